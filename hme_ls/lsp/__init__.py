@@ -1,0 +1,1 @@
+"""What an editor sees. Importing a module here loads pygls, so only editors' connections do."""

@@ -1,0 +1,94 @@
+"""One editor's language server: its capabilities, its open documents and its features."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from cattrs import transform_error
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import default_converter
+
+from hme_ls import __version__
+from hme_ls.api import Client
+from hme_ls.errors import InvalidParams
+
+_CONVERTER = default_converter()  # Shared, because warming one up takes about 90 ms.
+
+
+class Editor:
+    """Register features with `server.feature`; they are plain blocking functions.
+
+    A feature may raise Refusal or InvalidParams. `shutdown` and `exit` belong to the connection
+    and never arrive here, so one editor's exit cannot end the process.
+    """
+
+    def __init__(self, client: Client, send: Callable[[bytes], None]) -> None:
+        """`send` takes the JSON of a notification or request, on any thread, and never blocks."""
+        self.client = client
+        self.server = LanguageServer(
+            "hme-ls",
+            __version__,
+            # pygls splits lines where editors do not, so incremental sync would corrupt text.
+            text_document_sync_kind=types.TextDocumentSyncKind.Full,
+            converter_factory=lambda: _CONVERTER,
+        )
+        self.server.protocol.set_writer(_Writer(send), include_headers=False)
+
+    def handle(self, message: dict[str, Any]) -> dict[str, Any]:
+        """Act on a message, and return the `result` or `error` member of its response.
+
+        Handlers are called directly because pygls's own dispatch leaks a future for each
+        notification, leaves some requests unanswered and sends tracebacks to the client.
+        """
+        protocol = self.server.protocol
+        if "method" not in message:
+            protocol.handle_message(protocol.structure_message(message))
+            return {"result": None}
+        method = message["method"]
+        try:
+            handler = protocol.fm.builtin_features.get(method) or protocol.fm.features.get(method)
+            if handler is None:
+                raise JsonRpcMethodNotFound.of(method)
+            result = _run(handler, (self._params(message),))
+        except JsonRpcException as error:
+            return {"error": _CONVERTER.unstructure(error.to_response_error())}
+        return {"result": _CONVERTER.unstructure(result)}
+
+    def close(self) -> None:
+        self.server.shutdown()
+
+    def _params(self, message: dict[str, Any]) -> object:
+        method = message["method"]
+        if method not in types.METHOD_TO_TYPES:
+            return message["params"]
+        try:
+            return _CONVERTER.structure(message, types.METHOD_TO_TYPES[method][0]).params
+        except Exception as error:
+            raise InvalidParams(f"{method}: {'; '.join(transform_error(error))}.") from None
+
+
+def _run(handler: Callable[..., Any], args: Any, kwargs: Any = None) -> Any:
+    """Call a handler. pygls's built-in ones are generators that yield the calls to make next."""
+    outcome = handler(*args or (), **kwargs or {})
+    if not inspect.isgenerator(outcome):
+        return outcome
+    result = None
+    while True:
+        try:
+            call = outcome.send(result)
+        except StopIteration as end:
+            return end.value
+        result = _run(*call)
+
+
+class _Writer:
+    def __init__(self, send: Callable[[bytes], None]) -> None:
+        self._send = send
+
+    def write(self, data: bytes) -> None:
+        self._send(data)
+
+    def close(self) -> None:
+        """The stream belongs to the connection."""

@@ -1,0 +1,80 @@
+"""Fixtures for every test: a scratch home folder, a workspace and clients of the real server."""
+
+import asyncio
+import os
+
+import pytest
+
+from tests.support import HME_LS, RpcClient, hme_ls
+from tests.support import require as require_program
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """The home folder of this test and of the processes it starts. Its daemon ends with it."""
+    folder = tmp_path.resolve() / "home"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    for name in [name for name in os.environ if name.startswith("DSH_")]:
+        monkeypatch.delenv(name)
+    yield folder
+    if (folder / ".hme-ls" / "daemon").is_dir():
+        stopped = hme_ls("stop", env=os.environ | {"HOME": str(folder), "USERPROFILE": str(folder)})
+        assert stopped.returncode == 0, stopped.stderr
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    folder = tmp_path.resolve() / "workspace"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+async def connect(home, workspace):
+    """`await connect(...)` starts `hme-ls serve` and returns an initialized RpcClient."""
+    clients = []
+
+    async def connect(
+        root=workspace,
+        *,
+        options=None,
+        editor=False,
+        capabilities=None,
+        environment=None,
+        daemon=False,
+        initialize=True,
+        name="tests",
+        command=HME_LS,
+        **spawn_options,
+    ):
+        client = await RpcClient.spawn(
+            [*command, "serve", *([] if daemon else ["--no-daemon"])],
+            env=os.environ | {key: str(value) for key, value in (environment or {}).items()},
+            **spawn_options,
+        )
+        clients.append(client)
+        if initialize:
+            declared = {} if editor else {"experimental": {"hme": {"editor": False}}}
+            client.initialize_result = await client.request(
+                "initialize",
+                processId=None,
+                clientInfo={"name": name},
+                rootUri=root and root.as_uri(),
+                capabilities=declared | (capabilities or {}),
+                initializationOptions=options,
+            )
+            client.notify("initialized", {})
+        return client
+
+    yield connect
+    for outcome in await asyncio.gather(*(c.close() for c in clients), return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+
+
+@pytest.fixture
+def require():
+    """`require(program)` returns its path, or else skips the test (fails it under CI)."""
+    return require_program
