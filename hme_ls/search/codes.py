@@ -1,0 +1,52 @@
+"""Terms as integers, so that an index is a few arrays and holds no vocabulary.
+
+A code is a signed 64-bit integer with a term's hash in the upper 38 bits. The lower bits are
+free: a coder keeps the term's kind there, and a posting its slot and count.
+"""
+
+import string
+from array import array
+from collections.abc import Callable, Iterable
+from zlib import crc32
+
+from hme_ls.search.text import pieces, utf8
+
+LOW_BITS = 26
+LOW = (1 << LOW_BITS) - 1
+
+_SEPARATORS = string.punctuation.replace("_", "").encode()
+_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_CACHED_CHUNKS = 60_000
+_LONGEST_CACHED = 40
+
+
+def code(term: str) -> int:
+    """The code of `term`, the same in every process."""
+    data = utf8(term)
+    return (crc32(data) - (1 << 31) << 6 | crc32(data[::-1]) & 63) << LOW_BITS
+
+
+class Coder(dict[bytes, bytes]):
+    """Turns text into packed codes, remembering the answer for each chunk between separators.
+
+    Most chunks are words seen before, so nearly all of a text is coded without running Python.
+    """
+
+    def __init__(self, analyse: Callable[[str], Iterable[int]]) -> None:
+        self._analyse = analyse
+
+    def __call__(self, text: str) -> bytes:
+        return b"".join(
+            [
+                b"".join(map(self.__getitem__, utf8(piece).translate(_TO_SPACES).split()))
+                for piece in pieces(text)
+            ]
+        )
+
+    def __missing__(self, chunk: bytes) -> bytes:
+        packed = array("q", self._analyse(chunk.decode("utf-8", "surrogatepass"))).tobytes()
+        if len(chunk) <= _LONGEST_CACHED:
+            if len(self) >= _CACHED_CHUNKS:
+                self.clear()
+            self[chunk] = packed
+        return packed

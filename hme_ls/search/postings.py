@@ -1,0 +1,119 @@
+"""Which slots hold which terms, and how often, in a few sorted arrays.
+
+A posting is one integer: a term's code with the slot and the count in its low bits. New postings
+form a segment of their own, and segments of like size are merged, so that a write costs little
+and a look-up reads a handful of arrays. NumPy lets go of the GIL while it sorts them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hme_ls.search.codes import LOW
+from hme_ls.search.tokens import PAIR, STEM
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_COUNT_BITS = 4
+_MOST_COUNT = (1 << _COUNT_BITS) - 1  # BM25 has all but stopped rising by then.
+_SEGMENT_RATIO = 6
+_SMALLEST_SEGMENT = 8192
+_PAIR_MIXER = 0x9E3779B1
+_NONE = np.empty(0, np.int64)
+
+
+def unpack(packed: bytes) -> Integers:
+    """The codes that a coder packed."""
+    return np.frombuffer(packed, np.int64)
+
+
+def unpack_all(packed: Sequence[bytes]) -> tuple[Integers, Integers]:
+    """The codes of several texts, and for each code the position of its text."""
+    sizes = [len(codes) // 8 for codes in packed]
+    return unpack(b"".join(packed)), np.repeat(np.arange(len(packed)), sizes)
+
+
+def pair_codes(codes: Integers) -> tuple[Integers, Integers]:
+    """A term for each two stems in a row, and where in `codes` each stem stands."""
+    places = np.flatnonzero(codes & LOW == STEM)
+    stems = codes[places]
+    return stems[:-1] * _PAIR_MIXER + stems[1:] | PAIR, places
+
+
+def runs(ordered: Integers) -> tuple[Integers, Integers]:
+    """The distinct values of a sorted array, and how often each occurs."""
+    edges = np.ones(len(ordered) + 1, np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=edges[1:-1])
+    bounds = edges.nonzero()[0]
+    return ordered[bounds[:-1]], bounds[1:] - bounds[:-1]
+
+
+def make_segment(codes: Integers, slots: Integers) -> Integers:
+    """Sorted postings for the occurrences of `codes` in `slots`."""
+    postings, counts = runs(np.sort(codes & ~LOW | slots << _COUNT_BITS))
+    return postings | np.minimum(counts, _MOST_COUNT)
+
+
+def slots_of(postings: Integers) -> Integers:
+    slots = postings & LOW
+    slots >>= _COUNT_BITS
+    return slots
+
+
+def counts_of(postings: Integers) -> Integers:
+    return postings & _MOST_COUNT
+
+
+class Found(NamedTuple):
+    """The postings of some terms, term after term, and how many each term has."""
+
+    postings: Integers
+    sizes: Integers
+
+
+class Postings:
+    """A growing set of postings. Not thread-safe."""
+
+    def __init__(self) -> None:
+        self._segments: list[Integers] = []
+
+    def add(self, segment: Integers, first_slot: int) -> None:
+        """Take over new postings, whose slots count from `first_slot`."""
+        segment += first_slot << _COUNT_BITS
+        merged, size = [segment], len(segment)
+        while self._segments and len(self._segments[-1]) < max(
+            size * _SEGMENT_RATIO, _SMALLEST_SEGMENT
+        ):
+            merged.append(self._segments.pop())
+            size += len(merged[-1])
+        segment = np.concatenate(merged)
+        segment.sort(kind="stable")  # Merges the sorted runs in linear time.
+        self._segments.append(segment)
+
+    def keep(self, live: Flags) -> None:
+        """Drop the slots that are not `live`, and number the rest from 0."""
+        shifts = np.cumsum(~live) << _COUNT_BITS
+        for position, segment in enumerate(self._segments):
+            kept = segment[live[slots_of(segment)]]
+            kept -= shifts[slots_of(kept)]
+            self._segments[position] = kept
+
+    def find(self, terms: Integers) -> Found:
+        """The postings of `terms`, in order of term and then of slot."""
+        sizes, ceilings = np.zeros(len(terms), np.int64), terms | LOW
+        spans = []
+        for segment in self._segments:
+            starts, ends = segment.searchsorted(terms), segment.searchsorted(ceilings)
+            sizes += ends - starts
+            spans.append((segment, starts.tolist(), ends.tolist()))
+        parts = [
+            segment[starts[term] : ends[term]]
+            for term in sizes.nonzero()[0].tolist()
+            for segment, starts, ends in spans
+            if starts[term] < ends[term]
+        ]
+        return Found(np.concatenate(parts) if parts else _NONE, sizes)

@@ -1,0 +1,83 @@
+"""From the words of a query to weighted terms, with typing slips put right."""
+
+import re
+import string
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hme_ls.search import tokens
+from hme_ls.search.codes import LOW, code
+from hme_ls.search.postings import Flags, Floats, Integers, pair_codes, unpack
+
+WEIGHTS = {
+    tokens.STEM: 1.0,
+    tokens.IDENTIFIER: 1.0,
+    tokens.GRAM: 0.6,
+    tokens.LONE_CHARACTER: 1.0,
+    tokens.PREFIX: 0.7,
+    tokens.CHARACTER: 1.0,
+    tokens.PAIR: 0.2,
+}
+
+# The shorter a word, the likelier that a slip of each sort is just another word.
+_SWAP_FROM, _GAP_FROM, _WRONG_LETTER_FROM = 5, 6, 8
+_SHORTEST_ABBREVIATION = 6
+_MOST_CORRECTED = 3
+_CORRECTABLE = re.compile(rf"\b[a-z]{{{_SWAP_FROM},24}}\b")
+
+
+class Terms(NamedTuple):
+    """The distinct terms of a query. A hit must hold one that is `telling`."""
+
+    codes: Integers
+    weights: Floats
+    telling: Flags
+
+
+def query_terms(query: str) -> Terms:
+    """The terms to look up for `query`."""
+    coded = unpack(tokens.term_codes(query))
+    kinds: dict[int, int] = {}
+    for term in coded.tolist() + pair_codes(coded)[0].tolist():
+        kinds[term & ~LOW] = min(term & LOW, kinds.get(term & ~LOW, LOW))
+    return Terms(
+        np.array(list(kinds), np.int64),
+        np.array([WEIGHTS[kind] for kind in kinds.values()]),
+        np.array([kind < tokens.PREFIX for kind in kinds.values()], np.bool_),
+    )
+
+
+def corrected(query: str, unknown: set[int], holders: Callable[[Integers], Integers]) -> str:
+    """`query` with each word whose stem is `unknown` followed by the word it was likely meant as.
+
+    `holders` tells, for the codes of some words, how many entries hold each.
+    """
+    suspects = [
+        word
+        for word in dict.fromkeys(_CORRECTABLE.findall(query.lower()))
+        if not unknown.isdisjoint(memoryview(tokens.term_codes(word)).cast("q")[:1])
+    ]
+    for word in suspects[:_MOST_CORRECTED]:
+        spellings = list(_spellings(word))
+        counts = holders(np.array([code(spelling) for spelling in spellings]))
+        if counts.any():
+            query = re.sub(rf"(?i)\b{word}\b", rf"\g<0> {spellings[counts.argmax()]}", query)
+    return query
+
+
+def _spellings(word: str) -> Iterator[str]:
+    """The words one slip away, keeping the first letter, and those that `word` starts with."""
+    for i in range(1, len(word) + 1):
+        head, tail = word[:i], word[i:]
+        if len(tail) > 1:
+            yield head + tail[1] + tail[0] + tail[2:]
+        if tail and len(word) >= _GAP_FROM:
+            yield head + tail[1:]
+        if len(word) >= _GAP_FROM:
+            yield from [head + letter + tail for letter in string.ascii_lowercase]
+        if tail and len(word) >= _WRONG_LETTER_FROM:
+            yield from [head + letter + tail[1:] for letter in string.ascii_lowercase]
+        if tail and i >= _SHORTEST_ABBREVIATION:
+            yield head

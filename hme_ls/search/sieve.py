@@ -1,0 +1,41 @@
+"""Narrowing a substring search: a small Bloom filter of each text's byte trigrams."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hme_ls.search.postings import Integers
+
+Signatures = NDArray[np.uint64]  # One column per text.
+
+_BITS = 10
+ROWS = (1 << _BITS) // 64
+_MIXER = np.uint32(0x9E3779B1 << 8 & 0xFFFFFFFF)  # The shift drops the fourth byte of a window.
+_FEW = 16
+
+
+def sign(texts: Sequence[bytes]) -> Signatures:
+    """The signature of each text."""
+    joined = b"".join(texts) + b"\0\0\0"
+    windows = np.ndarray(len(joined) - 3, "<u4", joined, strides=(1,))
+    bits = (windows * _MIXER >> np.uint32(32 - _BITS)).astype(np.intp)
+    flags = np.zeros((len(texts), 1 << _BITS), np.bool_)
+    start = 0
+    for row, text in zip(flags, texts, strict=True):
+        row[bits[start : start + max(len(text) - 2, 0)]] = True
+        start += len(text)
+    return np.packbits(flags, axis=1).view(np.uint64).T
+
+
+def sift(signatures: Signatures, wanted: Signatures) -> Integers:
+    """The columns whose text may contain the text that `wanted` signs."""
+    masks = wanted[:, 0]
+    weights = [mask.bit_count() for mask in masks.tolist()]
+    first, *rest = sorted(range(ROWS), key=weights.__getitem__, reverse=True)
+    columns = (signatures[first] & masks[first] == masks[first]).nonzero()[0]
+    for row in rest:
+        if not weights[row] or len(columns) <= _FEW:
+            break
+        columns = columns[signatures[row][columns] & masks[row] == masks[row]]
+    return columns

@@ -1,0 +1,80 @@
+"""The terms that ranking matches on: stems, identifiers, prefixes and runs of characters."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import Stemmer
+
+from hme_ls.search.codes import Coder, code
+from hme_ls.search.lexicon import BASE_FORMS, STOP_CHARACTERS, STOP_WORDS, UNSPACED_STOP_WORDS
+from hme_ls.search.text import HAN, RUN_OR_WORD, THAI_LIKE, fold, grams
+
+# The kinds of term. Those from PREFIX on are hints: they order hits, but cannot make one.
+STEM, IDENTIFIER, GRAM, LONE_CHARACTER, PREFIX, CHARACTER, PAIR = range(7)
+
+_PREFIX_LENGTH = 4
+_IDENTIFIER_JOINTS = re.compile(
+    r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=\D)|(?<=\D)(?=\d)"
+)
+_IS_HAN = re.compile(f"[{HAN}]").match
+_IS_THAI_LIKE = re.compile(f"[{THAI_LIKE}]").match
+_UNSPACED_STOPS = re.compile("|".join(UNSPACED_STOP_WORDS))
+
+# Keyed by Unicode page. Without its cache a stemmer is safe to share between threads.
+_ENGLISH = Stemmer.Stemmer("english", 0)
+_STEMMERS = {
+    page: Stemmer.Stemmer(language, 0)
+    for page, language in {3: "greek", 4: "russian", 6: "arabic", 9: "hindi"}.items()
+}
+
+
+def terms(text: str) -> Iterator[tuple[str, int]]:
+    """Each (term, kind) of a short text, in order."""
+    if text.isascii() and text.isalpha() and text[1:].islower():
+        yield from _word_terms(text.lower())
+        return
+    for run, word in RUN_OR_WORD.findall(unicodedata.normalize("NFKC", text)):
+        if run:
+            yield from _run_terms(run)
+            continue
+        parts = [folded for part in _IDENTIFIER_JOINTS.split(word) if (folded := fold(part))]
+        if len(parts) > 1:
+            # Joined, so that `max_retries`, `maxRetries` and `maxretries` are one term.
+            yield _stem("".join(parts)), IDENTIFIER
+        for part in parts:
+            yield from _word_terms(part)
+
+
+def _stem(word: str) -> str:
+    stem: str = _STEMMERS.get(ord(word[0]) >> 8, _ENGLISH).stemWord(word)
+    return stem
+
+
+def _word_terms(word: str) -> Iterator[tuple[str, int]]:
+    if word in STOP_WORDS:
+        return
+    word = BASE_FORMS.get(word, word)
+    stem = _stem(word)
+    yield stem, STEM
+    if len(stem) >= _PREFIX_LENGTH and not word.isdigit():
+        yield stem[:_PREFIX_LENGTH] + "*", PREFIX
+
+
+def _run_terms(run: str) -> Iterator[tuple[str, int]]:
+    if _IS_THAI_LIKE(run):
+        # These are alphabets: two letters say as little as they do in English.
+        yield from ((gram, GRAM) for gram in grams(run, 3))
+        return
+    for part in _UNSPACED_STOPS.split(run):
+        stops = [True, *(character in STOP_CHARACTERS for character in part), True]
+        for i, character in enumerate(part):
+            before, stop, after = stops[i : i + 3]
+            if not stop:
+                alone = before and after and _IS_HAN(character)
+                yield character, LONE_CHARACTER if alone else CHARACTER
+            if i and not (before and stop):
+                yield part[i - 1 : i + 1], GRAM
+
+
+term_codes = Coder(lambda chunk: [code(term) | kind for term, kind in terms(chunk)])
