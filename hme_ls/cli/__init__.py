@@ -36,7 +36,7 @@ def _serve(options: argparse.Namespace) -> int:
 
     from hme_ls.server.forwarder import forward
 
-    forward()
+    return forward()
 
 
 def _stop(_: argparse.Namespace) -> int:

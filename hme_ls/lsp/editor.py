@@ -1,7 +1,6 @@
 """One editor's language server: its capabilities, its open documents and its features."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any
 
 from cattrs import transform_error
@@ -14,7 +13,8 @@ from hme_ls import __version__
 from hme_ls.api import Client
 from hme_ls.errors import InvalidParams
 
-_CONVERTER = default_converter()  # Shared, because warming one up takes about 90 ms.
+# Shared, because warming one up takes about 90 ms.
+_CONVERTER = default_converter()  # type: ignore[no-untyped-call]
 
 
 class Editor:
@@ -57,7 +57,7 @@ class Editor:
         return {"result": _CONVERTER.unstructure(result)}
 
     def close(self) -> None:
-        self.server.shutdown()
+        self.server.shutdown()  # type: ignore[no-untyped-call]
 
     def _params(self, message: dict[str, Any]) -> object:
         method = message["method"]
@@ -72,12 +72,14 @@ class Editor:
 def _run(handler: Callable[..., Any], args: Any, kwargs: Any = None) -> Any:
     """Call a handler. pygls's built-in ones are generators that yield the calls to make next."""
     outcome = handler(*args or (), **kwargs or {})
-    if not inspect.isgenerator(outcome):
-        return outcome
+    return _drive(outcome) if isinstance(outcome, Generator) else outcome
+
+
+def _drive(calls: Generator[Any, Any, Any]) -> Any:
     result = None
     while True:
         try:
-            call = outcome.send(result)
+            call = calls.send(result)
         except StopIteration as end:
             return end.value
         result = _run(*call)

@@ -2,6 +2,8 @@
 
 import contextlib
 import gc
+import logging
+import os
 import signal
 import socket
 import sys
@@ -9,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from queue import SimpleQueue
+from typing import NoReturn
 
 from hme_ls.api import Service
 from hme_ls.server import log, wire
@@ -85,8 +88,17 @@ class Host:
             closer.join(max(0, deadline - time.monotonic()))
         self._service.close()
 
+    def exit(self, code: int, farewell: bytes | None = None) -> NoReturn:
+        """Close, and end the process without the seconds it takes to free a large index."""
+        try:
+            self.close(farewell)
+        except Exception:
+            logging.exception("buffered state was not flushed")
+            code = 1
+        os._exit(code)
 
-def serve_stdio() -> int:
+
+def serve_stdio() -> NoReturn:
     """Serve the client that spawned this process, without a daemon."""
     stdio = Stdio()
     ended: SimpleQueue[int] = SimpleQueue()  # Unlike an Event, safe in a signal handler.
@@ -102,8 +114,7 @@ def serve_stdio() -> int:
 
     _spawn(serve)
     code = ended.get()
-    host.close()
-    return code
+    host.exit(code)
 
 
 def on_termination(action: Callable[[], object]) -> None:

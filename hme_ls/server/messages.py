@@ -12,7 +12,7 @@ _NO_PARAMS = msgspec.Raw(b"{}")
 class Message(msgspec.Struct, frozen=True):
     """A request, a notification (no id) or a response (no method), with its payload undecoded."""
 
-    id: int | str | None = None
+    id: int | str = None  # type: ignore[assignment]  # May be absent, but not null.
     method: str | None = None
     params: msgspec.Raw = _NO_PARAMS
     result: msgspec.Raw = msgspec.Raw()

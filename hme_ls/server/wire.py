@@ -87,6 +87,14 @@ class Reader:
         except (EOFError, OSError):
             return None
 
+    def has_ended(self) -> bool:
+        """Buffer what has arrived, and tell whether that is all. `receive` must not block."""
+        try:
+            while True:
+                self._fill()
+        except (EOFError, OSError) as error:
+            return not isinstance(error, BlockingIOError)
+
     def _read_headers(self) -> int:
         declared = b""
         started = False

@@ -1,0 +1,135 @@
+"""Reaching the daemon: connecting to it, and starting, replacing or stopping it."""
+
+import _socket
+import os
+import sys
+import time
+
+from hme_ls import __version__
+from hme_ls.server import endpoint, wire
+from hme_ls.server.endpoint import Endpoint
+from hme_ls.server.stdio import client_environment
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hme_ls.server.host import Host
+
+_PATIENCE = 20.0  # Seconds for a daemon to start or to end on a busy machine.
+
+
+class Dialer:
+    """Opens connections to the daemon, or to this process when no daemon can be had."""
+
+    def __init__(self, *, daemon: bool = True) -> None:
+        self._use_daemon = daemon
+        self._host: Host | None = None
+        self._oldest_accepted = _release(__version__)
+
+    def dial(self) -> _socket.socket:
+        if self._use_daemon:
+            try:
+                return self._dial_daemon()
+            except OSError as error:
+                self._use_daemon = False
+                print(f"hme-ls: serving without the daemon: {error}", file=sys.stderr)
+        if self._host is None:
+            from hme_ls.server.host import Host
+
+            self._host = Host()
+        return self._host.attach()
+
+    def close(self) -> None:
+        if self._host is not None:
+            self._host.close()
+
+    def _dial_daemon(self) -> _socket.socket:
+        endpoint.prepare_folders()
+        try:
+            if (daemon := _running()) and not self._outdated(daemon):
+                return _request(daemon, endpoint.SERVE)
+        except ConnectionError:
+            pass  # It is starting or leaving, which is sorted out under the lock.
+        changing = endpoint.lock(endpoint.CHANGING, _PATIENCE)
+        try:
+            return self._dial_running() or self._dial_new()
+        finally:
+            os.close(changing)
+
+    def _dial_running(self) -> _socket.socket | None:
+        """A connection to a daemon that will do, or None once there is no daemon."""
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            try:
+                if (daemon := _running()) is None:
+                    return None
+                if not self._outdated(daemon):
+                    return _request(daemon, endpoint.SERVE)
+                _dismiss(daemon, endpoint.HAND_OVER)
+            except ConnectionError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(endpoint.POLL_SECONDS)
+
+    def _dial_new(self) -> _socket.socket:
+        from hme_ls.server.launch import launch
+
+        launch(_PATIENCE)
+        if (daemon := _running()) is None:
+            raise ConnectionError("it did not start")
+        # After a downgrade this is the best that we can start, so replacing it would never end.
+        self._oldest_accepted = min(self._oldest_accepted, _release(daemon.version))
+        return _request(daemon, endpoint.SERVE)
+
+    def _outdated(self, daemon: Endpoint) -> bool:
+        """A newer daemon is never replaced, so two installations cannot take turns."""
+        return _release(daemon.version) < self._oldest_accepted or daemon.was_reinstalled()
+
+
+def stop_daemon() -> int | None:
+    """Return the daemon's pid once it is gone, or None if none was running. Raises OSError."""
+    if not os.path.isdir(endpoint.daemon_path("")):
+        return None
+    changing = endpoint.lock(endpoint.CHANGING, _PATIENCE)
+    try:
+        if (daemon := _running()) is None:
+            return None
+        _dismiss(daemon, endpoint.STOP)
+        return daemon.pid
+    finally:
+        os.close(changing)
+
+
+def _running() -> Endpoint | None:
+    # A dead daemon's port may now be another program's, so it is never dialled.
+    return Endpoint.read() if endpoint.daemon_is_alive() else None
+
+
+def _dismiss(daemon: Endpoint, verb: bytes) -> None:
+    try:  # noqa: SIM105 (contextlib is too slow to import here)
+        _request(daemon, verb).close()
+    except (ConnectionError, TimeoutError):
+        pass  # It may be leaving by itself. The lock tells.
+    if endpoint.daemon_is_alive(_PATIENCE):
+        raise TimeoutError(f"process {daemon.pid} does not respond")
+
+
+def _request(daemon: Endpoint, verb: bytes) -> _socket.socket:
+    variables = [os.fsencode(f"{name}={value}") for name, value in client_environment().items()]
+    link = _socket.socket()
+    try:
+        link.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+        link.settimeout(endpoint.HANDSHAKE_SECONDS)
+        link.connect((endpoint.LOOPBACK.encode(), daemon.port))  # A str would load the IDNA codec.
+        daemon.greet(link)
+        link.sendall(wire.frame(b"\0".join([verb, *variables])))
+        if link.recv(1) != endpoint.ACCEPTED:
+            raise ConnectionError("it is leaving")
+        link.settimeout(None)
+    except BaseException:
+        link.close()
+        raise
+    return link
+
+
+def _release(version: str) -> list[int]:
+    return [int(part) for part in version.split(".") if part.isdigit()]

@@ -1,0 +1,149 @@
+"""What a forwarder remembers of a conversation, so that a new daemon can take it up.
+
+Messages are only queued as they pass, and decoded in batches or when they are needed, which keeps
+JSON off the path of attaching and of a request.
+"""
+
+import _thread
+
+from hme_ls.server import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+REPLAY_ID = "hme-ls/replay"
+REPLAY_REPLY = b'{"jsonrpc":"2.0","id":"%b",' % REPLAY_ID.encode()
+MAYBE_DONE = (
+    "The hme-ls daemon ended during this request, which may or may not have taken effect. "
+    "Read the entry before you repeat it."
+)
+
+# Requests that can be carried out twice without harm. Any other is never repeated.
+_READS = (
+    "initialize",
+    "shutdown",
+    "recall",
+    "server/status",
+    "memory/snapshot",
+    "memory/read",
+    "memory/list",
+    "memory/history",
+    "memory/stats",
+    "memory/check",
+    "workspace/symbol",
+    "workspace/diagnostic",
+    "workspace/willRenameFiles",
+)
+_REPEATABLE_FAMILIES = ("textDocument/", "harness/")
+_RESPONSE = rb'\{"jsonrpc":"2\.0","id":(-?\d+|"(?:[^"\\]|\\.)*"),"(result|error)"'
+_SYNC = ("textDocument/didOpen", "textDocument/didChange", "textDocument/didClose")
+_BATCH = 16
+
+
+def is_repeatable(method: str, params: object) -> bool:
+    if method == "memory/write":
+        return isinstance(params, dict) and params.get("action", "add") == "add"
+    return (
+        method in _READS or method.startswith(_REPEATABLE_FAMILIES) or method.endswith("/resolve")
+    )
+
+
+class _Request:
+    def __init__(self, message: "dict[str, Any]", body: bytes) -> None:
+        self.method: str = message["method"]
+        self.body = body
+        self.repeatable = is_repeatable(self.method, message.get("params"))
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._lock = _thread.allocate_lock()
+        self._queue: list[tuple[bool, bytes]] = []
+        self._initialize: dict[str, Any] | None = None
+        self._setup: list[bytes] = []
+        self._configuration: list[bytes] = []
+        self._documents: dict[str, dict[str, Any]] = {}
+        # Current only after `catch_up`.
+        self.pending: dict[object, _Request] = {}
+        self.shut_down = False
+        self.exited = False
+        self.last_ignored: bytes | None = None  # The latest message that `replay` leaves out.
+
+    def sent(self, body: bytes) -> None:
+        self._queue.append((True, body))
+
+    def received(self, body: bytes) -> None:
+        self._queue.append((False, body))
+
+    def catch_up(self, *, lazily: bool = False) -> None:
+        if lazily and len(self._queue) < _BATCH:
+            return
+        import json
+        import re
+
+        with self._lock:
+            while self._queue:
+                from_client, body = self._queue.pop(0)
+                try:
+                    if from_client:
+                        self.last_ignored = body
+                        if self._keep(json.loads(body), body):
+                            self.last_ignored = None
+                    elif response := re.match(_RESPONSE, body):
+                        self._settle(json.loads(response[1]), failed=response[2] == b"error")
+                except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                    continue  # The daemon refuses it too, so there is nothing to remember.
+
+    def replay(self) -> list[bytes]:
+        """The messages that bring a new daemon to where the last one was."""
+        with self._lock:
+            unanswered = [request.body for request in self.pending.values()]
+            if self._initialize is None:
+                return unanswered
+            first = self.pending.get(self._initialize["id"])
+            if first and first.method == "initialize":
+                unanswered.remove(opening := first.body)
+            else:
+                params = self._initialize.get("params")
+                opening = wire.encode(id=REPLAY_ID, method="initialize", params=params)
+            documents = [
+                wire.encode(method="textDocument/didOpen", params={"textDocument": document})
+                for document in self._documents.values()
+            ]
+            return [opening, *self._setup, *self._configuration, *documents, *unanswered]
+
+    def _keep(self, message: "dict[str, Any]", body: bytes) -> bool:
+        method, params = message["method"], message.get("params")
+        if method == "exit":
+            self.exited = True
+        elif type(message.get("id")) in (int, str):
+            self.pending[message["id"]] = _Request(message, body)
+            self.shut_down |= method == "shutdown"
+            if method == "initialize" and self._initialize is None:
+                self._initialize = message
+        elif method in ("initialized", "workspace/didChangeWorkspaceFolders"):
+            self._setup.append(body)
+        elif method == "workspace/didChangeConfiguration":
+            self._configuration = [body]
+        elif params and method in _SYNC:
+            self._sync(method, params["textDocument"], params.get("contentChanges"))
+        else:
+            return False
+        return True
+
+    def _sync(self, method: str, document: "dict[str, Any]", changes: "Any") -> None:
+        uri = document["uri"]
+        if method == "textDocument/didOpen":
+            self._documents[uri] = document
+        elif method == "textDocument/didChange":  # Sync is full: the last change is the text.
+            self._documents[uri].update(document, text=changes[-1]["text"])
+        else:
+            del self._documents[uri]
+
+    def _settle(self, request_id: object, *, failed: bool) -> None:
+        method = self.pending.pop(request_id).method
+        if failed and method == "shutdown" and self._initialize is None:
+            self.shut_down = False
+        elif failed and method == "initialize" and request_id == (self._initialize or {})["id"]:
+            self._initialize = None
