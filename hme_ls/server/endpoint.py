@@ -125,11 +125,11 @@ class Endpoint:
 
     @classmethod
     def read(cls) -> "Endpoint":
-        with open(daemon_path("endpoint"), "rb") as file:
-            try:
+        try:
+            with open(daemon_path("endpoint"), "rb") as file:
                 return cls(os.fsdecode(file.read()).split("\n"))
-            except ValueError:
-                raise ConnectionError("the daemon has not published its endpoint") from None
+        except (FileNotFoundError, ValueError):
+            raise ConnectionError("the daemon has not published its endpoint") from None
 
     @staticmethod
     def withdraw() -> None:

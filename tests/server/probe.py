@@ -1,0 +1,83 @@
+"""The real server with extra methods that stall, crash and flood on demand.
+
+python probe.py serve [--no-daemon]
+python probe.py daemon IDLE_SECONDS
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import msgspec
+
+from hme_ls.__main__ import main
+from hme_ls.errors import Refusal
+from hme_ls.server import host
+from hme_ls.server.daemon import Daemon
+
+hellos = {}
+
+
+def record(event):
+    with open(Path.home() / "events", "a") as file:
+        print(event, file=file)
+
+
+def answer(self, params):
+    match params:
+        case {"hold": label}:
+            record(f"began {label}")
+            while not (Path.home() / "release").exists():
+                time.sleep(0.01)
+            record(f"ended {label}")
+            return os.getpid()
+        case {"flood": count}:
+            for _ in range(count):
+                self._notify("noise", ["x" * (1 << 20)])
+            record("flooded")
+            return None
+        case {"fail": text}:
+            raise ValueError(text)
+        case {"refuse": text}:
+            raise Refusal("no-match", text, closest=["a"])
+        case {"show": "hello"}:
+            return hellos[id(self._client)]
+        case {"show": "modules"}:
+            return list(sys.modules)
+        case {"show": "surrogate"}:
+            return "a\udc80b"
+        case {"show": "documents"}:
+            documents = self._editor.server.workspace.text_documents
+            return {uri: [document.version, document.source] for uri, document in documents.items()}
+        case {"show": "futures"}:
+            return len(self._editor.server.protocol._request_futures)
+    return params
+
+
+class Connection(host.Connection):
+    def _route(self, message):
+        if self._client and message.method in ("probe", "memory/write", "harness/probe"):
+            return {"result": answer(self, msgspec.json.decode(message.params))}
+        return super()._route(message)
+
+
+class Service(host.Service):
+    def connect(self, hello, notify):
+        if (Path.home() / "broken").exists():
+            raise Refusal("unreadable", "The settings are broken.")
+        client = super().connect(hello, notify)
+        hellos[id(client)] = hello
+        record("connected")
+        return client
+
+    def close(self):
+        super().close()
+        record("service closed")
+
+
+if __name__ == "__main__":
+    host.Connection, host.Service = Connection, Service
+    if sys.argv[1] == "daemon":
+        Daemon().run(float(sys.argv[2]))
+    sys.exit(main())

@@ -1,0 +1,132 @@
+"""Clients carry on when the daemon ends under them."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from hme_ls.server import endpoint
+from hme_ls.server.client import CallError, Session
+from tests.support import RpcError, eventually
+
+
+async def test_an_editor_is_restored_unprompted(probe, connect):
+    probe.start_daemon()
+    editor = await connect(daemon=True, editor=True, options={"readOnly": True})
+    for uri in ("untitled:kept", "untitled:closed"):
+        document = {"uri": uri, "languageId": "markdown", "version": 0, "text": "old"}
+        editor.notify("textDocument/didOpen", textDocument=document)
+    for n in range(1, 41):
+        version = {"uri": "untitled:kept", "version": n}
+        changes = [{"text": f"新 {n}"}]
+        editor.notify("textDocument/didChange", textDocument=version, contentChanges=changes)
+    editor.notify("textDocument/didClose", textDocument={"uri": "untitled:closed"})
+    hello = await editor.request("probe", show="hello")
+
+    probe.crash_and_replace()
+    await eventually(lambda: probe.events().count("connected") == 2)
+    assert await editor.request("probe", show="documents") == {"untitled:kept": [40, "新 40"]}
+    assert await editor.request("probe", show="hello") == hello
+
+
+async def test_only_harmless_requests_are_repeated(probe, connect):
+    probe.start_daemon()
+    client = await connect(daemon=True)
+    calls = [
+        client.request("memory/write", hold="add"),
+        client.request("memory/write", hold="replace", action="replace"),
+        client.request("harness/probe", hold="harness"),
+        client.request("server/status"),
+    ]
+    answers = asyncio.gather(*calls, return_exceptions=True)
+    await eventually(lambda: "began add" in probe.events())
+    daemon = probe.crash_and_replace()
+    probe.release()
+    add, replace, harness, status = await answers
+    assert add == harness == status["pid"] == daemon.pid
+    assert replace.reason == "interrupted"
+    assert "began replace" not in probe.events()
+
+
+async def test_an_orderly_end_finishes_one_request_and_passes_on_the_rest(probe, connect):
+    daemon = probe.start_daemon()
+    client = await connect(daemon=True)
+    answers = asyncio.gather(
+        client.request("memory/write", hold="first", action="replace"),
+        client.request("memory/write", hold="second", action="replace"),
+    )
+    await eventually(lambda: "began first" in probe.events())
+    changing = endpoint.lock(endpoint.CHANGING, 30)
+    daemon.terminate()
+    await asyncio.sleep(0.5)
+    probe.release()
+    assert daemon.wait() == 0
+    successor = probe.start_daemon()
+    os.close(changing)
+    assert await answers == [daemon.pid, successor.pid]
+    assert probe.events()[2:4] == ["ended first", "service closed"]
+
+
+async def test_the_forwarder_starts_the_next_daemon_itself(connect):
+    client = await connect(daemon=True)
+    first = (await client.request("server/status"))["pid"]
+    os.kill(first, getattr(signal, "SIGKILL", signal.SIGTERM))
+    assert (await client.request("server/status"))["pid"] not in (first, client.process.pid)
+
+
+@pytest.mark.slow
+async def test_a_request_that_keeps_killing_the_daemon_is_given_up(probe, connect):
+    probe.start_daemon()
+    client = await connect(daemon=True)
+    answer = asyncio.ensure_future(client.request("memory/write", hold="poison"))
+    for crashes in range(1, 6):
+        await eventually(lambda n=crashes: probe.events().count("began poison") == n)
+        daemon = probe.crash_and_replace()
+    with pytest.raises(RpcError, match="keeps ending"):
+        await answer
+    assert (await client.request("server/status"))["pid"] == daemon.pid
+
+
+async def test_a_refused_replay_is_explained_and_tried_again(probe, connect, home):
+    probe.start_daemon()
+    client = await connect(daemon=True)
+    (home / "broken").touch()
+    daemon = probe.crash_and_replace()
+    with pytest.raises(RpcError, match="settings are broken"):
+        await client.request("server/status")
+    (home / "broken").unlink()
+    assert (await client.request("server/status"))["pid"] == daemon.pid
+
+
+async def test_a_session_uses_the_daemon_and_outlives_it(probe, workspace):
+    probe.start_daemon()
+    with Session(workspace, name="cli") as session:
+        hello = session.call("probe", {"show": "hello"})
+        assert (hello["name"], hello["roots"]) == ("cli", [str(workspace)])
+        assert session.call("probe", {"flood": 1}) is None
+        with pytest.raises(CallError) as refused:
+            session.call("probe", {"refuse": "No."})
+        assert (str(refused.value), refused.value.reason) == ("No.", "no-match")
+
+        probe.crash_and_replace()
+        write = {"action": "remove", "hold": "remove"}
+        answer = asyncio.ensure_future(asyncio.to_thread(session.call, "memory/write", write))
+        await eventually(lambda: "began remove" in probe.events())
+        daemon = probe.crash_and_replace()
+        with pytest.raises(CallError, match="may or may not"):
+            await answer
+        assert session.call("server/status")["pid"] == daemon.pid
+
+
+def test_a_session_can_serve_itself(home):
+    script = """
+import os
+from hme_ls.server.client import Session
+with Session(None, daemon=False) as session:
+    print(session.call("server/status")["pid"] == os.getpid())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
+    assert not (home / ".hme-ls" / "daemon").exists()
