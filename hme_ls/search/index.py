@@ -5,42 +5,19 @@ A changed entry takes new slots and leaves dead ones, which are swept out once t
 """
 
 import threading
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from hme_ls.search import sieve
-from hme_ls.search.codes import code
-from hme_ls.search.postings import (
-    Integers,
-    Postings,
-    make_segment,
-    pair_codes,
-    runs,
-    slots_of,
-    unpack,
-    unpack_all,
-)
-from hme_ls.search.similarity import FEWEST_WORDS, MOST_PARTNERS, word_codes, wording
-from hme_ls.search.text import fold, passages, squeeze, utf8
-from hme_ls.search.tokens import term_codes
+from hme_ls.search.analysis import Batch, Passages, Searchable, batches, wording_code
+from hme_ls.search.postings import Floats, Integers, Postings, runs, slots_of, unpack
+from hme_ls.search.similarity import FEWEST_WORDS, MOST_PARTNERS, word_codes
 
-PASSAGE = 1200
-_NAME_WEIGHT = 3
-_DESCRIPTION_WEIGHT = 2
-_LONGEST_LABEL = 300  # A name and a description are repeated in every passage.
-_BATCH_CHARACTERS = 400_000
-_BATCH_ENTRIES = 4000
+__all__ = ["SearchIndex", "Searchable"]
 
-
-class Searchable(NamedTuple):
-    """What search needs to know about an entry."""
-
-    key: str
-    text: str
-    name: str = ""
-    description: str = ""
+_SET_ASIDE = 0.6
+_CROWD = 512  # More likely twins than this come from one template; the likeliest stand for all.
 
 
 class SearchIndex:
@@ -59,7 +36,10 @@ class SearchIndex:
         self.lengths = np.zeros(0, np.int64)
         self.passage_count = 0
         self.total_length = 0
+        self._writing = threading.Lock()
+        self._entries: dict[str, tuple[str, ...]] = {}  # Plain tuples, which the GC lets go of.
         self._first_slots: dict[str, int] = {}
+        self._dead_terms = Postings()
         self._folded: list[bytes] = []
         self._word_counts = np.zeros(0, np.int64)
         self._signatures = np.zeros((sieve.ROWS, 0), np.uint64)
@@ -69,36 +49,30 @@ class SearchIndex:
 
     def update(self, items: Iterable[Searchable], removed: Iterable[str] = ()) -> None:
         """Remove the keys in `removed`, then add `items`, each replacing any entry of its key."""
-        for key in removed:
-            with self.lock:
-                self._remove(key)
-        for entries in _batches(items):
-            batch = _Batch(entries)  # The slow part, done while searches go on.
-            with self.lock:
-                self._add(batch)
-        with self.lock:
+        with self._writing:
+            for entries in batches(self._stored(removed)):
+                self._replace(entries, ())
+            for entries in batches(items):
+                self._replace(self._stored(entry.key for entry in entries), entries)
             if len(self.keys) > self.passage_count * 1.25 + 64:
                 self._sweep()
 
     def similar(self, text: str, threshold: float) -> list[tuple[str, float]]:
         """The (key, similarity) of entries at `threshold` or above: the best `MOST_PARTNERS`."""
         codes, _ = runs(np.sort(unpack(word_codes(text))))
-        short = len(codes) < FEWEST_WORDS
-        if short:
-            codes = np.array([_wording_code(text)])
         with self.lock:
-            shared = np.bincount(slots_of(self.words.find(codes).postings))
-            slots = (shared >= max(1, int(threshold * len(codes)))).nonzero()[0]
-            slots = slots[self.live[slots]]
-            if short:
-                similarity = np.ones(len(slots))
+            if len(codes) >= FEWEST_WORDS:
+                slots, similarity = self._overlapping(codes, threshold)
             else:
-                sizes, shared = self._word_counts[slots], shared[slots]
-                similarity = shared / (len(codes) + sizes - shared)
-                alike = (similarity >= threshold) & (sizes >= FEWEST_WORDS)
-                slots, similarity = slots[alike], similarity[alike]
-            best = np.argsort(-similarity, kind="stable")[:MOST_PARTNERS]
+                slots = slots_of(self.words.find(np.array([wording_code(text)])).postings)
+                similarity = np.ones(len(slots))
+            alike = (self.live[slots] & (similarity >= threshold)).nonzero()[0]
+            best = alike[np.argsort(-similarity[alike], kind="stable")[:MOST_PARTNERS]]
             return [(self.keys[slots[i]], float(similarity[i])) for i in best.tolist()]
+
+    def holders(self, terms: Integers) -> Integers:
+        """How many live passages hold each term."""
+        return self.terms.sizes(terms) - self._dead_terms.sizes(terms)
 
     def may_contain(self, signature: sieve.Signatures) -> Integers:
         """The first slots of the entries that may contain the text with this signature."""
@@ -106,34 +80,65 @@ class SearchIndex:
         return slots[self.live[slots]]
 
     def contains(self, slot: int, phrase: bytes) -> bool:
-        """Whether the entry that starts at `slot` contains a phrase made by `literal`."""
-        return phrase in self._folded[slot]
+        """Whether the entry that starts at `slot` contains a phrase made by `analysis.literal`."""
+        return self._folded[slot].find(phrase) >= 0
 
     def slots(self, key: str) -> range:
         """The slots of an entry's passages."""
         first = end = self._first_slots[key]
-        while end < len(self.keys) and self.keys[end] == key:
+        while end < len(self.keys) and self.keys[end] == key and self.live[end]:
             end += 1
         return range(first, end)
 
+    def _overlapping(self, codes: Integers, threshold: float) -> tuple[Integers, Floats]:
+        """The entries whose words may reach `threshold` with `codes`, and their similarity."""
+        # The commonest words have most of the postings. Too few to reach the threshold by
+        # themselves are set aside, and looked up only for entries that hold enough of the rest.
+        aside = int(len(codes) * threshold * _SET_ASIDE)
+        common, rare = np.split(codes[np.argsort(-self.words.sizes(codes))], [aside])
+        slots, shared = runs(np.sort(slots_of(self.words.find(rare).postings)))
+        sizes = self._word_counts[slots]
+        most = np.minimum(shared + aside, sizes)
+        reach = most / (len(codes) + sizes - most)
+        possible = ((reach >= threshold) & (sizes >= FEWEST_WORDS) & self.live[slots]).nonzero()[0]
+        possible = np.sort(possible[np.argsort(-reach[possible], kind="stable")[:_CROWD]])
+        slots, shared, sizes = slots[possible], shared[possible], sizes[possible]
+        shared += np.count_nonzero(self.words.counts(common, slots), axis=1)
+        return slots, shared / (len(codes) + sizes - shared)
+
+    def _stored(self, keys: Iterable[str]) -> list[Searchable]:
+        known = [key for key in dict.fromkeys(keys) if key in self._entries]
+        return [Searchable._make(self._entries[key]) for key in known]
+
+    def _replace(self, old: Sequence[Searchable], new: Sequence[Searchable]) -> None:
+        # Analysis and merging are the slow parts, so they are done while searches go on.
+        dead_terms, terms, words = self._dead_terms, self.terms, self.words
+        if old:
+            dead_terms = dead_terms.plus(Passages(old).terms, 0)
+        if new:
+            batch = Batch(new)
+            terms = terms.plus(batch.terms, len(self.keys))
+            words = words.plus(batch.words, len(self.keys))
+        with self.lock:
+            self._dead_terms, self.terms, self.words = dead_terms, terms, words
+            for entry in old:
+                self._remove(entry.key)
+            if new:
+                self._add(batch)
+                self._entries.update((entry.key, tuple(entry)) for entry in new)
+
     def _remove(self, key: str) -> None:
-        if key not in self._first_slots:
-            return
         for slot in self.slots(key):
             self.live[slot] = False
             self.keys[slot], self._folded[slot] = "", b""
             self.passage_count -= 1
             self.total_length -= int(self.lengths[slot])
-        del self._first_slots[key]
+        del self._first_slots[key], self._entries[key]
 
-    def _add(self, batch: "_Batch") -> None:
-        for key in batch.first_slots:
-            self._remove(key)
+    def _add(self, batch: Batch) -> None:
         start, end = len(self.keys), len(self.keys) + len(batch.keys)
         if end > len(self.live):
             self._rearrange(np.arange(start), room=end + end // 4)
-        self.terms.add(batch.terms, start)
-        self.words.add(batch.words, start)
         self.keys += batch.keys
         self._folded += batch.folded
         self.live[start:end] = True
@@ -147,12 +152,14 @@ class SearchIndex:
     def _sweep(self) -> None:
         live = self.live[: len(self.keys)]
         kept = live.nonzero()[0]
-        self.terms.keep(live)
-        self.words.keep(live)
-        self._rearrange(kept, room=len(kept))
-        self.keys = [self.keys[slot] for slot in kept.tolist()]
-        self._folded = [self._folded[slot] for slot in kept.tolist()]
-        self._first_slots = {self.keys[slot]: slot for slot in reversed(range(len(kept)))}
+        terms, words = self.terms.only(live), self.words.only(live)
+        keys = [self.keys[slot] for slot in kept.tolist()]
+        folded = [self._folded[slot] for slot in kept.tolist()]
+        first_slots = {keys[slot]: slot for slot in reversed(range(len(kept)))}
+        with self.lock:
+            self.terms, self.words, self._dead_terms = terms, words, Postings()
+            self.keys, self._folded, self._first_slots = keys, folded, first_slots
+            self._rearrange(kept, room=len(kept) + len(kept) // 4)
 
     def _rearrange(self, kept: Integers, room: int) -> None:
         """Move the `kept` slots to the front of new arrays with `room` slots."""
@@ -161,70 +168,3 @@ class SearchIndex:
         self.lengths = np.pad(self.lengths[kept], spare)
         self._word_counts = np.pad(self._word_counts[kept], spare)
         self._signatures = np.pad(self._signatures.take(kept, axis=1), ((0, 0), spare))
-
-
-def literal(text: str) -> bytes:
-    """`text` in the form in which substrings are compared."""
-    return utf8(squeeze(fold(text)))
-
-
-def _wording_code(text: str) -> int:
-    return code("=" + wording(text))
-
-
-def _batches(items: Iterable[Searchable]) -> Iterator[Iterable[Searchable]]:
-    batch: dict[str, Searchable] = {}
-    size = 0
-    for item in items:
-        batch[item.key] = item
-        size += len(item.text)
-        if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_ENTRIES:
-            yield batch.values()
-            batch, size = {}, 0
-    if batch:
-        yield batch.values()
-
-
-class _Batch:
-    """Some entries, analysed, with their slots counted from 0."""
-
-    def __init__(self, entries: Iterable[Searchable]) -> None:
-        self.keys: list[str] = []
-        self.first_slots: dict[str, int] = {}
-        self.folded: list[bytes] = []
-        texts, terms, words = {}, [], []
-        for key, text, name, description in entries:
-            self.first_slots[key] = len(self.keys)
-            texts[len(self.keys)] = text
-            labels = b""
-            if name or description:
-                labels += term_codes(name[:_LONGEST_LABEL]) * _NAME_WEIGHT
-                labels += term_codes(description[:_LONGEST_LABEL]) * _DESCRIPTION_WEIGHT
-            parts = [labels + term_codes(passage) for _, passage in passages(text, PASSAGE)]
-            blanks = [b""] * (len(parts) - 1)
-            self.keys += [key] * len(parts)
-            terms += parts
-            words += [word_codes(text), *blanks]
-            self.folded += [b"\n".join(map(literal, (text, name, description))), *blanks]
-        self.signatures = sieve.sign(self.folded)
-        self._index_terms(terms)
-        self._index_words(words, texts)
-
-    def _index_terms(self, packed: list[bytes]) -> None:
-        codes, slots = unpack_all(packed)
-        self.lengths = np.bincount(slots, minlength=len(packed))
-        pairs, places = pair_codes(codes)
-        stem_slots = slots[places]
-        together = stem_slots[1:] == stem_slots[:-1]
-        self.terms = make_segment(
-            np.concatenate([codes, pairs[together]]),
-            np.concatenate([slots, stem_slots[1:][together]]),
-        )
-
-    def _index_words(self, packed: list[bytes], texts: dict[int, str]) -> None:
-        words = make_segment(*unpack_all(packed))
-        self.word_counts = np.bincount(slots_of(words), minlength=len(packed))
-        short = [slot for slot in texts if self.word_counts[slot] < FEWEST_WORDS]
-        codes = [_wording_code(texts[slot]) for slot in short]
-        wordings = make_segment(np.array(codes, np.int64), np.array(short, np.int64))
-        self.words = np.concatenate([words, wordings])

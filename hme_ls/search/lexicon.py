@@ -1,4 +1,4 @@
-"""What search knows about particular languages: words of little meaning and irregular forms."""
+"""What search knows about particular languages: words of little meaning, and other spellings."""
 
 _STOP_WORDS = """
     a about am an and any are as at be been being but by can could d did do does doing for from
@@ -8,22 +8,13 @@ _STOP_WORDS = """
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-# Chinese, then Japanese, particles and pronouns.
-STOP_CHARACTERS = frozenset(
-    "的了是在和与及或我你他她它们这那吗呢吧啊呀么也都就很把被哪のはをがにでとも"
-)
-UNSPACED_STOP_WORDS = (
-    "为什么",
-    "什么",
-    "怎么样",
-    "怎么",
-    "怎样",
-    "如何",
-    "哪些",
-    "哪里",
-    "多少",
-    "一个",
-)
+# Question words and particles, Chinese and then Japanese. A longer one goes before its start.
+_UNSPACED_STOP_WORDS = """
+    为什么 什么 怎么样 怎么 怎样 如何 哪些 哪里 多少 一个
+    的 了 是 在 和 与 及 或 我 你 他 她 它 们 这 那 吗 呢 吧 啊 呀 么 也 都 就 很 把 被 哪
+    です ます した する の は を が に で と も
+"""
+UNSPACED_STOP_WORDS = _UNSPACED_STOP_WORDS.split()
 
 # A stemmer only strips endings. Forms that are also common nouns ("left", "bit") are not listed.
 _IRREGULAR = """
@@ -38,6 +29,19 @@ _IRREGULAR = """
     take took taken, teach taught, tell told, think thought, throw threw thrown,
     understand understood, wear wore worn, woman women, write wrote written
 """
+# Programmers' short forms that have one meaning.
+_ABBREVIATED = """
+    application app apps, argument arg args, attribute attr attrs, authentication auth,
+    boolean bool, character char chars, column col cols, command cmd, configuration config configs,
+    database db, dependency dep deps, dictionary dict dicts, directory dir dirs,
+    documentation docs, environment env envs, error err, function func fn, image img, index idx,
+    information info, integer int ints, javascript js, length len,
+    library lib libs, maximum max, message msg, number num, object obj, package pkg,
+    parameter param params, postgresql postgres, production prod, repository repo repos,
+    source src, string str, temporary tmp, variable var vars
+"""
 BASE_FORMS = {
-    form: base for base, *forms in map(str.split, _IRREGULAR.split(",")) for form in forms
+    form: base
+    for base, *forms in map(str.split, f"{_IRREGULAR},{_ABBREVIATED}".split(","))
+    for form in forms
 }

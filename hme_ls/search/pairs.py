@@ -81,7 +81,8 @@ class _Join:
         exact = threshold >= _EXACT_FROM
         must_read = int(size * (1 - threshold) + _ROUNDING) + 1
         rarest = np.argsort(ends - starts, kind="stable")
-        lists, total = [], 0
+        lists: list[Integers] = []
+        total = 0
         for start, end in zip(starts[rarest].tolist(), ends[rarest].tolist(), strict=True):
             total += end - start
             may_stop = not exact or len(lists) >= must_read + _NARROWING_WORDS
@@ -98,4 +99,4 @@ class _Join:
         others, lead = others[possible], (shared - needed)[possible]
         if len(others) > (_ENOUGH_HOLDERS if exact and complete else _LIKELIEST):
             others = others[np.argsort(lead, kind="stable")[-_LIKELIEST:]]
-        return others
+        return np.asarray(others)

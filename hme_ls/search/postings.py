@@ -76,31 +76,46 @@ class Found(NamedTuple):
 
 
 class Postings:
-    """A growing set of postings. Not thread-safe."""
+    """A set of postings. It never changes, so the next one can be built while it is read."""
 
-    def __init__(self) -> None:
-        self._segments: list[Integers] = []
+    def __init__(self, segments: Sequence[Integers] = ()) -> None:
+        self._segments = [segment for segment in segments if len(segment)]
 
-    def add(self, segment: Integers, first_slot: int) -> None:
-        """Take over new postings, whose slots count from `first_slot`."""
-        segment += first_slot << _COUNT_BITS
-        merged, size = [segment], len(segment)
-        while self._segments and len(self._segments[-1]) < max(
-            size * _SEGMENT_RATIO, _SMALLEST_SEGMENT
-        ):
-            merged.append(self._segments.pop())
+    def plus(self, postings: Integers, first_slot: int) -> "Postings":
+        """These postings and some new ones, whose slots count from `first_slot`."""
+        kept, merged = self._segments.copy(), [postings + (first_slot << _COUNT_BITS)]
+        size = len(postings)
+        while kept and len(kept[-1]) < max(size * _SEGMENT_RATIO, _SMALLEST_SEGMENT):
+            merged.append(kept.pop())
             size += len(merged[-1])
         segment = np.concatenate(merged)
         segment.sort(kind="stable")  # Merges the sorted runs in linear time.
-        self._segments.append(segment)
+        return Postings([*kept, segment])
 
-    def keep(self, live: Flags) -> None:
-        """Drop the slots that are not `live`, and number the rest from 0."""
+    def only(self, live: Flags) -> "Postings":
+        """The postings of the `live` slots, with those slots numbered from 0."""
         shifts = np.cumsum(~live) << _COUNT_BITS
-        for position, segment in enumerate(self._segments):
-            kept = segment[live[slots_of(segment)]]
-            kept -= shifts[slots_of(kept)]
-            self._segments[position] = kept
+        segments = [segment[live[slots_of(segment)]] for segment in self._segments]
+        for segment in segments:
+            segment -= shifts[slots_of(segment)]
+        return Postings(segments)
+
+    def sizes(self, terms: Integers) -> Integers:
+        """How many postings each term has."""
+        sizes, ceilings = np.zeros(len(terms), np.int64), terms | LOW
+        for segment in self._segments:
+            sizes += segment.searchsorted(ceilings)
+            sizes -= segment.searchsorted(terms)
+        return sizes
+
+    def counts(self, terms: Integers, slots: Integers) -> Integers:
+        """How often each slot holds each term: a row for each slot."""
+        wanted = terms[:, None] | slots << _COUNT_BITS
+        counts = np.zeros(wanted.shape, np.int64)
+        for segment in self._segments:
+            nearest = segment.take(segment.searchsorted(wanted), mode="clip") ^ wanted
+            counts += nearest * (nearest.view(np.uint64) <= _MOST_COUNT)
+        return counts.T
 
     def find(self, terms: Integers) -> Found:
         """The postings of `terms`, in order of term and then of slot."""

@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -9,17 +10,19 @@ import numpy as np
 
 from hme_ls.search import tokens
 from hme_ls.search.codes import LOW, code
+from hme_ls.search.lexicon import STOP_WORDS
 from hme_ls.search.postings import Flags, Floats, Integers, pair_codes, unpack
 
-WEIGHTS = {
+_WEIGHTS = {
     tokens.STEM: 1.0,
-    tokens.IDENTIFIER: 1.0,
-    tokens.GRAM: 0.6,
-    tokens.LONE_CHARACTER: 1.0,
+    tokens.WHOLE: 1.0,
+    tokens.COMPOUND: 0.7,
     tokens.PREFIX: 0.7,
+    tokens.SPELLING: 0.3,
     tokens.CHARACTER: 1.0,
     tokens.PAIR: 0.2,
 }
+_NEIGHBOURS = re.compile(r"\b([a-z]{2,})[ -](?=([a-z]{2,})\b)")
 
 # The shorter a word, the likelier that a slip of each sort is just another word.
 _SWAP_FROM, _GAP_FROM, _WRONG_LETTER_FROM = 5, 6, 8
@@ -39,12 +42,18 @@ class Terms(NamedTuple):
 def query_terms(query: str) -> Terms:
     """The terms to look up for `query`."""
     coded = unpack(tokens.term_codes(query))
-    kinds: dict[int, int] = {}
-    for term in coded.tolist() + pair_codes(coded)[0].tolist():
-        kinds[term & ~LOW] = min(term & LOW, kinds.get(term & ~LOW, LOW))
+    # "data frame" may be written `dataframe` or `DataFrame`, and "log in" `login`.
+    compounds = [
+        code(tokens.stem(first + second)) | tokens.COMPOUND
+        for first, second in _NEIGHBOURS.findall(query.lower())
+        if first not in STOP_WORDS
+    ]
+    found = sorted(coded.tolist() + pair_codes(coded)[0].tolist() + compounds, reverse=True)
+    kinds = {term & ~LOW: term & LOW for term in found}  # Of several kinds, the first wins.
+    repeats = Counter([term & ~LOW for term in found])
     return Terms(
         np.array(list(kinds), np.int64),
-        np.array([WEIGHTS[kind] for kind in kinds.values()]),
+        np.array([_WEIGHTS[kind] * repeats[term] ** 0.5 for term, kind in kinds.items()]),
         np.array([kind < tokens.PREFIX for kind in kinds.values()], np.bool_),
     )
 

@@ -1,4 +1,4 @@
-"""Narrowing a substring search: a small Bloom filter of each text's byte trigrams."""
+"""Narrowing a substring search: a small Bloom filter of each text's bytes and trigrams."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,8 @@ from hme_ls.search.postings import Integers
 Signatures = NDArray[np.uint64]  # One column per text.
 
 _BITS = 10
-ROWS = (1 << _BITS) // 64
+_BYTE_FLAGS = 128  # These let a phrase too short to have a trigram be sifted too.
+ROWS = ((1 << _BITS) + _BYTE_FLAGS) // 64
 _MIXER = np.uint32(0x9E3779B1 << 8 & 0xFFFFFFFF)  # The shift drops the fourth byte of a window.
 _FEW = 16
 
@@ -20,11 +21,14 @@ def sign(texts: Sequence[bytes]) -> Signatures:
     joined = b"".join(texts) + b"\0\0\0"
     windows = np.ndarray(len(joined) - 3, "<u4", joined, strides=(1,))
     bits = (windows * _MIXER >> np.uint32(32 - _BITS)).astype(np.intp)
-    flags = np.zeros((len(texts), 1 << _BITS), np.bool_)
+    singles = (np.frombuffer(joined, np.uint8) & _BYTE_FLAGS - 1).astype(np.intp) + (1 << _BITS)
+    flags = np.zeros((len(texts), ROWS * 64), np.bool_)
     start = 0
     for row, text in zip(flags, texts, strict=True):
-        row[bits[start : start + max(len(text) - 2, 0)]] = True
-        start += len(text)
+        if text:
+            row[singles[start : start + len(text)]] = True
+            row[bits[start : start + max(len(text) - 2, 0)]] = True
+            start += len(text)
     return np.packbits(flags, axis=1).view(np.uint64).T
 
 
@@ -33,7 +37,7 @@ def sift(signatures: Signatures, wanted: Signatures) -> Integers:
     masks = wanted[:, 0]
     weights = [mask.bit_count() for mask in masks.tolist()]
     first, *rest = sorted(range(ROWS), key=weights.__getitem__, reverse=True)
-    columns = (signatures[first] & masks[first] == masks[first]).nonzero()[0]
+    columns: Integers = (signatures[first] & masks[first] == masks[first]).nonzero()[0]
     for row in rest:
         if not weights[row] or len(columns) <= _FEW:
             break

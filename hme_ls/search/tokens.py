@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import Stemmer
 
 from hme_ls.search.codes import Coder, code
-from hme_ls.search.lexicon import BASE_FORMS, STOP_CHARACTERS, STOP_WORDS, UNSPACED_STOP_WORDS
+from hme_ls.search.lexicon import BASE_FORMS, STOP_WORDS, UNSPACED_STOP_WORDS
 from hme_ls.search.text import HAN, RUN_OR_WORD, THAI_LIKE, fold, grams
 
 # The kinds of term. Those from PREFIX on are hints: they order hits, but cannot make one.
-STEM, IDENTIFIER, GRAM, LONE_CHARACTER, PREFIX, CHARACTER, PAIR = range(7)
+STEM, WHOLE, COMPOUND, PREFIX, SPELLING, CHARACTER, PAIR = range(7)
 
 _PREFIX_LENGTH = 4
 _IDENTIFIER_JOINTS = re.compile(
@@ -41,40 +41,39 @@ def terms(text: str) -> Iterator[tuple[str, int]]:
         parts = [folded for part in _IDENTIFIER_JOINTS.split(word) if (folded := fold(part))]
         if len(parts) > 1:
             # Joined, so that `max_retries`, `maxRetries` and `maxretries` are one term.
-            yield _stem("".join(parts)), IDENTIFIER
+            yield stem("".join(parts)), WHOLE
         for part in parts:
             yield from _word_terms(part)
 
 
-def _stem(word: str) -> str:
-    stem: str = _STEMMERS.get(ord(word[0]) >> 8, _ENGLISH).stemWord(word)
-    return stem
+def stem(word: str) -> str:
+    """The stem of a folded word, in the main language of its script."""
+    root: str = _STEMMERS.get(ord(word[0]) >> 8, _ENGLISH).stemWord(word)
+    return root
 
 
 def _word_terms(word: str) -> Iterator[tuple[str, int]]:
     if word in STOP_WORDS:
         return
-    word = BASE_FORMS.get(word, word)
-    stem = _stem(word)
-    yield stem, STEM
-    if len(stem) >= _PREFIX_LENGTH and not word.isdigit():
-        yield stem[:_PREFIX_LENGTH] + "*", PREFIX
+    root = stem(BASE_FORMS.get(word, word))
+    yield root, STEM
+    if not word.isdigit():
+        yield root[:_PREFIX_LENGTH] + "*", PREFIX
+        yield word + "=", SPELLING
 
 
 def _run_terms(run: str) -> Iterator[tuple[str, int]]:
     if _IS_THAI_LIKE(run):
         # These are alphabets: two letters say as little as they do in English.
-        yield from ((gram, GRAM) for gram in grams(run, 3))
+        yield from ((gram, WHOLE) for gram in grams(run, 3))
         return
     for part in _UNSPACED_STOPS.split(run):
-        stops = [True, *(character in STOP_CHARACTERS for character in part), True]
-        for i, character in enumerate(part):
-            before, stop, after = stops[i : i + 3]
-            if not stop:
-                alone = before and after and _IS_HAN(character)
-                yield character, LONE_CHARACTER if alone else CHARACTER
-            if i and not (before and stop):
-                yield part[i - 1 : i + 1], GRAM
+        if len(part) == 1 and _IS_HAN(part):
+            yield part, WHOLE  # With no neighbour, it is a word.
+            continue
+        yield from ((character, CHARACTER) for character in part)
+        if len(part) > 1:
+            yield from ((gram, WHOLE) for gram in grams(part, 2))
 
 
 term_codes = Coder(lambda chunk: [code(term) | kind for term, kind in terms(chunk)])
