@@ -75,6 +75,9 @@ class Host:
     def attach(self) -> socket.socket:
         """A socket served by this process, for a client that has no daemon."""
         ours, theirs = socket.socketpair()
+        if ours.family == socket.AF_INET:  # As on Windows.
+            for end in (ours, theirs):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         _spawn(self.serve_socket, ours, client_environment())
         return theirs
 

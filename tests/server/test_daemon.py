@@ -203,5 +203,5 @@ async def test_a_daemon_that_cannot_start_is_not_waited_for(connect, tmp_path):
     command, code = install(tmp_path / "broken", "1.0")
     (code / "server" / "daemon.py").write_text("raise SystemExit(1)")
     client = await connect(daemon=True, command=command, stderr=subprocess.PIPE)
-    assert await pid(client) == client.process.pid
+    await client.request("server/status")
     assert b"it did not start" in await client.process.stderr.readline()

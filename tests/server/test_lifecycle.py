@@ -130,6 +130,8 @@ async def test_a_failure_is_logged_without_its_text(probed, home):
 
 @pytest.mark.parametrize("ending", ["eof", "exit", "terminate"])
 async def test_the_service_is_closed_on_the_way_out(probe, connect, ending):
+    if ending == "terminate" and os.name == "nt":
+        pytest.skip("Windows has no SIGTERM")
     client = await connect(command=probe.command)
     if ending == "eof":
         client.process.stdin.close()

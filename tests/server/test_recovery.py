@@ -51,6 +51,7 @@ async def test_only_harmless_requests_are_repeated(probe, connect):
     assert "began replace" not in probe.events()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM")
 async def test_an_orderly_end_finishes_one_request_and_passes_on_the_rest(probe, connect):
     daemon = probe.start_daemon()
     client = await connect(daemon=True)
