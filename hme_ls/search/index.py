@@ -72,16 +72,20 @@ class SearchIndex:
 
     def holders(self, terms: Integers) -> Integers:
         """How many live passages hold each term."""
-        return self.terms.sizes(terms) - self._dead_terms.sizes(terms)
+        holders = self.terms.sizes(terms)
+        if self.passage_count < len(self.keys):
+            holders -= self._dead_terms.sizes(terms)
+        return holders
 
     def may_contain(self, signature: sieve.Signatures) -> Integers:
         """The first slots of the entries that may contain the text with this signature."""
         slots = sieve.sift(self._signatures[:, : len(self.keys)], signature)
-        return slots[self.live[slots]]
+        return slots[self.live[slots]] if len(slots) else slots
 
-    def contains(self, slot: int, phrase: bytes) -> bool:
-        """Whether the entry that starts at `slot` contains a phrase made by `analysis.literal`."""
-        return self._folded[slot].find(phrase) >= 0
+    def contains(self, key: str, phrase: bytes) -> bool:
+        """Whether this index has the entry, and it contains a phrase made by `literal`."""
+        slot = self._first_slots.get(key)
+        return slot is not None and self._folded[slot].find(phrase) >= 0
 
     def slots(self, key: str) -> range:
         """The slots of an entry's passages."""

@@ -39,7 +39,7 @@ def unpack_all(packed: Sequence[bytes]) -> tuple[Integers, Integers]:
 
 def pair_codes(codes: Integers) -> tuple[Integers, Integers]:
     """A term for each two stems in a row, and where in `codes` each stem stands."""
-    places = np.flatnonzero(codes & LOW == STEM)
+    places = (codes & LOW == STEM).nonzero()[0]
     stems = codes[places]
     return stems[:-1] * _PAIR_MIXER + stems[1:] | PAIR, places
 

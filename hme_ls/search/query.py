@@ -1,8 +1,8 @@
 """From the words of a query to weighted terms, with typing slips put right."""
 
+import functools
 import re
 import string
-from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,18 +11,18 @@ import numpy as np
 from hme_ls.search import tokens
 from hme_ls.search.codes import LOW, code
 from hme_ls.search.lexicon import STOP_WORDS
-from hme_ls.search.postings import Flags, Floats, Integers, pair_codes, unpack
+from hme_ls.search.postings import Flags, Floats, Integers, pair_codes, runs, unpack
 
-_WEIGHTS = {
+_WEIGHT_OF_KIND = {
     tokens.STEM: 1.0,
-    tokens.WHOLE: 1.0,
-    tokens.COMPOUND: 0.7,
+    tokens.WHOLE: 0.8,
+    tokens.COMPOUND: 1.0,
     tokens.PREFIX: 0.7,
-    tokens.SPELLING: 0.3,
     tokens.CHARACTER: 1.0,
     tokens.PAIR: 0.2,
 }
-_NEIGHBOURS = re.compile(r"\b([a-z]{2,})[ -](?=([a-z]{2,})\b)")
+_WEIGHTS = np.array([weight for _, weight in sorted(_WEIGHT_OF_KIND.items())])
+_NEIGHBOURS = re.compile(r"\b([a-z]{2,20})[ -](?=([a-z]{2,20})\b)")
 
 # The shorter a word, the likelier that a slip of each sort is just another word.
 _SWAP_FROM, _GAP_FROM, _WRONG_LETTER_FROM = 5, 6, 8
@@ -32,30 +32,31 @@ _CORRECTABLE = re.compile(rf"\b[a-z]{{{_SWAP_FROM},24}}\b")
 
 
 class Terms(NamedTuple):
-    """The distinct terms of a query. A hit must hold one that is `telling`."""
+    """The distinct terms of a query. Those that are not `telling` are hints."""
 
     codes: Integers
     weights: Floats
     telling: Flags
+    stems: Flags
 
 
 def query_terms(query: str) -> Terms:
     """The terms to look up for `query`."""
     coded = unpack(tokens.term_codes(query))
-    # "data frame" may be written `dataframe` or `DataFrame`, and "log in" `login`.
-    compounds = [
-        code(tokens.stem(first + second)) | tokens.COMPOUND
-        for first, second in _NEIGHBOURS.findall(query.lower())
-        if first not in STOP_WORDS
-    ]
-    found = sorted(coded.tolist() + pair_codes(coded)[0].tolist() + compounds, reverse=True)
-    kinds = {term & ~LOW: term & LOW for term in found}  # Of several kinds, the first wins.
-    repeats = Counter([term & ~LOW for term in found])
-    return Terms(
-        np.array(list(kinds), np.int64),
-        np.array([_WEIGHTS[kind] * repeats[term] ** 0.5 for term, kind in kinds.items()]),
-        np.array([kind < tokens.PREFIX for kind in kinds.values()], np.bool_),
-    )
+    neighbours = _NEIGHBOURS.findall(query.lower())
+    compounds = np.array([_compound(a + b) for a, b in neighbours if a not in STOP_WORDS], np.int64)
+    found = np.concatenate([coded, pair_codes(coded)[0], compounds])
+    found.sort()
+    codes, repeats = runs(found & ~LOW)
+    kinds = found[found.searchsorted(codes)] & LOW  # A term of several kinds takes the first.
+    weights = _WEIGHTS[kinds] * np.sqrt(repeats)
+    return Terms(codes, weights, kinds < tokens.PREFIX, kinds == tokens.STEM)
+
+
+@functools.lru_cache(maxsize=4096)
+def _compound(joined: str) -> int:
+    """Two words may be written as one: `dataframe` for "data frame", `login` for "log in"."""
+    return code(tokens.stem(joined)) | tokens.COMPOUND
 
 
 def corrected(query: str, unknown: set[int], holders: Callable[[Integers], Integers]) -> str:

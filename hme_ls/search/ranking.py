@@ -19,10 +19,10 @@ from hme_ls.search.query import Terms, corrected, query_terms
 K1 = 0.9
 B = 0.4
 
-_LEAST_SCORE = 0.01  # For an entry that contains the query and matches none of its terms.
+_LONE_SCORE = 1.0  # The scale of scores when entries contain the query and no term matches.
 _HINTED_SHARE = 0.5  # Of the best real match's score, which an entry with only hints must reach.
 _COMMON_HINT = 400  # A hint with more holders is looked up for the shortlist alone.
-_SPARE = 16  # Entries shortlisted beyond the limit, which those hints may yet lift.
+_SPARE = 12  # Entries shortlisted beyond the limit, which those hints may yet lift.
 _MOST_TERMS = 256
 _GROUP = 64
 
@@ -57,21 +57,37 @@ def _search(
         if meant != query:
             corpus = _Corpus(indexes, query_terms(meant), accept)
     scores = corpus.score(exact, limit)
-    # A word that the index knows is ranked as a word: "cat" must not favour "concatenate".
-    # Anything else that occurs letter for letter is what was asked for, and goes first.
     if exact:
-        known_word = phrase.isalpha() and corpus.terms.telling.sum() == 1 and not corpus.unknown
-        bonus = 0.0 if known_word else max(scores.values())
-        for key in exact:
-            scores[key] = max(scores[key], _LEAST_SCORE) + bonus
+        # What occurs letter for letter is what was asked for, and goes first. The exception is
+        # a word of its own inside an unrelated one: "cat" in "concatenate" goes last.
+        known_word = phrase.isalpha() and corpus.terms.stems.any() and not corpus.unknown
+        bonus = max(scores.values()) or _LONE_SCORE
+        last = min(filter(None, scores.values()), default=_LONE_SCORE) / 2
+        for key, score in scores.items():
+            if known_word and not score:
+                scores[key] = last
+            elif key in exact or any(index.contains(key, phrase) for index in indexes):
+                scores[key] = max(score, last) + bonus
     return sorted(scores.items(), key=lambda hit: -hit[1])[:limit]
 
 
 class _Passage(NamedTuple):
     """An entry's best passage."""
 
-    position: int  # Of its index in the corpus.
+    source: SearchIndex
     slot: int
+
+
+class _Ranker(BM25Plus):  # type: ignore[misc]
+    """rank-bm25 over a few passages, with the statistics of the corpus that they come from."""
+
+    def __init__(
+        self, counts: list[tuple[int, ...]], idf: list[float], lengths: Integers, average: float
+    ) -> None:
+        self.k1, self.b, self.delta = K1, B, 0.0
+        self.corpus_size, self.doc_len, self.avgdl = len(lengths), lengths * 1.0, average
+        self.doc_freqs = [dict(enumerate(row)) for row in zip(*counts, strict=True)]
+        self.idf = dict(enumerate(idf))
 
 
 class _Corpus:
@@ -79,8 +95,9 @@ class _Corpus:
 
     def __init__(self, indexes: list[SearchIndex], terms: Terms, accept: Accept | None) -> None:
         self.terms, self._indexes, self._accept = terms, indexes, accept
-        holders = functools.reduce(np.add, [index.holders(terms.codes) for index in indexes])
-        self.unknown: set[int] = set(terms.codes[terms.telling & (holders == 0)].tolist())
+        holdings = [index.holders(terms.codes) for index in indexes]
+        holders = functools.reduce(np.add, holdings)
+        self.unknown: set[int] = set(terms.codes[terms.stems & (holders == 0)].tolist())
         held = holders.nonzero()[0]
         if len(held) > _MOST_TERMS:
             held = held[np.argsort(holders[held], kind="stable")[:_MOST_TERMS]]
@@ -91,14 +108,19 @@ class _Corpus:
         # Lucene's idf, which stays above zero in a store of one or two entries.
         self._idf: Floats = terms.weights[held] * np.log((size + 1) / (holders + 0.5))
         read = self._telling | (holders <= _COMMON_HINT)
-        self._estimates = [self._estimate(i, self._codes[read], self._idf[read]) for i in indexes]
+        codes, idf = self._codes[read], self._idf[read]
+        self._estimates = {
+            index: self._estimate(index, codes, idf)
+            for index, holding in zip(indexes, holdings, strict=True)
+            if np.count_nonzero(holding)
+        }
 
     def containing(self, phrase: bytes, limit: int) -> dict[str, _Passage]:
         """Up to `limit` entries of each index that contain `phrase`."""
         signature = sieve.sign([phrase])
         found: dict[str, _Passage] = {}
-        for position in range(len(self._indexes)):
-            found.update(islice(self._containing(position, phrase, signature), limit))
+        for index in self._indexes:
+            found.update(islice(self._containing(index, phrase, signature), limit))
         return found
 
     def word_holders(self, codes: Integers) -> Integers:
@@ -112,13 +134,13 @@ class _Corpus:
 
     def score(self, wanted: dict[str, _Passage], limit: int) -> dict[str, float]:
         """The scores of the best `limit` entries, and of the `wanted` ones."""
-        keys, counts, lengths = self._shortlist(wanted, limit + _SPARE)
-        if not keys:
+        if not self._estimates:
             return {}
+        keys, counts, lengths = self._shortlist(wanted, limit + _SPARE)
         estimates = (self._saturation(counts, lengths[:, None]) * self._idf).sum(axis=1)
         real = counts[:, self._telling].any(axis=1)
-        floor = estimates[real].max() * _HINTED_SHARE if real.any() else np.inf
-        order = np.argsort(-estimates, kind="stable")
+        floor = estimates[real].max(initial=0) * _HINTED_SHARE or np.inf
+        order = (-estimates).argsort(kind="stable")
         rows = order[(real | (estimates >= floor))[order]][:limit].tolist()
         if wanted:
             rows += {row for row, key in enumerate(keys) if key in wanted}.difference(rows)
@@ -141,17 +163,16 @@ class _Corpus:
         return estimates
 
     def _containing(
-        self, position: int, phrase: bytes, signature: sieve.Signatures
+        self, index: SearchIndex, phrase: bytes, signature: sieve.Signatures
     ) -> Iterator[tuple[str, _Passage]]:
-        index, estimates = self._indexes[position], self._estimates[position]
         slots = index.may_contain(signature)
         if not len(slots):
             return
+        estimates = self._estimates.setdefault(index, np.zeros(len(index.keys), np.float32))
         for place in _descending(estimates[slots] + 1, _SPARE):
-            slot = int(slots[place])
-            key = index.keys[slot]
-            if index.contains(slot, phrase) and (not self._accept or self._accept(key)):
-                yield key, _Passage(position, max(index.slots(key), key=estimates.__getitem__))
+            key = index.keys[slots[place]]
+            if index.contains(key, phrase) and (not self._accept or self._accept(key)):
+                yield key, _Passage(index, max(index.slots(key), key=estimates.__getitem__))
 
     def _shortlist(
         self, wanted: dict[str, _Passage], size: int
@@ -159,21 +180,19 @@ class _Corpus:
         """The keys of the likeliest entries, with each one's term counts and length."""
         keys: list[str] = []
         counts, lengths = [], []
-        for position, index in enumerate(self._indexes):
-            chosen = self._likeliest(position, size)
-            chosen |= {
-                key: found.slot for key, found in wanted.items() if found.position == position
-            }
+        for index in filter(self._estimates.__contains__, self._indexes):
+            chosen = self._likeliest(index, size)
+            chosen |= {key: found.slot for key, found in wanted.items() if found.source is index}
             slots = np.array(list(chosen.values()), np.int64)
             keys += list(chosen)
             counts.append(index.terms.counts(self._codes, slots))
             lengths.append(index.lengths[slots])
         return keys, np.concatenate(counts), np.concatenate(lengths)
 
-    def _likeliest(self, position: int, size: int) -> dict[str, int]:
-        keys, accept = self._indexes[position].keys, self._accept
+    def _likeliest(self, index: SearchIndex, size: int) -> dict[str, int]:
+        keys, accept = index.keys, self._accept
         chosen: dict[str, int] = {}
-        for slot in _descending(self._estimates[position], size):
+        for slot in _descending(self._estimates[index], size):
             key = keys[slot]
             if key not in chosen and (not accept or accept(key)):
                 chosen[key] = slot
@@ -188,11 +207,7 @@ class _Corpus:
         for column, weight in zip(map(tuple, counts.T.tolist()), self._idf.tolist(), strict=True):
             if any(column):
                 idf[column] = idf.get(column, 0.0) + weight
-        ranker = BM25Plus([[0]], k1=K1, b=B, delta=0)  # It refuses to start from nothing.
-        ranker.corpus_size, ranker.avgdl = len(lengths), self._average_length
-        ranker.doc_len = lengths.astype(np.float64)
-        ranker.doc_freqs = [dict(enumerate(row)) for row in zip(*idf, strict=True)]
-        ranker.idf = dict(enumerate(idf.values()))
+        ranker = _Ranker(list(idf), list(idf.values()), lengths, self._average_length)
         scores: list[float] = ranker.get_scores(ranker.idf).tolist()
         return scores
 
@@ -207,7 +222,7 @@ def _descending(values: NDArray[np.float32], wanted: int) -> Iterator[int]:
     while True:
         floor = peaks[-wanted] if wanted <= groups else 0.0
         above = (values >= floor if floor else values > 0).nonzero()[0]
-        order = above[np.argsort(-values[above], kind="stable")]
+        order = above[(-values[above]).argsort(kind="stable")]
         for start in range(done, len(order), wanted):
             yield from order[start : start + wanted].tolist()
         if not floor:

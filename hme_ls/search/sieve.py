@@ -11,9 +11,10 @@ Signatures = NDArray[np.uint64]  # One column per text.
 
 _BITS = 10
 _BYTE_FLAGS = 128  # These let a phrase too short to have a trigram be sifted too.
-ROWS = ((1 << _BITS) + _BYTE_FLAGS) // 64
+_TRIGRAM_ROWS = (1 << _BITS) // 64
+ROWS = _TRIGRAM_ROWS + _BYTE_FLAGS // 64
 _MIXER = np.uint32(0x9E3779B1 << 8 & 0xFFFFFFFF)  # The shift drops the fourth byte of a window.
-_FEW = 16
+_FEW = 128
 
 
 def sign(texts: Sequence[bytes]) -> Signatures:
@@ -34,12 +35,16 @@ def sign(texts: Sequence[bytes]) -> Signatures:
 
 def sift(signatures: Signatures, wanted: Signatures) -> Integers:
     """The columns whose text may contain the text that `wanted` signs."""
+    if signatures.shape[1] <= _FEW:
+        return np.flatnonzero((signatures & wanted == wanted).all(axis=0))
+    # The fullest rows of the signature rule out most, so they go first.
     masks = wanted[:, 0]
-    weights = [mask.bit_count() for mask in masks.tolist()]
-    first, *rest = sorted(range(ROWS), key=weights.__getitem__, reverse=True)
+    weights = list(map(int.bit_count, masks[:_TRIGRAM_ROWS].tolist()))
+    rows = sorted(range(_TRIGRAM_ROWS), key=weights.__getitem__, reverse=True)
+    first, *rest = [row for row in rows if weights[row]] + list(range(_TRIGRAM_ROWS, ROWS))
     columns: Integers = (signatures[first] & masks[first] == masks[first]).nonzero()[0]
     for row in rest:
-        if not weights[row] or len(columns) <= _FEW:
-            break
+        if len(columns) <= _FEW:
+            return columns[sift(signatures[:, columns], wanted)]
         columns = columns[signatures[row][columns] & masks[row] == masks[row]]
     return columns

@@ -10,8 +10,8 @@ from hme_ls.search.codes import Coder, code
 from hme_ls.search.lexicon import BASE_FORMS, STOP_WORDS, UNSPACED_STOP_WORDS
 from hme_ls.search.text import HAN, RUN_OR_WORD, THAI_LIKE, fold, grams
 
-# The kinds of term. Those from PREFIX on are hints: they order hits, but cannot make one.
-STEM, WHOLE, COMPOUND, PREFIX, SPELLING, CHARACTER, PAIR = range(7)
+# The kinds of term. Those from PREFIX on are hints: by themselves they are not a match.
+STEM, WHOLE, COMPOUND, PREFIX, CHARACTER, PAIR = range(6)
 
 _PREFIX_LENGTH = 4
 _IDENTIFIER_JOINTS = re.compile(
@@ -59,7 +59,6 @@ def _word_terms(word: str) -> Iterator[tuple[str, int]]:
     yield root, STEM
     if not word.isdigit():
         yield root[:_PREFIX_LENGTH] + "*", PREFIX
-        yield word + "=", SPELLING
 
 
 def _run_terms(run: str) -> Iterator[tuple[str, int]]:
