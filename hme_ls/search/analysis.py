@@ -16,7 +16,6 @@ _PASSAGE = 1200
 _NAME_WEIGHT = 3
 _DESCRIPTION_WEIGHT = 2
 _LONGEST_LABEL = 300  # A name and a description are repeated in every passage.
-_OPENING = 16  # With no name, the first terms (about eight words) say what an entry is about.
 _BATCH_CHARACTERS = 400_000
 _BATCH_ENTRIES = 4000
 
@@ -60,7 +59,7 @@ class Passages:
     def __init__(self, entries: Sequence[Searchable]) -> None:
         self.keys: list[str] = []
         self.first_slots: dict[str, int] = {}
-        packed, openings = [], []
+        packed = []
         for key, text, name, description in entries:
             self.first_slots[key] = len(self.keys)
             labels = b""
@@ -70,17 +69,14 @@ class Passages:
             for _, passage in passages(text, _PASSAGE):
                 self.keys.append(key)
                 packed.append(labels + term_codes(passage))
-            openings.append(b"" if labels else packed[self.first_slots[key]][: _OPENING * 8])
-            openings += [b""] * (len(packed) - len(openings))
         codes, slots = unpack_all(packed)
         self.lengths = np.bincount(slots, minlength=len(packed))
         pairs, places = pair_codes(codes)
         stem_slots = slots[places]
         together = stem_slots[1:] == stem_slots[:-1]
-        again, again_slots = unpack_all(openings)
         self.terms = make_segment(
-            np.concatenate([codes, again, pairs[together]]),
-            np.concatenate([slots, again_slots, stem_slots[1:][together]]),
+            np.concatenate([codes, pairs[together]]),
+            np.concatenate([slots, stem_slots[1:][together]]),
         )
 
 

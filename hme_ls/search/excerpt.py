@@ -10,6 +10,7 @@ from hme_ls.search.text import fold, passages, squeeze
 from hme_ls.search.tokens import PREFIX, term_codes
 
 _ELLIPSIS = "…"
+_SPACES = re.compile(r"\s+")
 _STEPS = 4  # A window moves by about this fraction of its size.
 _SHORTEST_STEP = 16
 _HINT_WEIGHT = 0.3
@@ -38,23 +39,24 @@ def excerpt(text: str, query: str, size: int) -> tuple[str, int]:
 
 
 def _exact_span(starts: list[int], parts: list[str], query: str) -> tuple[int, int] | None:
-    """Where the query occurs letter for letter, preferably as whole words."""
-    words = squeeze(fold(query)).split()
-    folded = [fold(part) for part in parts]
+    """Where the query occurs letter for letter, preferably at the start of a word."""
+    phrase = squeeze(fold(query))
+    folded, spaced = [], True
+    for part in parts:
+        plain = _SPACES.sub(" ", fold(part))
+        folded.append(plain.lstrip() if spaced else plain)
+        spaced = plain.endswith(" ")
     whole = "".join(folded)
-    if not words or words[0] not in whole:
+    found = whole.find(phrase)
+    if found < 0 or not phrase:
         return None
-    phrase = r"\s+".join(map(re.escape, words))
-    found = re.search(phrase, whole)
-    if not found:
-        return None
-    if len(words) == 1:
-        found = re.search(rf"{phrase}(?<!\w{phrase})", whole) or found
+    if found and whole[found - 1].isalnum():
+        found = whole.find(" " + phrase) + 1 or found
     # Folding can change a length, so positions are carried back part by part.
     folded_starts = [0, *accumulate(map(len, folded))]
-    step = bisect_right(folded_starts, found.start()) - 1
-    first = starts[step] + min(found.start() - folded_starts[step], len(parts[step]))
-    return first, first + len(found[0])
+    step = bisect_right(folded_starts, found) - 1
+    first = starts[step] + min(found - folded_starts[step], len(parts[step]) - 1)
+    return first, first + len(phrase)
 
 
 def _best_span(starts: list[int], parts: list[str], query: str, size: int) -> tuple[int, int]:

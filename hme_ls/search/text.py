@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 # One call into C holds the GIL, so long texts are worked on in pieces of this many characters.
-PIECE = 16_384
+PIECE = 4096
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _KANA_HANGUL = "\u3041-\u309a\u30a1-\u30fa\u30fc\uac00-\ud7a3"

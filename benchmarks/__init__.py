@@ -1,0 +1,1 @@
+"""Measurements of speed and of recall quality, each beside its peers in one run."""
