@@ -16,7 +16,7 @@ from hme_ls.search.similarity import FEWEST_WORDS, MOST_PARTNERS, word_codes
 
 __all__ = ["SearchIndex", "Searchable"]
 
-_SET_ASIDE = 0.6
+_SET_ASIDE = 0.8
 _CROWD = 512  # More likely twins than this come from one template; the likeliest stand for all.
 
 
@@ -45,7 +45,8 @@ class SearchIndex:
         self._signatures = np.zeros((sieve.ROWS, 0), np.uint64)
 
     def __len__(self) -> int:
-        return len(self._first_slots)
+        with self.lock:
+            return len(self._first_slots)
 
     def update(self, items: Iterable[Searchable], removed: Iterable[str] = ()) -> None:
         """Remove the keys in `removed`, then add `items`, each replacing any entry of its key."""

@@ -6,12 +6,13 @@ rarest words are held by thousands of others. Crowded texts, and all texts at lo
 are compared with a fixed number of the likeliest partners.
 """
 
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hme_ls.search.postings import Integers, runs, unpack
+from hme_ls.search.postings import Integers, runs
 from hme_ls.search.similarity import FEWEST_WORDS, MOST_PARTNERS, word_codes, wording
 
 _EXACT_FROM = 0.8
@@ -19,6 +20,7 @@ _ENOUGH_HOLDERS = 512  # Past the words that must be read, reading more only nar
 _CROWD = 2048
 _NARROWING_WORDS = 3
 _LIKELIEST = 2 * MOST_PARTNERS
+_TURN = 32
 _ROUNDING = 1e-9
 
 
@@ -27,10 +29,10 @@ def find_pairs(texts: Sequence[str], threshold: float) -> Iterator[tuple[int, in
     twins: dict[str, deque[int]] = {}
     positions, sets = [], []
     for position, text in enumerate(texts):
-        codes, _ = runs(np.sort(unpack(word_codes(text))))
+        codes = set(memoryview(word_codes(text)).cast("q"))
         if len(codes) >= FEWEST_WORDS:
             positions.append(position)
-            sets.append(codes)
+            sets.append(np.fromiter(codes, np.int64, len(codes)))
             continue
         earlier = twins.setdefault(wording(text), deque(maxlen=MOST_PARTNERS))
         yield from ((twin, position, 1.0) for twin in earlier)
@@ -38,6 +40,10 @@ def find_pairs(texts: Sequence[str], threshold: float) -> Iterator[tuple[int, in
     if sets:
         join = _Join(sets, threshold)
         for later, position in enumerate(positions):
+            if not later % _TURN:
+                # Each small sort drops the GIL and retakes it at once, which restarts the timer
+                # of a thread that waits for it. Only a real pause lets that thread in.
+                time.sleep(0)
             for partner, similarity in join.partners(later):
                 yield positions[partner], position, similarity
 
@@ -96,6 +102,9 @@ class _Join:
         others, shared = runs(np.sort(np.concatenate(lists)))
         needed = (size + self._sizes[others]) * (threshold / (1 + threshold)) - _ROUNDING
         possible = shared + unread >= needed
+        if not exact:
+            # A true partner nearly always holds its share of the rare words too.
+            possible &= shared >= sum(map(bool, map(len, lists))) * threshold / 2
         others, lead = others[possible], (shared - needed)[possible]
         if len(others) > (_ENOUGH_HOLDERS if exact and complete else _LIKELIEST):
             others = others[np.argsort(lead, kind="stable")[-_LIKELIEST:]]
