@@ -1,0 +1,268 @@
+"""What a store holds at one moment, and the interface that each dialect implements.
+
+Contents that others can see are never changed. To load a file or to run an operation, take a
+`draft()` and change that; the storage layer commits its `edits` and publishes it.
+"""
+
+import copy
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Self
+
+from msgspec.structs import replace
+
+from hme_ls.dialects.budget import Line, Rank
+from hme_ls.dialects.document import Document, saved_text
+from hme_ls.dialects.sidecars import UsageFormat
+from hme_ls.dialects.text import bare_name, digest
+from hme_ls.errors import Refusal
+from hme_ls.model import Category, Entry, Gauge, Place
+from hme_ls.settings import Settings
+
+TAG_LENGTH = 8
+_ID_LENGTH = TAG_LENGTH + 13
+
+
+class Edit(NamedTuple):
+    """One file's change, as saved text. None means that there is no file."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+class Folder(NamedTuple):
+    path: str
+    recursive: bool = False
+
+
+def unreadable(path: str, cause: str) -> Refusal:
+    message = f"Cannot read {path}: {cause}. It was left as it is; repair it and try again."
+    return Refusal("unreadable", message, path=path)
+
+
+def stem(path: str) -> str:
+    return os.path.basename(path).rpartition(".")[0]
+
+
+class Contents(ABC):
+    index: str | None = None
+    """The file that lists the store's notes."""
+    usage_file: tuple[str, UsageFormat] | None = None
+    """The dialect's own record of reads."""
+
+    def __init__(self, place: Place, tag: str) -> None:
+        self.place = place
+        self.tag = tag
+        """Starts the id of every entry in this store."""
+        self.documents: dict[str, Document] = {}
+        self.faults: dict[str, str] = {}
+        """Why each unreadable file is so."""
+        self.entries: dict[str, Entry] = {}
+        self.by_file: dict[str, list[Entry]] = {}
+        self._names: dict[str, tuple[str, ...]] = {}
+        self._begin(0.0)
+
+    def _begin(self, now: float) -> None:
+        self.now = now
+        self.edits: dict[str, Edit] = {}
+        self.touched: set[str] = set()
+        """Ids of the entries that came, went or changed since this was drafted."""
+        self.memo: dict[object, Any] = {}
+        """Room for values derived from finished contents."""
+
+    def draft(self, now: float = 0.0) -> Self:
+        draft = copy.copy(self)
+        for table in ("documents", "faults", "entries", "by_file", "_names"):
+            setattr(draft, table, getattr(self, table).copy())
+        draft._begin(now)
+        return draft
+
+    # Which files belong to the store.
+
+    @property
+    @abstractmethod
+    def fixed_files(self) -> tuple[str, ...]:
+        """Files with a fixed name, whether or not they exist."""
+
+    @property
+    @abstractmethod
+    def folders(self) -> tuple[Folder, ...]:
+        """Folders whose Markdown files hold entries."""
+
+    def owns(self, path: str) -> bool:
+        if path in self.fixed_files:
+            return True
+        for folder, recursive in self.folders if path.lower().endswith(".md") else ():
+            if path.startswith(folder + os.sep):
+                inner = path[len(folder) :]
+                return os.sep + "." not in inner and (recursive or inner.count(os.sep) == 1)
+        return False
+
+    # Reading.
+
+    def load(self, path: str, document: Document | None, fault: str | None = None) -> None:
+        """Take in a file's new state: its text, its absence, or why it cannot be read."""
+        self.documents.pop(path, None)
+        self.faults.pop(path, None)
+        if document:
+            self.documents[path] = document
+        if fault:
+            self.faults[path] = fault
+        for affected in self._absorb(path):
+            self._derive(affected)
+
+    def document(self, path: str) -> Document:
+        return self.documents.get(path) or Document(path)
+
+    def namesakes(self, name: str) -> list[Entry]:
+        """Every note that `name` could mean, under the loosest way of matching."""
+        return [self.entries[id] for id in self._names.get(bare_name(name), ())]
+
+    def usage_key(self, entry: Entry) -> str | None:
+        """The entry's key in `usage_file`, if that file has a place for it."""
+        return None
+
+    @abstractmethod
+    def gauges(self, settings: Settings) -> list[Gauge]: ...
+
+    @abstractmethod
+    def first_line_over(self, gauge: Gauge) -> int:
+        """The first line of an oversized file that does not fit its cap."""
+
+    @abstractmethod
+    def view(self, settings: Settings, rank: Rank) -> list[Line]:
+        """What the model sees of this store."""
+
+    @abstractmethod
+    def _absorb(self, path: str) -> Iterable[str]:
+        """Note that `path` changed, and name the files whose entries depend on it."""
+
+    @abstractmethod
+    def _parse(self, document: Document) -> list[Entry]: ...
+
+    def _derive(self, path: str) -> None:
+        document = self.documents.get(path)
+        parsed = self._parse(document) if document else []
+        entries = self.entries
+        for entry in parsed:
+            was = entries.get(entry.id)
+            if was is not entry:
+                entries[entry.id] = entry
+                if was is None or _differs(was, entry):
+                    self._touch(was, entry)
+        kept = {entry.id for entry in parsed}
+        for was in [entry for entry in self.by_file.pop(path, ()) if entry.id not in kept]:
+            if entries[was.id].path == path:
+                del entries[was.id]
+                self._touch(was, None)
+        if parsed:
+            self.by_file[path] = parsed
+
+    def _touch(self, was: Entry | None, now: Entry | None) -> None:
+        for entry in filter(None, (was, now)):
+            self.touched.add(entry.id)
+            for name in self._spellings(entry):
+                others = tuple(id for id in self._names.pop(name, ()) if id != entry.id)
+                if ids := (*others, entry.id) if entry is now else others:
+                    self._names[name] = ids
+
+    def _spellings(self, entry: Entry) -> set[str]:
+        if entry.name is None:
+            return set()
+        return set(map(bare_name, {entry.name, self.stem(entry) or entry.name}))
+
+    def stem(self, entry: Entry) -> str | None:
+        """The name of the note's file, if it has a file to itself."""
+        return None if entry.path in self.fixed_files else stem(entry.path)
+
+    def _entry(self, key: str, **fields: Any) -> Entry:
+        place = self.place
+        return Entry(id=self._id(key), scope=place.scope, dialect=place.dialect, **fields)
+
+    def _id(self, key: str) -> str:
+        return f"{self.tag}-{digest(key)}"
+
+    def _reusable(self, path: str) -> dict[str, Entry]:
+        """A file's entries by source, so that parsing it again only pays for what changed."""
+        return {e.source: e for e in self.by_file.get(path, ()) if len(e.id) == _ID_LENGTH}
+
+    @staticmethod
+    def _number_twins(entries: list[Entry], elsewhere: Iterable[Entry] = ()) -> list[Entry]:
+        """Give entries that came out with the same id different ones."""
+        seen = {entry.id: 1 for entry in elsewhere}
+        ids = {entry.id for entry in entries}
+        if len(ids) == len(entries) and ids.isdisjoint(seen):
+            return entries
+        numbered = []
+        for entry in entries:
+            id, count = entry.id, seen.get(entry.id, 0) + 1
+            while count > 1 and f"{id}-{count}" in seen:
+                count += 1
+            seen[id] = count
+            numbered.append(replace(entry, id=f"{id}-{count}") if count > 1 else entry)
+        return numbered
+
+    # Writing, on a draft. Each operation returns the entry as it now reads back.
+
+    @abstractmethod
+    def add(self, new: Entry) -> Entry: ...
+
+    @abstractmethod
+    def replace(self, old: Entry, new: Entry) -> Entry: ...
+
+    @abstractmethod
+    def remove(self, entry: Entry) -> None: ...
+
+    @abstractmethod
+    def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
+        """`marks` say why, for a note: `promotedTo` or `duplicateOf`."""
+
+    @abstractmethod
+    def restore(self, entry: Entry) -> Entry: ...
+
+    @abstractmethod
+    def reinstate(self, version: Entry, current: Entry | None) -> Entry:
+        """Bring back a version from history, in place of `current` if there is one."""
+
+    def purge(self, entry: Entry) -> None:
+        """Remove an entry and keep no copy."""
+        self.remove(entry)
+
+    def reindex(self, settings: Settings, ranking: Callable[[], Rank]) -> None:  # noqa: B027
+        """Bring a generated index up to date. Most dialects have none."""
+
+    def put(self, path: str, text: str | None) -> None:
+        """Give a file new text, or delete it."""
+        if path in self.faults:
+            raise unreadable(path, self.faults[path])
+        old = self.documents.get(path)
+        if text == (old.text if old else None):
+            return
+        new = None if text is None else Document(path, text, old.bom if old else "", self.now)
+        before = self.edits[path].before if path in self.edits else saved_text(old)
+        self.edits[path] = Edit(path, before, saved_text(new))
+        if self.owns(path):
+            self.load(path, new)
+
+    def _written(self, path: str, line: int) -> Entry:
+        """The entry that an operation has just put at `line`."""
+        for entry in reversed(self.by_file.get(path, [])):
+            if entry.line == line:
+                return entry
+        message = (
+            f"The entry would not read back from {path}. Close its open comment or code block."
+        )
+        raise Refusal("unreadable", message, path=path)
+
+
+def _differs(a: Entry, b: Entry) -> bool:
+    """Whether more has changed than the entry's position."""
+    return (
+        a.source != b.source
+        or a.tier != b.tier
+        or a.category != b.category
+        or a.pointer != b.pointer
+        or a.meta != b.meta
+    )

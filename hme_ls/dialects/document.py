@@ -1,0 +1,94 @@
+"""One version of one file's text, and the means to make the next version from it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from hme_ls.dialects import markdown
+from hme_ls.dialects.text import split_lines
+
+BOM = "\ufeff"
+_LINE_END = re.compile(r"\r\n|\n|\r")
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """`text` is what an editor shows, so it never starts with the byte order mark."""
+
+    path: str
+    text: str = ""
+    bom: str = ""
+    modified: float = 0.0
+
+    @classmethod
+    def of(cls, path: str, saved: str, modified: float = 0.0) -> "Document":
+        text = saved.removeprefix(BOM)
+        return cls(path, text, BOM * (len(saved) - len(text)), modified)
+
+    @property
+    def saved(self) -> str:
+        return self.bom + self.text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return list(accumulate(map(len, self.lines), initial=0))
+
+    @cached_property
+    def wiki_links(self) -> list[markdown.Link]:
+        return markdown.wiki_links(self.text)
+
+    @cached_property
+    def file_links(self) -> list[markdown.Link]:
+        return markdown.file_links(self.text)
+
+    @cached_property
+    def size(self) -> int:
+        """Code points, counting each line end as one, so that CRLF costs no room."""
+        return len(self.text) - (self.text.count("\r\n") if "\r" in self.text else 0)
+
+    @property
+    def newline(self) -> str:
+        first = _LINE_END.search(self.text)
+        return first[0] if first else "\n"
+
+    @property
+    def conflict_line(self) -> int | None:
+        """The line on which an unresolved merge starts."""
+        if "<<<<<<<" not in self.text or ">>>>>>>" not in self.text:
+            return None
+        opening = (
+            number
+            for number, line in enumerate(markdown.prose(self.text).split("\n"))
+            if line.startswith("<") and markdown.CONFLICT_MARKER.match(line) and "§" not in line
+        )
+        return next(opening, None)
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and the column, in code points, of an offset into the text."""
+        line = bisect_right(self.line_starts, offset) - 1
+        if line == len(self.lines) > 0 and not self.text.endswith(("\n", "\r")):
+            line -= 1
+        return line, offset - self.line_starts[line]
+
+    def spliced(self, start: int, stop: int, new: Sequence[str] = ()) -> str:
+        """The text with lines `start` to `stop` replaced by `new`, in this file's line ends."""
+        newline = self.newline
+        head, tail = "".join(self.lines[:start]), "".join(self.lines[stop:])
+        middle = "".join(_LINE_END.sub(newline, part) + newline for part in new)
+        if middle and head and not head.endswith(("\n", "\r")):
+            head += newline
+        return head + middle + tail
+
+    def appended(self, new: Sequence[str]) -> str:
+        return self.spliced(len(self.lines), len(self.lines), new)
+
+
+def saved_text(document: Document | None) -> str | None:
+    return document.saved if document else None

@@ -1,0 +1,232 @@
+"""The `hme` dialect: one fact a line, in a capped core file and an archive with four sections."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate
+from typing import get_args
+
+from msgspec.structs import replace
+
+from hme_ls.dialects.budget import Line, Rank
+from hme_ls.dialects.contents import Contents, Folder
+from hme_ls.dialects.document import Document
+from hme_ls.dialects.markdown import BULLET, CONFLICT_MARKER, HEADING
+from hme_ls.dialects.sidecars import HME_USAGE
+from hme_ls.errors import Refusal
+from hme_ls.model import Category, Entry, Gauge, Place
+from hme_ls.settings import Settings
+
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+_NO_FACT = re.compile(r"<!--.*-->|[-=*_ ]{3,}|[-*+•]")
+_TOPIC_MARKERS = re.compile(r"(?:\[(?:v:\d|expires:\d+|ttl:\w+)\] *)")
+_NOT_TOPICS = ("index.md", "rules.md")
+
+
+def fact_line(text: str) -> str:
+    """One bullet is dropped on reading, so text that starts like a bullet gets another."""
+    return f"- {text} §" if BULLET.match(text) else f"{text} §"
+
+
+def fact_text(line: str) -> str:
+    """The fact on a line, if any. A closing `§` makes a fact of whatever comes before it."""
+    line = line.strip()
+    if line.endswith("§"):
+        line = line[:-1].rstrip()
+    elif HEADING.match(line) or CONFLICT_MARKER.match(line) or _NO_FACT.fullmatch(line):
+        return ""
+    bullet = BULLET.match(line)
+    return line[bullet.end() :] if bullet else line
+
+
+class Hme(Contents):
+    def __init__(self, place: Place, tag: str) -> None:
+        super().__init__(place, tag)
+        beside = os.path.dirname(place.archive)
+        self.usage_file = os.path.join(beside, "archive.meta.json"), HME_USAGE
+        self._topics = os.path.join(beside, "archive")
+
+    @property
+    def fixed_files(self) -> tuple[str, ...]:
+        return self.place.core, self.place.archive
+
+    @property
+    def folders(self) -> tuple[Folder, ...]:
+        return (Folder(self._topics),)
+
+    def owns(self, path: str) -> bool:
+        is_topic = os.path.basename(path).lower() not in _NOT_TOPICS
+        return path in self.fixed_files or (is_topic and super().owns(path))
+
+    def usage_key(self, entry: Entry) -> str | None:
+        return entry.source.strip() if entry.path == self.place.archive else None
+
+    def gauges(self, settings: Settings) -> list[Gauge]:
+        scope, core, archive = self.place.scope, self.place.core, self.place.archive
+        core_cap = settings.user_char_limit if scope == "global" else settings.memory_char_limit
+        archive_cap = settings.archive_char_limit
+        return [
+            Gauge("core", scope, core, self.document(core).size, core_cap, "characters"),
+            Gauge(
+                "archive", scope, archive, self.document(archive).size, archive_cap, "characters"
+            ),
+        ]
+
+    def first_line_over(self, gauge: Gauge) -> int:
+        lines = self.document(gauge.path).lines
+        sizes = accumulate(len(line) - line.endswith("\r\n") for line in lines)
+        return next((n for n, size in enumerate(sizes) if size > gauge.limit), len(lines))
+
+    def view(self, settings: Settings, rank: Rank) -> list[Line]:
+        end = self.first_line_over(self.gauges(settings)[0])
+        facts = self.by_file.get(self.place.core, ())
+        return [Line(fact.text, (fact,)) for fact in facts if fact.line < end]
+
+    def _absorb(self, path: str) -> Iterator[str]:
+        before = {fact.text for fact in self.by_file.get(self.place.core, ())}
+        yield path
+        if path == self.place.core:
+            # A fact keeps its id when it moves, so a twin in the archive needs another.
+            changed = before ^ {fact.text for fact in self.by_file.get(path, ())}
+            if any(fact.text in changed for fact in self.by_file.get(self.place.archive, ())):
+                yield self.place.archive
+
+    def _parse(self, document: Document) -> list[Entry]:
+        path, lines = document.path, document.lines
+        if path == self.place.core:
+            return self._number_twins(self._facts(document, range(len(lines)), None, {}))
+        known = self._reusable(path)
+        facts = [
+            fact
+            for category, numbers in _sections(lines)
+            for fact in self._facts(document, numbers, category or "facts", known)
+        ]
+        return self._number_twins(facts, self.by_file.get(self.place.core, ()))
+
+    def _facts(
+        self,
+        document: Document,
+        numbers: Iterable[int],
+        category: Category | None,
+        known: Mapping[str, Entry],
+    ) -> list[Entry]:
+        path, lines, facts = document.path, document.lines, []
+        is_topic = path not in self.fixed_files
+        for number in numbers:
+            fact = known.get(lines[number])
+            if fact and fact.category == category:
+                facts.append(fact if fact.line == number else replace(fact, line=number))
+            elif text := fact_text(lines[number]):
+                text = _TOPIC_MARKERS.sub("", text) if is_topic else text
+                fact = self._entry(
+                    f"{os.path.basename(path)}\n{text}" if is_topic else text,
+                    tier="archive" if category else "core",
+                    category=category,
+                    text=text,
+                    path=path,
+                    line=number,
+                    source=lines[number],
+                )
+                facts.append(fact)
+        return facts
+
+    def add(self, new: Entry) -> Entry:
+        return self._insert(new, fact_line(new.text))
+
+    def replace(self, old: Entry, new: Entry) -> Entry:
+        if old.category != new.category:
+            self.remove(old)
+            return self.add(new)
+        bullet = BULLET.match(old.source)
+        return self._overwrite(old, f"{bullet[0]}{new.text} §" if bullet else fact_line(new.text))
+
+    def remove(self, entry: Entry) -> None:
+        self.put(entry.path, self._writable(entry).spliced(entry.line, entry.line + 1))
+
+    def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
+        return self._move(entry, replace(entry, tier="archive", category=category))
+
+    def restore(self, entry: Entry) -> Entry:
+        return self._move(entry, replace(entry, tier="core", category=None))
+
+    def reinstate(self, version: Entry, current: Entry | None) -> Entry:
+        line = version.source.rstrip("\r\n")
+        if current and (current.path, current.category) == (version.path, version.category):
+            return self._overwrite(current, line)
+        if current:
+            self.remove(current)
+        return self.find_twin(version) or self._insert(version, line, version.line)
+
+    def purge(self, entry: Entry) -> None:
+        self.put(entry.path, self.document(entry.path).spliced(entry.line, entry.line + 1))
+
+    def find_twin(self, fact: Entry) -> Entry | None:
+        """The fact with the same text in the same tier."""
+        path = self.place.core if fact.live else self.place.archive
+        return next((twin for twin in self.by_file.get(path, ()) if twin.text == fact.text), None)
+
+    def _move(self, old: Entry, new: Entry) -> Entry:
+        self.remove(old)
+        return self.find_twin(new) or self.add(new)
+
+    def _overwrite(self, old: Entry, line: str) -> Entry:
+        self.put(old.path, self._writable(old).spliced(old.line, old.line + 1, [line]))
+        return self._written(old.path, old.line)
+
+    def _insert(self, fact: Entry, line: str, preferred: int | None = None) -> Entry:
+        """Put `line` at the end of its file or section, or at `preferred` if that is inside."""
+        if fact.live:
+            document = self.document(self.place.core)
+            room = range(len(document.lines) + 1)
+        else:
+            room = self._section(fact.category or "facts")
+            document = self.document(self.place.archive)
+        at = preferred if preferred is not None and preferred in room else room[-1]
+        self.put(document.path, document.spliced(at, at, [line]))
+        return self._written(document.path, at)
+
+    def _section(self, category: Category) -> range:
+        """The lines at which a fact of `category` can go, once the section has a heading."""
+        document = self.document(self.place.archive)
+        lines = document.lines
+        sections = list(_sections(lines))
+        for found, numbers in reversed(sections):
+            if found == category and isinstance(numbers, range):
+                last = next((n for n in reversed(numbers) if lines[n].strip()), numbers.start - 1)
+                return range(numbers.start, last + 2)
+        loose = self.by_file.get(document.path)
+        if len(sections) == 1 and loose:
+            # Above a first section, these facts would turn into an introduction.
+            self.put(document.path, document.spliced(loose[0].line, loose[0].line, ["## Facts"]))
+        else:
+            gap = [""] if lines and lines[-1].strip() else []
+            self.put(document.path, document.appended([*gap, f"## {category.title()}"]))
+        return self._section(category)
+
+    def _writable(self, entry: Entry) -> Document:
+        if entry.path not in self.fixed_files:
+            raise Refusal(
+                "read-only",
+                f"{entry.path} is in hme-plugin's archive directory, which is only read. "
+                "Add the fact anew, or edit that file by hand.",
+            )
+        return self.document(entry.path)
+
+
+def _sections(lines: list[str]) -> Iterator[tuple[Category | None, Iterable[int]]]:
+    """Each section's category, None if it names none, and the lines that may hold its facts."""
+    headings: list[tuple[int, Category | None]] = []
+    for number in [n for n, line in enumerate(lines) if "#" in line[:4]]:
+        heading = HEADING.match(lines[number])
+        if heading and not lines[number].rstrip().endswith("§"):
+            word = re.search(r"[a-z]+|$", (heading[2] or "").lower())
+            named = [name for name in CATEGORIES if word and word[0] in (name, name[:-1])]
+            if named or len(heading[1]) == 2:
+                headings.append((number, named[0] if named else None))
+    ends = [number for number, _ in headings] + [len(lines)]
+    # Above the first section, only what is marked as a fact is one: the rest introduces the file.
+    top = range(ends[0])
+    marked = [n for n in top if lines[n].rstrip().endswith("§") or BULLET.match(lines[n])]
+    yield None, marked if headings else top
+    for (start, category), end in zip(headings, ends[1:], strict=True):
+        yield category, range(start + 1, end)

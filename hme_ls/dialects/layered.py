@@ -1,0 +1,310 @@
+"""The `layered` dialect: facts as sections of one file, procedures as files, state in JSON."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from hme_ls.dialects import layered_index, layered_text, sidecars
+from hme_ls.dialects.budget import Line, Rank
+from hme_ls.dialects.contents import Contents, Folder, stem, unreadable
+from hme_ls.dialects.document import Document
+from hme_ls.dialects.hme import CATEGORIES
+from hme_ls.dialects.markdown import CONFLICT_MARKER
+from hme_ls.dialects.text import composed, free_stem, from_iso, slug, split_lines, to_iso
+from hme_ls.model import Category, Entry, EntryType, Gauge, Place
+from hme_ls.settings import Settings
+
+FACTS_TITLE = "# [Facts - L2]"
+_BLANK_FACTS = f"{FACTS_TITLE}\nVerified facts, one section each.\n"
+_RULES = """\
+# Rules for this memory
+1. Keep only what was verified, with its evidence.
+2. Destroy nothing: replace or archive, so that the old text stays.
+3. Keep nothing volatile, such as process ids, temporary paths or relative dates.
+4. The index only says what exists. Details belong in facts.md and sops/.
+"""
+_NOT_PROCEDURES = ("readme", "license", "index")
+_TABLES: dict[EntryType | None, str] = {"fact": "facts", "sop": "sops"}
+_ARCHIVE_KEYS = ("archivedAt", "category", "promotedTo", "duplicateOf")
+_HISTORY_NAME = re.compile(r"(fact|sop)-(.+)-(\d{10,16})\.md")
+
+Table = dict[str, msgspec.Raw]
+
+
+class Layered(Contents):
+    index: str
+
+    def __init__(self, place: Place, tag: str) -> None:
+        super().__init__(place, tag)
+        self.index = self.file("index.txt")
+        self.facts = self.file("facts.md")
+        self.meta = self.file("memory-meta.json")
+        self.rules = self.file("memory_management_sop.md")
+        self.usage_file = self.file("file_access_stats.json"), sidecars.LAYERED_USAGE
+        self._tables: dict[str, Table] = {"facts": {}, "sops": {}}
+
+    def file(self, *parts: str) -> str:
+        return os.path.join(self.place.root, *parts)
+
+    @property
+    def fixed_files(self) -> tuple[str, ...]:
+        return self.meta, self.index, self.facts, self.rules
+
+    @property
+    def folders(self) -> tuple[Folder, ...]:
+        return (Folder(self.file("sops")),)
+
+    def owns(self, path: str) -> bool:
+        is_procedure = stem(path).lower() not in _NOT_PROCEDURES
+        return path in self.fixed_files or (is_procedure and super().owns(path))
+
+    def usage_key(self, entry: Entry) -> str:
+        return f"{entry.entry_type}:{self._key(entry)}"
+
+    def gauges(self, settings: Settings) -> list[Gauge]:
+        used, limit = len(self.document(self.index).lines), settings.max_index_lines
+        return [Gauge("note", self.place.scope, self.index, used, limit, "lines")]
+
+    def first_line_over(self, gauge: Gauge) -> int:
+        return gauge.limit
+
+    def view(self, settings: Settings, rank: Rank) -> list[Line]:
+        index, block, chosen = self._choose(settings, rank)
+        head, tail = index.lines[: block.start - 1], index.lines[block.stop + 1 :]
+        return [*_manual(head), *chosen, *_manual(tail)]
+
+    def reindex(self, settings: Settings, ranking: Callable[[], Rank]) -> None:
+        index, block, chosen = self._choose(settings, ranking())
+        lines = layered_index.render(self._live(), chosen)
+        self.put(self.index, index.spliced(block.start, block.stop, lines))
+
+    def _choose(self, settings: Settings, rank: Rank) -> tuple[Document, range, list[Line]]:
+        index, block = layered_index.with_block(self.document(self.index))
+        room = settings.max_index_lines - (len(index.lines) - len(block))
+        return index, block, layered_index.choose(self._live(), rank, room)
+
+    def _live(self) -> list[Entry]:
+        return [note for path in sorted(self.by_file) for note in self.by_file[path] if note.live]
+
+    def _absorb(self, path: str) -> Iterator[str]:
+        if path == self.meta:
+            self._tables = self._read_meta()
+        if path == self.meta or (path == self.index and self.meta in self.faults):
+            yield from {note.path for note in self.entries.values() if self._is_outdated(note)}
+        elif path not in (self.index, self.rules):
+            yield path
+
+    def _read_meta(self) -> dict[str, Table]:
+        tables: dict[str, Table] = {"facts": {}, "sops": {}}
+        if document := self.documents.get(self.meta):
+            try:
+                top = sidecars.decode_as(document, Table)
+                for name in tables.keys() & top.keys():
+                    tables[name] = sidecars.decode_as(Document("", str(top[name], "utf-8")), Table)
+            except ValueError as error:
+                self.faults[self.meta] = str(error)
+        return tables
+
+    def _key(self, note: Entry) -> str:
+        return stem(note.path) if note.entry_type == "sop" else note.name or ""
+
+    def _meta_of(self, entry_type: EntryType | None, key: str) -> str:
+        raw = self._tables[_TABLES[entry_type]].get(key)
+        return str(raw, "utf-8") if raw else ""
+
+    def _is_outdated(self, note: Entry) -> bool:
+        meta = self._meta_of(note.entry_type, self._key(note))
+        return note.meta != meta or self.meta in self.faults or not (meta or note.live)
+
+    def _parse(self, document: Document) -> list[Entry]:
+        if document.path != self.facts:
+            notes = [self._note("sop", document.path, 0, document.text)]
+        else:
+            known, lines, notes = self._reusable(self.facts), document.lines, []
+            for section in layered_text.sections(lines):
+                source = "".join(lines[section.start : section.stop]).rstrip("\r\n")
+                note = known.get(source)
+                if note is None or self._is_outdated(note):
+                    note = self._note("fact", self.facts, section.start, source)
+                notes.append(
+                    note if note.line == section.start else replace(note, line=section.start)
+                )
+        if self.meta in self.faults:
+            # Only the meta file says what is archived. Without it, live is what the index lists.
+            listed = layered_index.listed(self.document(self.index))
+            notes = [
+                note
+                if layered_index.label(note) in listed
+                else replace(note, tier="archive", category="facts")
+                for note in notes
+            ]
+        return self._number_twins(notes)
+
+    def _note(self, entry_type: EntryType, path: str, line: int, source: str) -> Entry:
+        parts = layered_text.parse(source, "# " if entry_type == "sop" else "## ")
+        key = stem(path) if entry_type == "sop" else parts.topic
+        raw = self._meta_of(entry_type, key)
+        meta = _fields(raw)
+        archived, category = bool(meta.get("archived")), meta.get("category")
+        return self._entry(
+            f"{entry_type}:{key}",
+            tier="archive" if archived else "note",
+            category=(category if category in CATEGORIES else "facts") if archived else None,
+            name=parts.topic or composed(key),
+            text=parts.text,
+            path=path,
+            line=line,
+            description=_text(meta.get("description")),
+            entry_type=entry_type,
+            evidence=parts.evidence or _text(meta.get("evidence")),
+            related=_items(meta.get("related"), str),
+            session=_text(meta.get("sourceSession")) or None,
+            events=_items(meta.get("sourceSeqs"), int),
+            created=from_iso(meta.get("createdAt")),
+            updated=from_iso(meta.get("updatedAt")),
+            source=source,
+            meta=raw,
+        )
+
+    def add(self, new: Entry) -> Entry:
+        new = replace(new, entry_type=new.entry_type or "fact", path=self.facts)
+        if new.entry_type == "sop":
+            taken = {stem(path).lower() for path in (*self.documents, *self.faults)}
+            name = free_stem(slug(new.name or ""), taken.union(_NOT_PROCEDURES))
+            new = replace(new, path=self.file("sops", f"{name}.md"))
+        if self.facts not in self.documents:
+            self.put(self.facts, _BLANK_FACTS)
+            if self.rules not in self.documents and self.rules not in self.faults:
+                self.put(self.rules, _RULES)
+        meta = {"namespace": self.place.namespace, "archived": False}
+        self._put_meta(new, _provenance(new, meta))
+        return self._put_source(new, None, layered_text.render(new))
+
+    def replace(self, old: Entry, new: Entry) -> Entry:
+        new = replace(new, entry_type=old.entry_type, path=old.path)
+        self._keep_version(old)
+        self._put_meta(old, _provenance(new, self._base_meta(old)))
+        return self._put_source(new, old, layered_text.render(new))
+
+    def remove(self, entry: Entry) -> None:
+        self._keep_version(entry)
+        self.purge(entry)
+
+    def purge(self, entry: Entry) -> None:
+        if entry.entry_type == "sop":
+            self.put(entry.path, None)
+        else:
+            facts = self.document(self.facts)
+            start, stop = entry.line, entry.line + len(split_lines(entry.source))
+            has_gap = start > 0 and facts.lines[start - 1].isspace()
+            self.put(self.facts, facts.spliced(start - has_gap, stop))
+        if self._id(self.usage_key(entry)) not in self.entries:
+            self._put_meta(entry, None)
+
+    def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
+        flags = {"archived": True, "archivedAt": to_iso(self.now), "category": category}
+        self._put_meta(entry, {**self._base_meta(entry), **flags, **marks})
+        return self.entries[entry.id]
+
+    def restore(self, entry: Entry) -> Entry:
+        meta = {
+            key: value for key, value in _fields(entry.meta).items() if key not in _ARCHIVE_KEYS
+        }
+        self._put_meta(entry, meta | {"archived": False})
+        return self.entries[entry.id]
+
+    def reinstate(self, version: Entry, current: Entry | None) -> Entry:
+        if current is None and version.id in self.entries:
+            return self.add(version)
+        if current and current.source != version.source:
+            self._keep_version(current)
+        self._put_meta(version, _fields(version.meta) or None)
+        return self._put_source(version, current, version.source.rstrip("\r\n"))
+
+    def old_version(self, document: Document) -> tuple[float, Entry] | None:
+        """When a file in `.history/` or `archive/` was kept, and the entry that it holds."""
+        match = _HISTORY_NAME.fullmatch(os.path.basename(document.path))
+        if match is None:
+            return None
+        if match[1] == "sop":
+            note = self._note("sop", self.file("sops", f"{match[2]}.md"), 0, document.text)
+        else:
+            source = re.sub(r"\A# (.*\n)(?:\r?\n)?", r"## \1", document.text).rstrip("\r\n")
+            note = self._note("fact", self.facts, 0, source)
+        meta = {key: value for key, value in _fields(note.meta).items() if key not in _ARCHIVE_KEYS}
+        meta |= {"archived": False, "restoredFrom": match[0]}
+        raw = msgspec.json.encode(meta).decode()
+        return int(match[3]) / 1000, replace(note, tier="note", category=None, meta=raw)
+
+    def _keep_version(self, note: Entry) -> None:
+        text, name = note.source, self._key(note)
+        if note.entry_type == "fact":
+            body = "".join(split_lines(note.source)[1:])
+            text, name = f"# {note.name}\n\n{body}\n", slug(name)
+        self.put(
+            self.file(".history", f"{note.entry_type}-{name}-{round(self.now * 1000)}.md"), text
+        )
+
+    def _put_source(self, note: Entry, old: Entry | None, source: str) -> Entry:
+        document = self.document(note.path)
+        if note.entry_type == "sop":
+            self.put(note.path, document.spliced(0, len(document.lines), [source]))
+            return self._written(note.path, 0)
+        if old:
+            start, stop, gap = old.line, old.line + len(split_lines(old.source)), []
+        else:
+            start = stop = len(document.lines)
+            gap = [""] if document.lines and not document.lines[-1].isspace() else []
+        self.put(self.facts, document.spliced(start, stop, [*gap, source]))
+        return self._written(self.facts, start + len(gap))
+
+    def _base_meta(self, note: Entry) -> dict[str, Any]:
+        blank = {"namespace": self.place.namespace, "archived": False}
+        return _fields(note.meta) or _provenance(note, blank)
+
+    def _put_meta(self, note: Entry, meta: Mapping[str, Any] | None) -> None:
+        if self.meta in self.faults:
+            raise unreadable(self.meta, self.faults[self.meta])
+        name, key = _TABLES[note.entry_type], self._key(note)
+        table: dict[str, object] = {**self._tables[name], key: meta}
+        if meta is None:
+            del table[key]
+        document = self.documents.get(self.meta)
+        top = sidecars.decode_as(document, Table) if document else self._tables
+        self.put(self.meta, sidecars.encode({**top, name: table}, document))
+
+
+def _manual(lines: list[str]) -> list[Line]:
+    """People's own lines of the index. Headings that stand alone say nothing."""
+    kept = [line.rstrip() for line in lines if line.strip() and not CONFLICT_MARKER.match(line)]
+    return [] if kept in ([layered_index.TITLE], ["[RULES]"]) else [Line(text) for text in kept]
+
+
+def _provenance(note: Entry, old: Mapping[str, Any]) -> dict[str, Any]:
+    meta = {
+        **old,
+        "sourceSession": note.session,
+        "sourceSeqs": note.events,
+        "evidence": note.evidence,
+        "createdAt": to_iso(note.created) if note.created else None,
+        "updatedAt": to_iso(note.updated) if note.updated else None,
+    }
+    optional = {"related": note.related, "description": note.description}
+    return meta | {key: value for key, value in optional.items() if value or key in old}
+
+
+def _fields(raw: str) -> dict[str, Any]:
+    fields = msgspec.json.decode(raw) if raw else None
+    return fields if isinstance(fields, dict) else {}
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _items(value: object, kind: type) -> tuple[Any, ...]:
+    return tuple(item for item in value if type(item) is kind) if isinstance(value, list) else ()

@@ -1,0 +1,39 @@
+"""A candidate's file. The `layered` dialect fixes the format, and every store uses it."""
+
+import os
+import re
+
+import msgspec
+
+from hme_ls.dialects.document import Document
+from hme_ls.dialects.text import from_iso, one_line, paragraphs, to_iso
+from hme_ls.model import Candidate
+
+_HEAD = re.compile(r"(?:# .*\n)?\s*((?:- \w+:.*(?:\n|\Z))*)")
+_FIELD = re.compile(r"- (\w+): ?(.*)")
+
+
+def parse(document: Document) -> Candidate:
+    text = paragraphs(document.text)
+    head = _HEAD.match(text)
+    fields = dict(_FIELD.findall(head[1])) if head else {}
+    session = fields.get("sourceSession", "").strip()
+    return Candidate(
+        name=os.path.basename(document.path),
+        text=paragraphs(text[head.end() if head else 0 :]),
+        session=None if session in ("", "null") else session,
+        events=tuple(map(int, re.findall(r"\d{1,15}", fields.get("sourceSeqs", "")))),
+        captured=from_iso(fields.get("capturedAt", "").strip()) or document.modified,
+        path=document.path,
+    )
+
+
+def render(candidate: Candidate) -> str:
+    return (
+        "# Pending Memory Candidate\n\n"
+        f"- sourceSession: {one_line(candidate.session or '')}\n"
+        f"- sourceSeqs: {msgspec.json.encode(candidate.events).decode()}\n"
+        f"- capturedAt: {to_iso(candidate.captured)}\n"
+        "- kind: retry-sequence\n\n"
+        f"{candidate.text}\n"
+    )

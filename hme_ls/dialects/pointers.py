@@ -1,0 +1,103 @@
+"""The lines of a notes index: which are pointers, which are facts, and which others never load."""
+
+import posixpath
+import re
+from typing import NamedTuple
+from urllib.parse import quote
+
+from hme_ls.dialects import frontmatter
+from hme_ls.dialects.document import Document
+from hme_ls.dialects.markdown import CONFLICT_MARKER, FILE_LINK, HEADING, file_target, plain
+from hme_ls.dialects.text import composed, shorten
+
+MAX_LINES = 200
+MAX_UNITS = 25_000
+HOOK_LENGTH = 150
+
+_LEAD = re.compile(r"\s*(?:(?:[-*+•>]|\d{1,9}[.)])[ \t]+)?")
+_MARKS = re.compile(r"(?:[^\w\[]|[\d_]|\[[ xX!]\]){0,20}")
+_SEPARATOR = re.compile(r"[*_]*\s*(?:[—–:：|-]+\s*)?")
+_COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
+_FENCE = re.compile(r"\s*(?:```|~~~)[^`]*")
+
+
+class Pointer(NamedTuple):
+    """A line that starts with a link to a note. `head` is everything before the hook."""
+
+    target: str
+    head: str
+    hook: str
+
+
+def parse_pointer(line: str) -> Pointer | None:
+    marks = _MARKS.match(line)
+    link = FILE_LINK.match(line, marks.end()) if marks else None
+    if link is None or not (target := file_target(link)):
+        return None
+    gap = _SEPARATOR.match(line, link.end())
+    split = gap.end() if gap else link.end()
+    return Pointer(target_key(target), line[:split].rstrip("\r\n"), line[split:].strip())
+
+
+def target_key(target: str) -> str:
+    """One spelling for all the ways to write a path from the index to a note."""
+    return composed(posixpath.normpath(target.replace("\\", "/")))
+
+
+def link_target(relative: str) -> str:
+    """A note's path as a link must spell it."""
+    return re.sub(r"[ #%()<>:]", lambda match: quote(match[0]), relative)
+
+
+def pointer_line(title: str, relative: str, description: str) -> str:
+    label = re.sub(r"[\\\[\]`<]", r"\\\g<0>", title)
+    return with_hook(f"- [{label}]({link_target(relative)})", description)
+
+
+def with_hook(line: str, description: str) -> str:
+    """A pointer with another hook, and all that comes before the hook as it was."""
+    pointer = parse_pointer(line)
+    head = pointer.head if pointer and pointer.hook else line.rstrip().rstrip("—").rstrip() + " — "
+    closing = " |" if line.lstrip().startswith("|") else ""
+    return head + plain(shorten(description, HOOK_LENGTH)) + closing
+
+
+def split_fact(line: str) -> tuple[str, str]:
+    """The bullet and the text of a line that is no pointer. Without a fact, the text is empty."""
+    lead = _LEAD.match(line)
+    start = lead.end() if lead else 0
+    if not line[:start].strip() and (
+        HEADING.match(line) or CONFLICT_MARKER.match(line) or _FENCE.fullmatch(line)
+    ):
+        return "", ""
+    text = line[start:].strip()
+    is_fact = text and (line[:start].strip() or any(map(str.isalnum, text)))
+    return line[:start], text.replace("]\\(", "](") if is_fact else ""
+
+
+def fact_line(bullet: str, text: str) -> str:
+    """A line that states `text`, escaped if it would otherwise become a pointer."""
+    line = (bullet if bullet.strip() else "- ") + text
+    return line.replace("](", "]\\(") if parse_pointer(line) else line
+
+
+def unloaded_lines(index: Document) -> set[int]:
+    """The lines that readers drop: leading frontmatter and top-level comments."""
+    spans = [(0, frontmatter.read(index.text).body_offset)]
+    if "<!--" in index.text:
+        comments = _COMMENT.finditer(index.text)
+        spans += [comment.span() for comment in comments if comment[0].endswith("-->")]
+    dropped: set[int] = set()
+    for start, end in spans:
+        if start < end:
+            last, column = index.position(end - 1)
+            is_whole = not index.lines[last][column + 1 :].strip()
+            dropped.update(range(index.position(start)[0], last + is_whole))
+    return dropped
+
+
+def loaded_lines(index: Document) -> list[int]:
+    """The lines that readers count towards their caps."""
+    dropped = unloaded_lines(index)
+    filled = [n for n, line in enumerate(index.lines) if n not in dropped and not line.isspace()]
+    return [n for n in range(filled[0], filled[-1] + 1) if n not in dropped] if filled else []

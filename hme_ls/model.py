@@ -1,0 +1,117 @@
+"""The values that every layer shares. Times are seconds since the epoch; lines count from 0."""
+
+from typing import Literal
+
+import msgspec
+
+Tier = Literal["core", "note", "archive"]
+Scope = Literal["project", "global"]
+Dialect = Literal["hme", "notes", "layered"]
+Category = Literal["facts", "preferences", "methods", "lessons"]
+EntryType = Literal["fact", "sop"]
+Action = Literal["add", "replace", "remove", "archive", "restore", "promote", "rollback"]
+
+MAX_FILE_BYTES = 32 << 20
+MAX_ENTRY_BYTES = 1 << 20
+MAX_QUERY_CHARS = 8192
+DAY = 86_400.0
+
+
+class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One thing remembered: a note if it has a name, else a one-line fact.
+
+    History stores entries as they are, so a field may be added but never renamed.
+    """
+
+    tier: Tier
+    text: str
+    id: str = ""
+    scope: Scope = "project"
+    dialect: Dialect = "hme"
+    name: str | None = None
+    category: Category | None = None
+    path: str = ""
+    line: int = 0
+    description: str = ""
+    entry_type: EntryType | None = None
+    evidence: str = ""
+    related: tuple[str, ...] = ()
+    session: str | None = None
+    events: tuple[int, ...] = ()
+    created: float = 0.0
+    updated: float = 0.0
+    source: str = ""
+    """The entry exactly as its file holds it, starting at `line`."""
+    pointer: str = ""
+    """A note's own line in its index, in the `notes` dialect."""
+    meta: str = ""
+    """A note's JSON in the meta file, in the `layered` dialect."""
+
+    @property
+    def live(self) -> bool:
+        return self.tier != "archive"
+
+
+class Place(msgspec.Struct, frozen=True):
+    """Where a store is, whether or not it exists yet."""
+
+    dialect: Dialect
+    scope: Scope
+    root: str
+    fence: str | None = None
+    """The untrusted folder that holds the store. No link may lead out of it."""
+    core: str = ""
+    archive: str = ""
+    namespace: str = ""
+
+
+class Author(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Who makes a change: a client, and for an agent its conversation and event numbers."""
+
+    name: str
+    session: str | None = None
+    events: tuple[int, ...] = ()
+
+
+class Change(msgspec.Struct, frozen=True):
+    """One step of history. `before` holds whole entries; `after` only enough to name them."""
+
+    id: str
+    at: float
+    action: Action
+    author: Author
+    before: tuple[Entry, ...]
+    after: tuple[Entry, ...]
+
+
+class Use(msgspec.Struct, frozen=True, gc=False):
+    """How often an entry was read, and when last. A `last` of 0 means that nobody knows."""
+
+    count: float = 0
+    last: float = 0.0
+
+
+class Gauge(msgspec.Struct, frozen=True):
+    """How much of its cap a file uses."""
+
+    tier: Tier
+    scope: Scope
+    path: str
+    used: int
+    limit: int
+    unit: Literal["characters", "lines"]
+
+    @property
+    def share(self) -> float:
+        return self.used / self.limit
+
+
+class Candidate(msgspec.Struct, frozen=True):
+    """A lesson that waits, outside the tiers, for someone to accept or discard it."""
+
+    name: str
+    text: str
+    session: str | None = None
+    events: tuple[int, ...] = ()
+    captured: float = 0.0
+    path: str = ""

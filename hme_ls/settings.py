@@ -1,0 +1,86 @@
+"""Settings: the user's config.toml, its table for one project, then one connection's options.
+
+Nothing here comes from a repository, and nothing here reads a file.
+"""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+
+Positive = Annotated[int, msgspec.Meta(gt=0)]
+Count = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+    """An empty path means the default one. A count of 0 switches its feature off."""
+
+    enabled: bool = True
+    read_only: bool = False
+    memory_char_limit: Positive = 2584
+    user_char_limit: Positive = 1597
+    archive_char_limit: Positive = 131_072
+    user_memory_file: str = ""
+    workspace_memory_file: str = ""
+    archive_memory_file: str = ""
+    memory_root: str = ""
+    memory_dir: str = ""
+    max_index_lines: Positive = 30
+    default_namespace: str = ""
+    auto_namespace: bool = True
+    auto_pending: bool = True
+    tools: bool = True
+    progressive: bool = True
+    maintain_every_turns: Count = 20
+    reflect_pending_threshold: Count = 5
+    reflect_sops_threshold: Count = 40
+    disabled_diagnostics: tuple[str, ...] = ()
+
+
+KEYS = tuple(field.encode_name for field in msgspec.structs.fields(Settings))
+
+
+class Config(msgspec.Struct, frozen=True):
+    """What config.toml says: keys for every project, and keys by project folder."""
+
+    shared: Mapping[str, Any] = {}
+    projects: Mapping[str, Mapping[str, Any]] = {}
+
+    def settings(self, folders: list[str], options: Mapping[str, Any]) -> Settings:
+        """The settings for a workspace. Later `folders` override earlier ones."""
+        merged = dict(self.shared)
+        for folder in folders if self.projects else ():
+            merged.update(self.projects.get(_comparable(folder), {}))
+        return msgspec.convert({**merged, **options}, Settings)
+
+    def unknown_keys(self) -> list[str]:
+        tables = (self.shared, *self.projects.values())
+        return [notice for table in tables for notice in unknown_keys(table)]
+
+
+def parse_config(text: str) -> Config:
+    """Read config.toml. Raises ValueError, naming the line or key, if a value is unusable."""
+    shared = tomllib.loads(text)
+    projects = shared.pop("projects", {})
+    if not isinstance(projects, dict):
+        raise ValueError('`projects` must hold tables such as [projects."/path/to/project"]')
+    for table in (shared, *projects.values()):
+        msgspec.convert(table, Settings)
+    return Config(shared, {_comparable(folder): table for folder, table in projects.items()})
+
+
+def unknown_keys(table: Mapping[str, Any]) -> list[str]:
+    """One sentence for each key that is no setting, naming the nearest one that is."""
+    return [
+        f"Unknown setting `{key}`; the nearest is `{nearest}`."
+        for key in table
+        if key not in KEYS
+        for nearest in difflib.get_close_matches(key, KEYS, n=1, cutoff=0)
+    ]
+
+
+def _comparable(folder: str) -> str:
+    return os.path.normcase(os.path.realpath(os.path.expanduser(folder)))
