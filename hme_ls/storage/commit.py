@@ -1,0 +1,111 @@
+"""The one way that files change: stage, check that nothing has moved, then replace atomically."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from typing import NamedTuple
+
+from hme_ls.dialects.contents import Edit, unreadable
+from hme_ls.errors import Refusal
+from hme_ls.model import MAX_FILE_BYTES
+from hme_ls.storage import files
+from hme_ls.storage.journal import Journal, Step
+
+
+class Conflict(Exception):
+    """A file is not what the edit was made from. Nothing has changed."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+
+class _Staged(NamedTuple):
+    edit: Edit
+    real: str
+    before: bytes | None
+    staged: str | None
+
+
+def commit(
+    edits: Sequence[tuple[Edit, str | None]],
+    journal: Journal,
+    folders: Iterable[str],
+) -> None:
+    """Apply edits, each with its fence, while holding the locks of `folders`."""
+    with ExitStack() as cleanup:
+        plan = []
+        for edit, fence in sorted(edits, key=lambda item: _takes_away(item[0])):
+            plan.append(item := _stage(edit, fence))
+            if item.staged:
+                cleanup.callback(files.discard, item.staged)
+        record = None
+        if len(plan) > 1:
+            _verify(plan)
+            steps = [Step.of(item.edit, item.real, item.staged) for item in plan]
+            record = journal.begin(folders, steps)
+        _install(plan, record)
+        cleanup.pop_all()
+
+
+def _takes_away(edit: Edit) -> tuple[bool, bool]:
+    return edit.after is None, len(edit.after or "") < len(edit.before or "")
+
+
+def _stage(edit: Edit, fence: str | None) -> _Staged:
+    try:
+        real = files.resolve(edit.path, fence)
+    except files.Unreadable as error:
+        raise unreadable(edit.path, str(error)) from None
+    before = None if edit.before is None else edit.before.encode()
+    with suppress(FileNotFoundError):
+        if not os.stat(real).st_mode & stat.S_IWUSR:
+            raise PermissionError(errno.EACCES, "The file is read-only", edit.path)
+    if edit.after is None:
+        # Deleting a linked note removes the link, and leaves the file that it leads to.
+        folder, name = os.path.split(edit.path)
+        return _Staged(edit, os.path.join(os.path.realpath(folder), name), before, None)
+    after = edit.after.encode()
+    if len(after) > MAX_FILE_BYTES:
+        message = (
+            f"{edit.path} would pass {MAX_FILE_BYTES >> 20} MiB. Remove entries from it first."
+        )
+        raise Refusal("too-large", message)
+    return _Staged(edit, real, before, files.stage(real, after))
+
+
+def _verify(plan: list[_Staged]) -> None:
+    for item in plan:
+        if not files.holds(item.real, item.before):
+            raise Conflict(item.edit.path)
+
+
+def _install(plan: list[_Staged], record: str | None) -> None:
+    done: list[_Staged] = []
+    try:
+        for item in plan:
+            # Checked at the last moment, for programs that ignore our lock.
+            _verify([item])
+            files.install(item.staged, item.real)
+            done.append(item)
+            files.sync_folder(os.path.dirname(item.real))
+    except (Conflict, OSError):
+        # Ended first: recovery must not finish a change whose first steps were taken back.
+        if record:
+            files.discard(record)
+        for item in reversed(done):
+            _take_back(item)
+        raise
+    if record:
+        files.discard(record)
+
+
+def _take_back(item: _Staged) -> None:
+    after = None if item.edit.after is None else item.edit.after.encode()
+    with suppress(OSError):
+        if files.holds(item.real, after):
+            if item.before is None:
+                files.discard(item.real)
+            else:
+                files.write(item.real, item.before)

@@ -1,0 +1,158 @@
+"""Reading one file safely, and writing one durably."""
+
+import contextlib
+import os
+import secrets
+import stat
+import sys
+import time
+
+from hme_ls.dialects.document import Document
+from hme_ls.model import MAX_FILE_BYTES
+
+OWN_PREFIX = ".hme-ls"
+"""Starts the name of every file of ours that sits beside memory."""
+_STAGED_PREFIX = f"{OWN_PREFIX}-staged-"
+
+Stamp = tuple[int, int, int, int] | None
+"""Changes whenever a file does. None when there is no file."""
+
+
+class Unreadable(Exception):
+    """A file exists but cannot be taken as text. The message is the cause."""
+
+
+def stamp(path: str) -> Stamp:
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return error.errno or 0, 0, 0, 0
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def resolve(path: str, fence: str | None) -> str:
+    """The file that `path` really is. Inside a fence, a link may only lead to more of the same."""
+    real = os.path.realpath(path)
+    # A path outside the fence was chosen by the user's settings, and not by the repository.
+    if fence is not None and os.path.join(path, "").startswith(os.path.join(fence, "")):
+        inner = real.removeprefix(os.path.realpath(fence).rstrip(os.sep))
+        if inner == real or inner[:1] not in ("", os.sep):
+            raise Unreadable(f"a symbolic link leads outside {fence}")
+        same_kind = os.path.splitext(real)[1].lower() == os.path.splitext(path)[1].lower()
+        if ".git" in inner.lower().split(os.sep) or (os.path.islink(path) and not same_kind):
+            raise Unreadable("a symbolic link leads to a file that is not memory")
+    return real
+
+
+def read(path: str, fence: str | None = None) -> Document | None:
+    """The file's text, or None if there is no file."""
+    try:
+        status = os.stat(resolve(path, fence) if fence else path)
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable("it is not a regular file")
+        if status.st_size > MAX_FILE_BYTES:
+            raise Unreadable(f"it is too large (the limit is {MAX_FILE_BYTES >> 20} MiB)")
+        with open(path, "rb", buffering=0) as file:
+            text = file.readall().decode()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except UnicodeDecodeError as error:
+        cause = f"it is not UTF-8 (byte {error.start}); if it is GBK or UTF-16, save it as UTF-8"
+        raise Unreadable(cause) from None
+    except OSError as error:
+        raise Unreadable(describe(error)) from None
+    if "\0" in text:
+        raise Unreadable("it is not UTF-8 text (it holds NUL); if it is UTF-16, save it as UTF-8")
+    return Document.of(path, text, status.st_mtime)
+
+
+def holds(path: str, data: bytes | None) -> bool:
+    """Whether the file has exactly these bytes or, for None, does not exist."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return (
+                data is not None and os.path.getsize(path) == len(data) and file.readall() == data
+            )
+    except FileNotFoundError:
+        return data is None
+
+
+def names(folder: str) -> list[str]:
+    """What a folder holds; nothing if there is no folder."""
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def describe(error: OSError) -> str:
+    return (error.strerror or type(error).__name__).lower()
+
+
+def is_staged(name: str) -> bool:
+    return name.startswith(_STAGED_PREFIX)
+
+
+def stage(path: str, data: bytes) -> str:
+    """Write `data` durably beside `path`, with that file's mode, ready to take its place."""
+    folder = os.path.dirname(path)
+    make_folder(folder)
+    staged = os.path.join(folder, _STAGED_PREFIX + secrets.token_hex(6))
+    try:
+        with open(staged, "xb") as file:
+            with contextlib.suppress(FileNotFoundError):
+                os.chmod(staged, stat.S_IMODE(os.stat(path).st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except BaseException:
+        discard(staged)
+        raise
+    return staged
+
+
+def install(staged: str | None, path: str) -> None:
+    """Put a staged file in place in one step, or for None delete the file."""
+    # Windows refuses while an editor, an indexer or another reader has the file open.
+    for pause in (0.002, 0.01, 0.03, 0.1, 0.3, 0.6, 1.0) if sys.platform == "win32" else ():
+        with contextlib.suppress(PermissionError):
+            return os.replace(staged, path) if staged else os.unlink(path)
+        time.sleep(pause)
+    return os.replace(staged, path) if staged else os.unlink(path)
+
+
+def write(path: str, data: bytes) -> None:
+    """Replace one file atomically and durably."""
+    staged = stage(path, data)
+    try:
+        install(staged, path)
+    except BaseException:
+        discard(staged)
+        raise
+    sync_folder(os.path.dirname(path))
+
+
+def discard(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        install(None, path)
+
+
+def make_folder(folder: str) -> None:
+    """Create a folder and its parents so that they survive a power cut."""
+    if not os.path.isdir(folder):
+        parent = os.path.dirname(folder)
+        if parent != folder:
+            make_folder(parent)
+        os.makedirs(folder, exist_ok=True)
+        sync_folder(parent)
+
+
+def sync_folder(folder: str) -> None:
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

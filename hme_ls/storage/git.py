@@ -1,0 +1,82 @@
+"""What we need from git, read from its files: running it would run a repository's config."""
+
+import contextlib
+import os
+from typing import NamedTuple
+
+from hme_ls.storage import files
+
+_EXCLUDED = (f"{files.OWN_PREFIX}*", "archive.meta.json")
+
+
+class Checkout(NamedTuple):
+    root: str
+    git_folder: str
+    common_folder: str
+    """The git folder that linked worktrees share."""
+
+    @property
+    def main_root(self) -> str:
+        """The main checkout, which is `root` itself unless this is a linked worktree."""
+        folder, name = os.path.split(self.common_folder)
+        return folder if self.common_folder != self.git_folder and name == ".git" else self.root
+
+    @property
+    def branch(self) -> str:
+        _, found, branch = _text(self.git_folder, "HEAD").partition("ref: refs/heads/")
+        return branch if found else ""
+
+
+def find_checkout(folder: str, home: str) -> Checkout | None:
+    """The checkout that holds `folder`. The home folder never counts as one."""
+    while folder != home:
+        marker = os.path.join(folder, ".git")
+        if os.path.lexists(marker):
+            return _checkout(folder, marker)
+        folder, name = os.path.split(folder)
+        if not name:
+            break
+    return None
+
+
+def exclude_own_files(folder: str, home: str) -> None:
+    """Keep our lock and usage counts out of `git status`, without adding a file to the project."""
+    checkout = find_checkout(os.path.realpath(folder), os.path.realpath(home))
+    if checkout is None or not os.path.isdir(os.path.join(checkout.common_folder, "objects")):
+        return
+    path = os.path.join(checkout.common_folder, "info", "exclude")
+    with contextlib.suppress(OSError, files.Unreadable):
+        old = files.read(path, checkout.common_folder)
+        missing = [rule for rule in _EXCLUDED if not old or rule not in old.text.splitlines()]
+        if missing:
+            files.make_folder(os.path.dirname(path))
+            with open(path, "a", encoding="utf-8", newline="\n") as file:
+                file.write("\n".join(["", "# hme-ls", *missing, ""]))
+
+
+def _checkout(root: str, marker: str) -> Checkout:
+    if os.path.isfile(marker):
+        git_folder = _path(root, _text(marker).removeprefix("gitdir:").strip())
+        # A `.git` file can name any folder. Believe it only if that folder names it back.
+        backlink = _path(git_folder, _text(git_folder, "gitdir"))
+        if os.path.realpath(backlink) == os.path.realpath(marker):
+            return Checkout(root, git_folder, _path(git_folder, _text(git_folder, "commondir")))
+        if _is_submodule(root, git_folder):
+            return Checkout(root, git_folder, git_folder)
+    return Checkout(root, marker, marker)
+
+
+def _is_submodule(root: str, git_folder: str) -> bool:
+    parent, found, _ = git_folder.partition(os.path.join(os.sep + ".git", "modules", ""))
+    return bool(found) and root.startswith(parent + os.sep)
+
+
+def _path(base: str, path: str) -> str:
+    return os.path.normpath(os.path.join(base, path))
+
+
+def _text(*parts: str) -> str:
+    with contextlib.suppress(files.Unreadable):
+        if document := files.read(os.path.join(*parts)):
+            return document.text.strip()
+    return ""

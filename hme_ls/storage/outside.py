@@ -1,0 +1,86 @@
+"""History for writes that did not come through us: an editor, git, or an agent's own tools."""
+
+import secrets
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+from rapidfuzz import fuzz
+
+from hme_ls.dialects.contents import Contents
+from hme_ls.model import Action, Author, Change, Entry
+from hme_ls.storage.history import History, outline
+
+OUTSIDE = Author("outside")
+BURST_SECONDS = 30.0
+_SAME_ENTRY = 60
+"""From this likeness in percent, new text counts as an edit of the old and not as other text."""
+_MOST_PAIRS = 10_000
+
+
+class OutsideChanges:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._seen = history.size()
+        self._bursts: dict[str, tuple[Change, float]] = {}
+        """By the id that it left, each recent change and when it was last continued."""
+
+    def reset(self) -> None:
+        """Everything logged so far is reflected in the store's contents."""
+        self._seen = self._history.size()
+        self._bursts.clear()
+
+    def record(self, before: Contents, after: Contents) -> None:
+        """Log the entries of `before` whose text `after` no longer has."""
+        now = after.now
+        self._bursts = {id: b for id, b in self._bursts.items() if now - b[1] < BURST_SECONDS}
+        pairs = list(_pairs(before, after))
+        # Another hme-ls process logs its own writes, and may have seen this one first.
+        logged = self._history.changes(self._seen) if pairs else ()
+        kept = {entry.id for change in logged for entry in change.before}
+        changes = []
+        for old, new in pairs:
+            if old.id in kept:
+                continue
+            result = (outline(new),) if new else ()
+            earlier, _ = self._bursts.pop(old.id, (None, 0))
+            if earlier and new and _is_edit(old, new):
+                change = replace(earlier, after=result)
+                changes += [change] if new.id != old.id else []
+            else:
+                action: Action = "replace" if new else "remove"
+                changes.append(change := Change(change_id(), now, action, OUTSIDE, (old,), result))
+            if new:
+                self._bursts[new.id] = change, now
+        if changes:
+            self._history.append(changes)
+        self._seen = self._history.size()
+
+
+def change_id() -> str:
+    return secrets.token_hex(6)
+
+
+def _pairs(before: Contents, after: Contents) -> Iterator[tuple[Entry, Entry | None]]:
+    """Each entry that lost text, with what it became. An edited fact comes back under a new id."""
+    came = [after.entries[id] for id in sorted(after.touched - before.entries.keys())]
+    came = [entry for entry in came if entry.name is None]
+    were = [before.entries[id] for id in sorted(after.touched & before.entries.keys())]
+    can_pair = len(came) * len(were) <= _MOST_PAIRS
+    for old in were:
+        new = after.entries.get(old.id)
+        if new is None and old.name is None and can_pair:
+            nearby = (entry for entry in came if entry.path == old.path and _is_edit(old, entry))
+            if new := max(nearby, key=lambda entry: _likeness(old, entry), default=None):
+                came.remove(new)
+        if new is None or (new.source != old.source if old.name else new.text != old.text):
+            yield old, new
+
+
+def _is_edit(old: Entry, new: Entry) -> bool:
+    return new.text.startswith(old.text) or _likeness(old, new) >= _SAME_ENTRY
+
+
+def _likeness(old: Entry, new: Entry) -> float:
+    """Comparing takes quadratic time, so long texts are judged by their two ends."""
+    a, b = (text[:2000] + text[2000:][-2000:] for text in (old.text, new.text))
+    return fuzz.ratio(a, b)

@@ -1,0 +1,178 @@
+"""One store on disk: its latest contents, in step with the files, and its history and usage."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+
+from hme_ls.dialects.contents import TAG_LENGTH, Contents, Folder
+from hme_ls.dialects.hme import Hme
+from hme_ls.dialects.layered import Layered
+from hme_ls.dialects.notes import Notes
+from hme_ls.dialects.text import digest
+from hme_ls.model import Dialect, Place
+from hme_ls.storage import files
+from hme_ls.storage.history import History
+from hme_ls.storage.listing import Listing, list_folders
+from hme_ls.storage.outside import OutsideChanges
+from hme_ls.storage.state import State
+from hme_ls.storage.usage import Usage
+from hme_ls.storage.watch import Watch
+
+DIALECTS: dict[Dialect, Callable[[Place, str], Contents]] = {
+    "hme": Hme,
+    "notes": Notes,
+    "layered": Layered,
+}
+SMALL = 256
+"""Up to this many files, every request checks them all. Beyond it, the watch reports edits."""
+
+Listener = Callable[["Store", Contents, Collection[str], object], None]
+"""Told of new contents, the paths that changed, and the client that changed them, if any."""
+
+
+def store_key(place: Place) -> str:
+    """Names a store's folder in our state, however its path is spelled."""
+    return digest(f"{place.dialect}:{os.path.normcase(os.path.realpath(place.root))}", 8)
+
+
+class Store:
+    def __init__(self, place: Place, state: State, listener: Listener) -> None:
+        key = store_key(place)
+        self.place = place
+        self.state_folder = state.path("stores", key)
+        self.contents = DIALECTS[place.dialect](place, key[:TAG_LENGTH])
+        self.history = History(os.path.join(self.state_folder, "history.jsonl"))
+        self.usage = Usage(state, self.state_folder, self.contents)
+        self.mutex = threading.RLock()
+        """Held while the contents are brought in step with the files. Readers need no lock."""
+        self._state = state
+        self._listener = listener
+        self.outside = OutsideChanges(self.history)
+        self._stamps: dict[str, files.Stamp] = {}
+        self._listing = Listing([], {}, {})
+        self._watches: dict[tuple[Folder, int], Watch] = {}
+
+    def refresh(self, changed: Iterable[str] = (), *, thorough: bool = False) -> Contents:
+        """Take in what has changed on disk. Paths in `changed` are checked in any case."""
+        with self.mutex:
+            contents, faults = self.contents, self._listing.faults
+            paths = [*contents.fixed_files, *filter(contents.owns, changed)]
+            if thorough or not self._can_trust_listing():
+                self._listing = list_folders(contents.folders, self.place.fence)
+                known = self._stamps
+                found = (p for p in self._listing.paths if p in known or contents.owns(p))
+                paths += sorted({*found, *known})
+            stamps = {path: files.stamp(path) for path in dict.fromkeys(paths)}
+            stale = {p: stamp for p, stamp in stamps.items() if stamp != self._stamps.get(p)}
+            if stale or faults != self._listing.faults:
+                self._reload(stale, faults)
+            return self.contents
+
+    def distrust(self, path: str) -> None:
+        """Read a file again although its stamp has not changed: clocks are coarse."""
+        with self.mutex:
+            if self.contents.owns(path):
+                self._stamps[path] = (0, 0, 0, 0)
+            self.refresh(thorough=True)
+
+    def publish(self, draft: Contents, client: object) -> None:
+        """Adopt a draft that has just been committed, with the mutex still held."""
+        edits, draft.edits = draft.edits, {}
+        for path, edit in edits.items():
+            if draft.owns(path):
+                stamp = files.stamp(path)
+                # Another program may have been quicker. Then the next refresh must read the file.
+                is_ours = files.holds(path, None if edit.after is None else edit.after.encode())
+                self._set_stamp(path, stamp if is_ours else (0, 0, 0, 0))
+        for folder, stamp in self._listing.folders.items():
+            self._listing.folders[folder] = stamp and files.stamp(folder)
+        self.outside.reset()
+        self.contents = draft
+        self._listener(self, draft, list(edits), client)
+
+    def clear_litter(self) -> None:
+        """Delete files that a killed writer had staged. The caller holds the store's lock."""
+        for path in self._listing.paths:
+            if files.is_staged(os.path.basename(path)):
+                files.discard(path)
+        self._listing.paths.clear()
+
+    def keep_watching(self) -> None:
+        """Watch the store's folders as they come, go, or are replaced."""
+        contents = self.contents
+        folders = {Folder(os.path.dirname(path)) for path in contents.fixed_files}
+        folders -= {Folder(folder.path) for folder in contents.folders}
+        wanted = {
+            (folder, stamp[3])
+            for folder in (*folders, *contents.folders)
+            if (stamp := files.stamp(folder.path)) and self._is_inside_fence(folder.path)
+        }
+        for key in self._watches.keys() - wanted:
+            self._watches.pop(key).stop()
+        for key in wanted - self._watches.keys():
+            self._watches[key] = Watch(*key[0], self._heard)
+
+    def close(self) -> None:
+        watches, self._watches = list(self._watches.values()), {}
+        for wait in (False, True):
+            for watch in watches:
+                watch.stop(wait=wait)
+
+    def _heard(self, paths: set[str]) -> None:
+        # Some systems report real paths, whatever spelling was given.
+        real, root = os.path.realpath(self.place.root), self.place.root
+        paths = {root + path[len(real) :] if path.startswith(real) else path for path in paths}
+        if not paths or any(map(self.contents.owns, paths)):
+            self.refresh(paths, thorough=not paths)
+
+    def _is_inside_fence(self, folder: str) -> bool:
+        with suppress(files.Unreadable):
+            return bool(files.resolve(folder, self.place.fence))
+        return False
+
+    def _can_trust_listing(self) -> bool:
+        watches = list(self._watches.values())
+        return (
+            len(self._stamps) > SMALL
+            and bool(watches)
+            and all(watch.listening for watch in watches)
+            and all(files.stamp(path) == stamp for path, stamp in self._listing.folders.items())
+        )
+
+    def _set_stamp(self, path: str, stamp: files.Stamp) -> None:
+        if stamp:
+            self._stamps[path] = stamp
+        else:
+            self._stamps.pop(path, None)
+
+    def _reload(self, stale: dict[str, files.Stamp], old_faults: dict[str, str]) -> None:
+        before, draft = self.contents, self.contents.draft(time.time())
+        for folder in old_faults:
+            draft.faults.pop(folder, None)
+        draft.faults.update(self._listing.faults)
+        changed = list(old_faults.keys() ^ self._listing.faults.keys())
+        for path, stamp in stale.items():
+            self._set_stamp(path, stamp)
+            document, fault = None, None
+            try:
+                document = files.read(path, self._fence_for(path))
+            except files.Unreadable as error:
+                fault = str(error)
+            old = before.documents.get(path)
+            if not (old and document and old.saved == document.saved):
+                draft.load(path, document, fault)
+                changed.append(path)
+        if changed:
+            with suppress(OSError):
+                self._state.prepare()
+                self.outside.record(before, draft)
+            self.contents = draft
+            self._listener(self, draft, changed, None)
+
+    def _fence_for(self, path: str) -> str | None:
+        """Resolving every file is slow, and needless for a plain file in a folder that passed."""
+        folder = os.path.dirname(path)
+        has_passed = self._listing.folders.get(folder) and folder not in self._listing.faults
+        return None if has_passed and not os.path.islink(path) else self.place.fence

@@ -1,0 +1,123 @@
+"""How often each entry of a store was read. Reads are counted at once and saved a moment later."""
+
+import os
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+from hme_ls.dialects import sidecars
+from hme_ls.dialects.contents import Contents
+from hme_ls.dialects.document import Document
+from hme_ls.model import Entry, Place, Use
+from hme_ls.storage import files
+from hme_ls.storage.state import State
+
+_UNUSED = Use()
+
+
+class _UsageFile:
+    def __init__(self, path: str, format: sidecars.UsageFormat, place: Place | None) -> None:
+        self.path, self.format, self.place = path, format, place
+        self.saved: dict[str, Any] = {}
+        self.unsaved: dict[str, Use] = {}
+        self.fault: str | None = None
+        self._stamp: files.Stamp = None
+
+    def refresh(self) -> bool:
+        stamp = files.stamp(self.path)
+        if stamp == self._stamp:
+            return False
+        try:
+            document = files.read(self.path, self.place.fence if self.place else None)
+            self.saved, self.fault = sidecars.decode(document), None
+        except (files.Unreadable, ValueError) as error:
+            self.saved, self.fault = {}, str(error)
+        self._stamp = stamp
+        return True
+
+    def get(self, key: str) -> Use:
+        saved = self.format.decode(self.saved[key]) if key in self.saved else _UNUSED
+        unsaved = self.unsaved.get(key)
+        return Use(saved.count + unsaved.count, unsaved.last) if unsaved else saved
+
+
+class Usage:
+    """Counts go to the dialect's own file where it has a place for them, else to our state."""
+
+    def __init__(self, state: State, folder: str, contents: Contents) -> None:
+        self._state = state
+        self._key = contents.usage_key
+        self._own = _UsageFile(os.path.join(folder, "usage.json"), sidecars.HME_USAGE, None)
+        self._files = [self._own]
+        if contents.usage_file:
+            self._files.append(_UsageFile(*contents.usage_file, contents.place))
+        self._mutex = threading.Lock()
+        self.version = 0
+        """Grows whenever a count changes."""
+
+    def refresh(self) -> None:
+        self.version += sum(file.refresh() for file in self._files)
+
+    @property
+    def faults(self) -> dict[str, str]:
+        return {file.path: file.fault for file in self._files if file.fault}
+
+    @property
+    def is_saved(self) -> bool:
+        return not any(file.unsaved and not file.fault for file in self._files)
+
+    def of(self, entry: Entry) -> Use:
+        file, key = self._slot(entry)
+        return file.get(key)
+
+    def count(self, entries: Iterable[Entry], now: float) -> None:
+        with self._mutex:
+            for file, key in map(self._slot, entries):
+                file.unsaved[key] = Use(file.unsaved.get(key, _UNUSED).count + 1, now)
+            self.version += 1
+
+    def save(self, contents: Contents) -> None:
+        for file in self._files:
+            if file.unsaved and not file.fault:
+                self._save(file, contents)
+
+    def forget(self, entries: Iterable[Entry], contents: Contents) -> None:
+        """Drop the counts of purged entries, because in one dialect the key is the text."""
+        slots = list(map(self._slot, entries))
+        self.refresh()
+        for file in self._files:
+            keys = {key for owner, key in slots if owner is file}
+            if keys & (file.saved.keys() | file.unsaved.keys()):
+                self._save(file, contents, keys)
+
+    def _save(self, file: _UsageFile, contents: Contents, dropped: Iterable[str] = ()) -> None:
+        unsaved = dict(file.unsaved)
+
+        def updated(document: Document | None) -> str:
+            table = sidecars.decode(document)
+            for key, use in unsaved.items():
+                total = Use(file.format.decode(table.get(key)).count + use.count, use.last)
+                table[key] = file.format.encode(total, table.get(key))
+            for key in dropped:
+                table.pop(key, None)
+            if file.place and file.format is sidecars.HME_USAGE and not contents.faults:
+                alive = {self._key(entry) for entry in contents.entries.values()}
+                table = {key: value for key, value in table.items() if key in alive}
+            final_newline = file.format is sidecars.HME_USAGE
+            return sidecars.encode(table, document, final_newline=final_newline)
+
+        try:
+            # A store that was deleted stays deleted: only a write creates one.
+            if file.place is None or os.path.isdir(file.place.root):
+                self._state.rewrite(file.path, updated, file.place)
+        finally:
+            with self._mutex:
+                for key, use in unsaved.items():
+                    now = file.unsaved.pop(key, use)
+                    if now.count > use.count:
+                        file.unsaved[key] = Use(now.count - use.count, now.last)
+            self.refresh()
+
+    def _slot(self, entry: Entry) -> tuple[_UsageFile, str]:
+        key = self._key(entry)
+        return (self._own, entry.id) if key is None else (self._files[-1], key)
