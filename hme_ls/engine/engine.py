@@ -1,0 +1,141 @@
+"""What one process shares between its clients: the open stores and the user's config.toml."""
+
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from hme_ls.dialects.contents import Contents
+from hme_ls.engine.discovery import find_project, lay_out
+from hme_ls.engine.indexing import Indexer
+from hme_ls.engine.workspace import Mount, Workspace
+from hme_ls.errors import Refusal
+from hme_ls.model import Author, Place
+from hme_ls.settings import Config, parse_config, unknown_keys
+from hme_ls.storage import files
+from hme_ls.storage.state import State
+from hme_ls.storage.store import Listener, Store
+
+IDLE_SECONDS = 120.0
+_SAVING_SHARE = 0.02
+"""The most of its time that a store spends on saving usage counts."""
+
+
+@dataclass
+class _Open:
+    store: Store
+    indexer: Indexer
+    used: float = 0.0
+    next_save: float = 0.0
+
+
+class Engine:
+    def __init__(
+        self, home: str, listener: Listener, clock: Callable[[], float] = time.time
+    ) -> None:
+        self.state = State(home)
+        self._listener = listener
+        self._clock = clock
+        self._open: dict[Place, _Open] = {}
+        self._mutex = threading.Lock()
+        self._config: tuple[files.Stamp, Config, str | None] = None, Config(), None
+
+    def workspace(
+        self,
+        root: str | None,
+        options: Mapping[str, Any],
+        environment: Mapping[str, str],
+        author: Author,
+        client: object = None,
+    ) -> Workspace:
+        """The memory that `root` has right now. Cheap enough to ask for with every request."""
+        self.state.journal.recover()
+        path = self.state.path("config.toml")
+        config, fault = self._read_config(path)
+        project = find_project(root, self.state.home) if root else None
+        settings = config.settings([project.root, project.workspace] if project else [], options)
+        layout = lay_out(project, settings, environment, self.state)
+        mounts: dict[str, Mount] = {}
+        for place, why in layout.reasons.items() if settings.enabled else ():
+            mount = self._mount(place, why)
+            mounts.setdefault(mount.contents.tag, mount)
+        return Workspace(
+            project=project,
+            settings=settings,
+            layout=layout,
+            state=self.state,
+            clock=self._clock,
+            now=self._clock(),
+            open_store=self._mount,
+            mounts=mounts,
+            author=author,
+            client=client,
+            notices=(*config.unknown_keys(), *unknown_keys(options)),
+            config_fault=(path, fault) if fault else None,
+        )
+
+    def keep_house(self) -> None:
+        """Save usage, follow folders that come and go, and let go of stores that nobody uses."""
+        for place, opened in list(self._open.items()):
+            now = time.monotonic()
+            if now >= opened.next_save and not opened.store.usage.is_saved:
+                self._save_usage(opened.store)
+                opened.next_save = now + (time.monotonic() - now) / _SAVING_SHARE
+            with self._mutex:
+                is_idle = now - opened.used > IDLE_SECONDS
+                if is_idle:
+                    del self._open[place]
+            if is_idle:
+                self._close(opened.store)
+            else:
+                opened.store.keep_watching()
+
+    def save_usage(self) -> None:
+        for opened in list(self._open.values()):
+            self._save_usage(opened.store)
+
+    def close(self) -> None:
+        self.save_usage()
+        closing = [threading.Thread(target=o.store.close) for o in list(self._open.values())]
+        for step in (threading.Thread.start, threading.Thread.join):
+            for thread in closing:
+                step(thread)
+
+    def _close(self, store: Store) -> None:
+        self._save_usage(store)
+        store.close()
+
+    def _save_usage(self, store: Store) -> None:
+        # Heat is a hint. A store that cannot take it is still good to read.
+        with suppress(Refusal):
+            store.usage.save(store.contents)
+
+    def _mount(self, place: Place, why: str) -> Mount:
+        with self._mutex:
+            opened = self._open.get(place)
+            if opened is None:
+                opened = self._open[place] = self._open_store(place)
+            opened.used = time.monotonic()
+        return Mount(opened.store, opened.store.refresh(), opened.indexer, why)
+
+    def _open_store(self, place: Place) -> _Open:
+        indexer = Indexer()
+
+        def changed(store: Store, contents: Contents, paths: Collection[str], by: object) -> None:
+            indexer.note(contents)
+            self._listener(store, contents, paths, by)
+
+        return _Open(Store(place, self.state, changed), indexer)
+
+    def _read_config(self, path: str) -> tuple[Config, str | None]:
+        stamp = files.stamp(path)
+        if stamp != self._config[0]:
+            try:
+                document = files.read(path)
+                self._config = stamp, parse_config(document.text if document else ""), None
+            except (files.Unreadable, ValueError, RecursionError) as error:
+                # While someone is editing it, the last settings that made sense are the best guess.
+                self._config = stamp, self._config[1], str(error)
+        return self._config[1:]

@@ -1,0 +1,95 @@
+"""Searching all of a workspace's memory."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hme_ls.dialects import credentials
+from hme_ls.engine.heat import Heat
+from hme_ls.engine.workspace import Workspace
+from hme_ls.errors import Refusal
+from hme_ls.model import MAX_QUERY_CHARS, Category, Entry, EntryType, Scope, Tier
+
+EXCERPT_LENGTH = 600
+NEAR_DUPLICATE = 0.85
+
+
+class Filter(NamedTuple):
+    tier: Tier | None = None
+    scope: Scope | None = None
+    category: Category | None = None
+    entry_type: EntryType | None = None
+    include_archived: bool = True
+
+    def admits(self, entry: Entry) -> bool:
+        return (
+            self.tier in (None, entry.tier)
+            and self.scope in (None, entry.scope)
+            and self.category in (None, entry.category)
+            and self.entry_type in (None, entry.entry_type)
+            and (self.include_archived or entry.live)
+        )
+
+
+class Hit(NamedTuple):
+    entry: Entry
+    """With an excerpt as its text, and the line on which that starts."""
+    score: float
+    updated: float
+
+
+def recall(workspace: Workspace, query: str, limit: int, wanted: Filter) -> list[Hit]:
+    """The best matches first. Heat only decides between equal scores."""
+    from hme_ls.search.excerpt import excerpt
+    from hme_ls.search.ranking import search
+
+    if len(query) > MAX_QUERY_CHARS:
+        message = f"`query` is over {MAX_QUERY_CHARS} characters. A few key words find more."
+        raise Refusal("too-large", message)
+
+    def accept(id: str) -> bool:
+        entry = workspace.get(id)
+        return entry is not None and wanted.admits(entry)
+
+    indexes = [mount.indexer.index() for mount in workspace if mount.contents.entries]
+    found = search(indexes, query, limit * 2, None if wanted == Filter() else accept)
+    scored = [(entry, score) for id, score in found if (entry := workspace.get(id))]
+    mounts = {workspace.mount_of(entry).contents.tag for entry, _ in scored}
+    heats = {tag: Heat(workspace.mounts[tag], workspace.now) for tag in mounts}
+
+    def heat(entry: Entry) -> Heat:
+        return heats[workspace.mount_of(entry).contents.tag]
+
+    scored.sort(key=lambda pair: (-pair[1], not pair[0].live, -heat(pair[0]).of(pair[0])))
+    hits = []
+    for entry, score in scored[:limit]:
+        # Masked before it is cut, because half a credential has no shape left to find it by.
+        whole = credentials.mask(entry.text)
+        text, offset = excerpt(whole, query, EXCERPT_LENGTH)
+        line = _first_line(entry) + whole.count("\n", 0, offset) if offset else entry.line
+        shown = replace(entry, text=text, line=line)
+        if entry.name is not None:
+            about = {
+                "description": entry.description,
+                "evidence": entry.evidence[: EXCERPT_LENGTH * 4],
+            }
+            shown = replace(shown, **{key: credentials.mask(value) for key, value in about.items()})
+        hits.append(Hit(shown, score, heat(entry).updated(entry)))
+    return hits
+
+
+def near_duplicate(workspace: Workspace, entry: Entry) -> Entry | None:
+    """Another entry of the same store that says nearly the same."""
+    mount = workspace.mount_of(entry)
+    if len(mount.contents.entries) < 2:
+        return None
+    similar = mount.indexer.index().similar(entry.text, NEAR_DUPLICATE)
+    others = (workspace.get(id) for id, _ in similar if id != entry.id)
+    return next(filter(None, others), None)
+
+
+def _first_line(entry: Entry) -> int:
+    """Where the entry's text starts, below any frontmatter or heading."""
+    source = entry.source.replace("\r\n", "\n")
+    start = source.rfind(entry.text)
+    return entry.line + (source.count("\n", 0, start) if start >= 0 else 0)

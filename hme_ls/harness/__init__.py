@@ -1,0 +1,1 @@
+"""What a model sees: the contract, the skill and the tools."""
