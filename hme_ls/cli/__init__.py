@@ -1,51 +1,63 @@
-"""The command line. A command imports what it needs when it runs, so that each starts fast."""
+"""The command line: a thin client of the methods, which decides nothing about memory itself.
 
-import argparse
+Until a command needs more, only the standard library is loaded, so that `recall` feels instant.
+"""
+
+import os
 import sys
 
-from hme_ls import __version__
+from hme_ls.cli import changing, hosts, reading, upkeep
+from hme_ls.cli.grammar import parse
+from hme_ls.cli.invocation import Failure, Invocation
+from hme_ls.cli.output import open_output
+from hme_ls.server.client import CallError
+
+SECTIONS = {
+    "Read": reading.COMMANDS,
+    "Change": changing.COMMANDS,
+    "Look after": upkeep.COMMANDS,
+    "Connect": hosts.COMMANDS,
+}
+
+# The server words its advice for any client. These add how it is done here.
+_HINTS = {
+    "core-full": "Make room with `hme-ls archive TEXT`, or with `--demote TEXT` as you add.",
+    "archive-full": "Make room with `hme-ls remove TEXT`, which keeps the text in history.",
+}
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def run(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
-    code: int = options.command(options)
+    try:
+        code = _run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Or Python would complain as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
     return code
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="hme-ls", description="Long-term memory for coding agents, kept in plain Markdown."
-    )
-    parser.add_argument("--version", action="version", version=f"hme-ls {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    serve = commands.add_parser("serve", help="speak JSON-RPC and LSP on standard input and output")
-    serve.add_argument("--no-daemon", action="store_true", help="serve in this process")
-    serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
-    serve.set_defaults(command=_serve)
-
-    commands.add_parser("stop", help="end the daemon").set_defaults(command=_stop)
-    return parser
-
-
-def _serve(options: argparse.Namespace) -> int:
-    if options.no_daemon:
-        from hme_ls.server.host import serve_stdio
-
-        return serve_stdio()
-
-    from hme_ls.server.forwarder import forward
-
-    return forward()
-
-
-def _stop(_: argparse.Namespace) -> int:
-    from hme_ls.server.dial import stop_daemon
-
+def _run(arguments: list[str]) -> int:
+    out, err = open_output(sys.stdout), open_output(sys.stderr)
     try:
-        pid = stop_daemon()
+        command, options = parse(arguments, SECTIONS)
+        with Invocation(options, out, err) as invocation:
+            return command.run(invocation) or 0
+    except CallError as error:
+        message, code = str(error), 1 if error.reason else 2
+        if error.reason in _HINTS:
+            message += f"\n{_HINTS[error.reason]}"
+    except Failure as failure:
+        message, code = str(failure), failure.code
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        print(f"hme-ls: the daemon could not be stopped: {error}", file=sys.stderr)
-        return 1
-    print("No daemon is running." if pid is None else f"Stopped the daemon (pid {pid}).")
-    return 0
+        message, code = str(error), 1
+    first, *details = message.split("\n")
+    err.line(("hme-ls: ", "bold red"), first)
+    for detail in details:
+        err.line(detail)
+    return code

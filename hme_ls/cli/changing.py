@@ -1,0 +1,169 @@
+"""The commands that change entries."""
+
+import sys
+
+from hme_ls.cli import wording
+from hme_ls.cli.grammar import CATEGORY, ENTRY, JSON, SCOPE, Commands, argument, flag
+from hme_ls.cli.invocation import Failure, Invocation, Json, Misuse
+
+COMMANDS = Commands()
+
+_EVIDENCE = "added on the command line"
+
+
+@COMMANDS(
+    "add",
+    argument("text", metavar="TEXT", nargs="+", help="what to remember; - reads standard input"),
+    argument("-g", "--global", dest="is_global", action="store_true", help="for every project"),
+    argument("--tier", choices=["core", "note", "archive"], help="default: core"),
+    CATEGORY,
+    argument("--name", help="store a note with this name"),
+    argument("--evidence", metavar="TEXT", help="how a note was verified"),
+    argument("--description", metavar="TEXT", help="a note's line in the index"),
+    argument("--demote", action="append", metavar="TEXT", help="archive this core fact for room"),
+    JSON,
+    examples=[
+        '"Tests run with pytest -q"',
+        '--global "Answer in Chinese"',
+        '--category lessons "The staging database resets on Mondays"',
+        '--name deploy --evidence "ran it on staging" - < deploy.md',
+    ],
+)
+def add(run: Invocation) -> None:
+    """Remember a fact or a note.
+
+    A fact goes to the project's core, or with --category to its archive. --name makes it a note.
+    """
+    options = run.options
+    tier = options.tier or ("note" if options.name else "archive" if options.category else "core")
+    if (tier == "note") != bool(options.name):
+        raise Misuse("A note needs --name, and only a note can have one.")
+    if tier != "note" and (options.evidence or options.description):
+        raise Misuse("--evidence and --description are for notes. Add --name NAME.")
+    if tier != "archive" and options.category:
+        raise Misuse("--category is for facts in the archive. Leave out --tier and --name.")
+    result = run.call(
+        "memory/write",
+        "Writing",
+        tier=tier,
+        scope="global" if options.is_global else "project",
+        content=_read_input() if options.text == ["-"] else " ".join(options.text),
+        category=options.category,
+        name=options.name,
+        evidence=options.evidence or (_EVIDENCE if tier == "note" else None),
+        description=options.description,
+        demote=options.demote,
+    )
+    report(run, result, "Added to" if result["changed"] else "Already in")
+    for fact in () if options.json else result["demoted"]:
+        run.out.line("Moved to ", wording.shelf(fact), ": ", wording.label(fact))
+    if similar := result["nearDuplicate"]:
+        run.remark("Nearly the same is in ", wording.shelf(similar), ": ", wording.label(similar))
+
+
+@COMMANDS("archive", ENTRY, CATEGORY, *SCOPE, JSON, examples=['"pytest -q" --category methods'])
+def archive(run: Invocation) -> None:
+    """Move an entry to the archive, where only recall finds it."""
+    report(run, run.call_on_entry("archive/move", category=run.options.category), "Moved to")
+
+
+@COMMANDS("restore", ENTRY, *SCOPE, JSON, examples=["deploy"])
+def restore(run: Invocation) -> None:
+    """Bring an entry back from the archive."""
+    report(run, run.call_on_entry("archive/restore"), "Restored to")
+
+
+@COMMANDS(
+    "promote",
+    ENTRY,
+    flag("--keep", help="do not archive the project's copy"),
+    JSON,
+    examples=['"Answer in Chinese"'],
+)
+def promote(run: Invocation) -> None:
+    """Make a project's entry global."""
+    result = run.call_on_entry("memory/promote", archiveSource=not run.options.keep)
+    report(run, result, "Promoted to")
+
+
+@COMMANDS("remove", ENTRY, *SCOPE, JSON, examples=['"port 8080"'])
+def remove(run: Invocation) -> None:
+    """Remove an entry, and keep its text in history."""
+    entry = run.call_on_entry("memory/read", peek=True)["entry"]
+    result = run.call("memory/write", action="remove", tier=entry["tier"], id=entry["id"])
+    report(run, result, "Removed from")
+    run.remark(f"To undo: hme-ls rollback {entry['id']}")
+
+
+@COMMANDS(
+    "rollback",
+    ENTRY,
+    argument("--change", metavar="ID", help="go back to before this change in `hme-ls history`"),
+    *SCOPE,
+    JSON,
+    examples=["deploy"],
+)
+def rollback(run: Invocation) -> None:
+    """Undo an entry's latest change.
+
+    A rollback is a change too, so a second one undoes the first.
+    """
+    report(run, run.call_on_entry("memory/rollback", change=run.options.change), "Rolled back in")
+
+
+@COMMANDS(
+    "purge",
+    ENTRY,
+    flag("-y", "--yes", help="do not ask first"),
+    *SCOPE,
+    JSON,
+    examples=['"home address"'],
+)
+def purge(run: Invocation) -> None:
+    """Destroy an entry and its history, for good.
+
+    A promoted copy goes too. Copies in git commits and in backups are out of its reach.
+    """
+    doomed = run.call_on_entry("memory/purge", preview=True)
+    versions = doomed["entries"] + [e for c in doomed["changes"] for e in c["before"] + c["after"]]
+    if not run.options.yes:
+        run.err.line(f"This destroys {_extent(doomed)}:")
+        shown = {wording.label(version): version for version in reversed(versions)}
+        rows = ([wording.shelf(e), wording.summary(e)] for e in reversed(shown.values()))
+        run.err.table(rows, indent=2, clip=True)
+        _confirm("It cannot be undone. Purge?")
+    # By id, as the text may have come to mean another entry while the user was deciding.
+    result = run.call("memory/purge", "Purging", id=versions[0]["id"])
+    if not run.printed_json(result):
+        run.out.line(f"Purged {_extent(result)}.")
+
+
+def report(run: Invocation, result: Json, verb: str) -> None:
+    """Say where an entry is after a change, and how much room is left there."""
+    if run.printed_json(result):
+        return
+    entry = result["entry"]
+    run.out.line(f"{verb} ", wording.shelf(entry), ": ", wording.label(entry))
+    room = [wording.fill(gauge) for gauge in result["gauges"] if gauge["path"] == entry["path"]]
+    details = [wording.location(entry, tilde=run.out.is_terminal), *room]
+    run.out.line((f"  {' · '.join(details)}", "dim"))
+
+
+def _extent(purged: Json) -> str:
+    entries = wording.counted(len(purged["entries"]), "entry", "entries")
+    return f"{entries} and {wording.counted(len(purged['changes']), 'change')} in history"
+
+
+def _confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise Failure("Nothing was purged, as there is no terminal to ask at. Add --yes.")
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise Failure("Nothing was purged.")
+
+
+def _read_input() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Failure("Standard input is not UTF-8. Save the text as UTF-8 first.") from None

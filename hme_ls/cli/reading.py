@@ -1,0 +1,170 @@
+"""The commands that read memory."""
+
+import itertools
+
+from hme_ls.cli import wording
+from hme_ls.cli.grammar import CATEGORY, ENTRY, JSON, SCOPE, Commands, argument, at_least, flag
+from hme_ls.cli.invocation import Invocation, Json
+from hme_ls.cli.output import Cell, Span
+
+COMMANDS = Commands()
+
+_FILTERS = [
+    *SCOPE,
+    argument("--tier", choices=["core", "note", "archive"], help="only this tier"),
+    CATEGORY,
+    flag("--all-namespaces", help="include every layered namespace"),
+]
+_DAY = 86_400
+
+
+@COMMANDS(
+    "recall",
+    argument("query", metavar="QUERY", nargs="+", help="words in any language"),
+    argument("-n", "--limit", type=at_least(1), metavar="N", help="at most N hits (8)"),
+    *_FILTERS,
+    flag("--peek", help="do not count the hits as reads"),
+    JSON,
+    examples=["how do we deploy", "--tier archive -n 3 数据库"],
+)
+def recall(run: Invocation) -> None:
+    """Search every tier, best match first."""
+    options, query = run.options, " ".join(run.options.query)
+    result = run.call(
+        "recall", query=query, limit=options.limit, peek=options.peek, **_filters(run)
+    )
+    if run.printed_json(result):
+        return
+    if not result["hits"]:
+        run.remark("Nothing matches. Try other words, or `hme-ls list`.")
+    elif run.out.is_terminal:
+        words = [word for word in query.split() if len(word) > 2 or not word.isascii()] or [query]
+        run.out.table(row for hit in result["hits"] for row in _hit_rows(hit, words))
+    else:
+        run.out.table(map(wording.record, result["hits"]))
+
+
+@COMMANDS("list", *_FILTERS, JSON, examples=["", "--global --tier core"])
+def list_entries(run: Invocation) -> None:
+    """List entries by scope and tier."""
+    result = run.call("memory/list", **_filters(run))
+    if run.printed_json(result):
+        return
+    if not result["entries"]:
+        run.remark("No entries. Add one with `hme-ls add TEXT`.")
+    elif run.out.is_terminal:
+        _print_shelves(run, result["entries"])
+    else:
+        run.out.table(map(wording.record, result["entries"]))
+
+
+@COMMANDS("show", ENTRY, *SCOPE, JSON, examples=["deploy", '"pytest -q"'])
+def show(run: Invocation) -> None:
+    """Print one entry, with its evidence and provenance."""
+    result = run.call_on_entry("memory/read", peek=True)
+    if run.printed_json(result):
+        return
+    entry, is_terminal = result["entry"], run.out.is_terminal
+    when = wording.since if is_terminal else str
+    fields: dict[str, Cell | None] = {
+        "name": entry["name"] and wording.label(entry),
+        "kept in": wording.shelf(entry),
+        "category": entry["category"],
+        "file": wording.location(entry, tilde=is_terminal),
+        "evidence": entry.get("evidence"),
+        "related": ", ".join(f"{note['name']} ({note['state']})" for note in result["related"]),
+        "session": entry.get("session"),
+        **{key: when(entry[key]) for key in ("created", "updated") if entry.get(key)},
+        "reads": f"{result['uses']:.0f}",
+        "id": entry["id"],
+    }
+    run.out.text(entry["text"])
+    run.out.line()
+    run.out.table([(key, "dim"), value] for key, value in fields.items() if value)
+
+
+@COMMANDS(
+    "snapshot",
+    argument("--budget", type=at_least(500), metavar="N", help="print at most N characters"),
+    JSON,
+    examples=["", "--budget 9000"],
+)
+def snapshot(run: Invocation) -> None:
+    """Print what an agent sees at the start of a conversation."""
+    result = run.call("memory/snapshot", budget=run.options.budget)
+    if not run.printed_json(result):
+        run.out.text(result["text"])
+
+
+@COMMANDS(
+    "history",
+    argument(*ENTRY[0], **ENTRY[1], nargs="?"),
+    argument("-n", "--limit", type=at_least(1), metavar="N", help="at most N changes (50)"),
+    *SCOPE,
+    JSON,
+    examples=["", "deploy"],
+)
+def history(run: Invocation) -> None:
+    """Show who changed what, newest first.
+
+    ENTRY may be one that was removed. `hme-ls rollback --change` takes the ids shown here.
+    """
+    call = run.call if run.options.entry is None else run.call_on_entry
+    result = call("memory/history", limit=run.options.limit)
+    if run.printed_json(result):
+        return
+    if not result["changes"]:
+        run.remark("No changes are recorded yet.")
+    for change in result["changes"]:
+        if run.out.is_terminal:
+            _print_change(run, change)
+        else:
+            texts = [" | ".join(e["text"] for e in change[side]) for side in ("before", "after")]
+            run.out.table([[*(change[key] for key in ("id", "at", "action", "author")), *texts]])
+
+
+def _filters(run: Invocation) -> Json:
+    options = run.options
+    return {
+        "scope": options.scope,
+        "tier": options.tier,
+        "category": options.category,
+        "allNamespaces": options.all_namespaces,
+    }
+
+
+def _hit_rows(hit: Json, words: list[str]) -> list[list[Cell]]:
+    details = [wording.location(hit, tilde=True), hit["category"], wording.ago(hit["age"] * _DAY)]
+    return [
+        [wording.shelf(hit), wording.summary(hit, words)],
+        ["", (" · ".join(filter(None, details)), "dim")],
+    ]
+
+
+def _print_shelves(run: Invocation, entries: list[Json]) -> None:
+    def order(entry: Json) -> tuple[bool, int]:
+        return entry["scope"] == "global", ("core", "note", "archive").index(entry["tier"])
+
+    def row(entry: Json) -> list[Cell]:
+        if entry["name"] and entry["tier"] == "note":
+            return [wording.label(entry), wording.summary(entry)[2:]]
+        return [(entry["category"] or "•", "dim"), wording.summary(entry)]
+
+    for position, (_, group) in enumerate(itertools.groupby(sorted(entries, key=order), order)):
+        shelved = list(group)
+        if position:
+            run.out.line()
+        run.out.line(wording.shelf(shelved[0]), (f" ({len(shelved):,})", "dim"))
+        run.out.table(map(row, shelved), indent=2, clip=True)
+
+
+def _print_change(run: Invocation, change: Json) -> None:
+    by = f" {wording.since(change['at'])} by {change['author'] or 'an unnamed client'}"
+    run.out.line((change["id"], "yellow"), " ", (change["action"], "bold"), (by, "dim"))
+    signs: dict[str, Span] = {"before": ("-", "red"), "after": ("+", "green")}
+    rows: list[list[Cell]] = [
+        [sign, wording.shelf(entry), wording.summary({**entry, "description": ""})]
+        for side, sign in signs.items()
+        for entry in change[side]
+    ]
+    run.out.table(rows, indent=2, clip=True)
