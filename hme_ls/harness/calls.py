@@ -1,0 +1,102 @@
+"""What a host shows its model, and the model's tool calls."""
+
+from typing import Annotated, Any
+
+from hme_ls.api import Client
+from hme_ls.api.shapes import Params, Shape, doc
+from hme_ls.api.table import method
+from hme_ls.errors import InvalidParams, Refusal
+from hme_ls.harness import (  # noqa: F401 (the tool modules fill the table)
+    contract,
+    fact_tools,
+    replies,
+    upkeep_tools,
+)
+from hme_ls.harness.toolbox import ACTIVATE, TOOLS, Call, LogRequest, NeedsLog
+
+
+class Skill(Shape, kw_only=True):
+    name: str
+    description: str
+    content: str
+
+
+class ToolDescription(Shape, kw_only=True):
+    name: str
+    description: str
+    parameters: Annotated[dict[str, Any], doc("JSON Schema.")]
+    deferred: Annotated[bool, doc("Hide it until the skill is loaded or a tool `activates` it.")]
+    activates: bool
+
+
+class Description(Shape, kw_only=True):
+    contract: Annotated[str, doc("For the system prompt. Empty if memory is off.")]
+    skill: Annotated[Skill | None, doc("Null if there are no tools.")]
+    tools: list[ToolDescription]
+
+
+@method("harness/describe")
+def describe(client: Client, params: Params) -> Description:
+    """The contract, the skill and the tools that the workspace's settings call for."""
+    settings = client.workspace(params).settings
+    tools = [
+        ToolDescription(
+            name=tool.name,
+            description=tool.description,
+            parameters=tool.schema(),
+            deferred=tool.is_deferred and settings.progressive,
+            activates=tool.name == ACTIVATE,
+        )
+        for tool in sorted(TOOLS.values(), key=lambda tool: tool.is_deferred)
+        if tool.is_offered(settings)
+    ]
+    skill = Skill(
+        name=contract.SKILL_NAME,
+        description=contract.SKILL_DESCRIPTION,
+        content=contract.skill(settings),
+    )
+    return Description(
+        contract=contract.contract(settings), skill=skill if tools else None, tools=tools
+    )
+
+
+class CallParams(Params, kw_only=True):
+    tool: str
+    arguments: Annotated[Any, doc("As the model wrote them.")] = None
+    log: Annotated[
+        list[dict[str, Any]] | None, doc("The events that `needsLog` asked for; `[]` if lost.")
+    ] = None
+
+
+class Reply(Shape, kw_only=True, omit_defaults=True):
+    text: str
+    is_error: bool
+    needs_log: Annotated[
+        LogRequest | None, doc("A host that has these events repeats the call with `log`.")
+    ] = None
+
+
+@method("harness/call", tool="recall", arguments={"query": "how do we deploy"})
+def call_tool(client: Client, params: CallParams) -> Reply:
+    """Run a tool. Bad arguments and refusals are replies too, since the model must read them.
+
+    With a `callId` that is never used for another call, a repeat changes nothing.
+    """
+    try:
+        reply = _run(client, params)
+    except (Refusal, InvalidParams) as error:
+        return Reply(text=replies.for_model(replies.refused(error)), is_error=True)
+    if isinstance(reply, NeedsLog):
+        return Reply(text=replies.for_model(reply.text), is_error=False, needs_log=reply.request)
+    return Reply(text=replies.for_model(reply), is_error=False)
+
+
+def _run(client: Client, params: CallParams) -> str | NeedsLog:
+    workspace = client.workspace(params)
+    tool = TOOLS.get(params.tool)
+    if tool is None:
+        raise InvalidParams(f"There is no memory tool called {replies.named(params.tool)}.")
+    if not tool.is_offered(workspace.settings):
+        raise InvalidParams(f"The user's settings switch {tool.name} off here.")
+    arguments = tool.decode({} if params.arguments is None else params.arguments)
+    return tool.adapter(Call(client, params, workspace, params.log), arguments)
