@@ -1,0 +1,74 @@
+"""What is wrong with memory. One implementation serves editors, `hme-ls check` and the agent.
+
+Each kind of problem has a module that holds its check and its fixes. A check would rather miss a
+problem than raise a false alarm, and no message repeats a secret.
+"""
+
+import os
+from collections.abc import Collection, Iterator
+
+from hme_ls.dialects.notes import INDEX_NAME
+from hme_ls.engine import loose
+from hme_ls.engine.checks.checker import Checker, check_setup, fixes
+from hme_ls.engine.checks.problem import LEVELS, Fix, Level, Problem
+from hme_ls.engine.checks.repair import repair
+from hme_ls.engine.discovery import loose_store
+from hme_ls.engine.workspace import Workspace
+
+__all__ = ["LEVELS", "Checker", "Fix", "Level", "Problem", "check", "check_setup", "fixes", "run"]
+
+
+def check(workspace: Workspace, paths: Collection[str] | None = None) -> list[Problem]:
+    """The problems of a workspace's files, or only of `paths`, by file and position."""
+    return run(workspace, paths)[0]
+
+
+def run(
+    workspace: Workspace,
+    paths: Collection[str] | None = None,
+    folder: str | None = None,
+    *,
+    fix: bool = False,
+) -> tuple[list[Problem], list[Problem]]:
+    """The problems that remain, and those that were fixed. `folder` is searched for more stores."""
+    wanted = None if paths is None else set(paths)
+    remaining: list[Problem] = []
+    fixed: list[Problem] = []
+    for view, only in _views(workspace, wanted, folder):
+        problems = _check(view, only)
+        if fix and (repaired := repair(view, problems)):
+            fixed += repaired
+            problems = _check(view.latest(), only)
+        remaining += problems
+    return sorted(remaining, key=lambda problem: problem[:3]), fixed
+
+
+def _check(workspace: Workspace, paths: set[str] | None) -> list[Problem]:
+    known = {path for mount in workspace for path in mount.contents.documents}
+    chosen, checker = known if paths is None else known & paths, Checker()
+    if chosen:
+        checker.compare(workspace)
+    problems = [problem for path in sorted(chosen) for problem in checker.check(workspace, path)]
+    return problems + [p for p in check_setup(workspace) if paths is None or p.path in paths]
+
+
+def _views(
+    workspace: Workspace, paths: set[str] | None, folder: str | None
+) -> Iterator[tuple[Workspace, set[str] | None]]:
+    """The workspace, then each loose store by itself, with the files to report on."""
+    yield workspace, paths
+    home = workspace.state.home
+    strays = [path for path in sorted(paths or ()) if not workspace.owner(path)]
+    places = [loose_store(os.path.dirname(path), home) for path in strays]
+    if folder:
+        places += filter(None, loose.stores_under(folder, home))
+        places += [loose_store(folder, home) or loose.indexed_folder(folder)]
+    reported: set[str] = set()
+    for place in dict.fromkeys(filter(None, places)) if workspace.settings.enabled else ():
+        index = os.path.join(place.root, INDEX_NAME)
+        if not workspace.owner(index):
+            view = loose.view_of(workspace, place)
+            for tag in view.mounts.keys() - workspace.mounts.keys():
+                own = {*view.mounts[tag].contents.documents, *view.mounts[tag].contents.faults}
+                yield view, (own if paths is None else own & paths) - reported
+                reported |= own

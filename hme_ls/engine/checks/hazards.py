@@ -1,0 +1,42 @@
+"""What must not stay in a file: credentials, and the markers of an unfinished merge."""
+
+from collections.abc import Iterator
+
+from hme_ls.dialects import credentials
+from hme_ls.dialects.document import Document
+from hme_ls.dialects.markdown import CONFLICT_MARKER
+from hme_ls.engine.checks.problem import File, Fix, Problem
+from hme_ls.engine.spans import Span
+
+
+def check(document: Document) -> Iterator[Problem]:
+    for secret in credentials.find(document.text):
+        message = f"This looks like {secret.kind}. Revoke it, and note only where it is kept."
+        span = Span.between(document, secret.start, secret.end)
+        yield Problem(document.path, span, "secret", message)
+    if (first := document.conflict_line) is not None:
+        lines = document.lines
+        closing = (n for n in range(first, len(lines)) if lines[n].startswith(">>>>>>>"))
+        span = Span.of_lines(document, first, next(closing, first))
+        message = "A merge conflict is unresolved here, so the agent gets both sides."
+        yield Problem(document.path, span, "merge-conflict", message)
+
+
+def secret_fixes(file: File, problem: Problem) -> Iterator[Fix]:
+    text = problem.span.replaced(file.document, credentials.MASK)
+    yield Fix(f"Replace it with {credentials.MASK}", {file.path: text})
+
+
+def conflict_fixes(file: File, problem: Problem) -> Iterator[Fix]:
+    first, last = problem.span.line, problem.span.end_line
+    sides: dict[str, list[str]] = {"<": [], "|": [], "=": [], ">": []}
+    side = sides["<"]
+    for line in file.document.lines[first : last + 1]:
+        if CONFLICT_MARKER.match(line):
+            side = sides[line[0]]
+        else:
+            side.append(line.rstrip("\r\n"))
+    ours, theirs = sides["<"], sides["="]
+    choices = {"both sides": ours + theirs, "the first side": ours, "the second side": theirs}
+    for title, kept in choices.items():
+        yield Fix(f"Keep {title}", {file.path: file.document.spliced(first, last + 1, kept)})

@@ -1,0 +1,55 @@
+"""Entries that say nearly what a newer one says."""
+
+import os
+from collections.abc import Iterator
+
+from hme_ls.engine import duplicates, spans
+from hme_ls.engine.checks.problem import File, Fix, Problem, quoted
+from hme_ls.engine.duplicates import Pair
+from hme_ls.engine.recall import NEAR_DUPLICATE
+from hme_ls.engine.workspace import Workspace
+from hme_ls.model import Entry
+
+_SHORT_LINE = 80
+
+
+def find_pairs(workspace: Workspace) -> dict[str, Pair]:
+    """By the older entry's id, its closest pair. This reads every entry, and loads NumPy."""
+    if "near-duplicate" in workspace.settings.disabled_diagnostics:
+        return {}
+    if sum(len(mount.contents.entries) for mount in workspace) < 2:
+        return {}
+    pairs = reversed(duplicates.similar(workspace, NEAR_DUPLICATE))
+    return {p.older.id: p for p in pairs if _stands_alone(p.older) and _stands_alone(p.newer)}
+
+
+def _stands_alone(entry: Entry) -> bool:
+    """A short line of an index owes its meaning to the heading or table around it."""
+    is_in_index = entry.dialect == "notes" and entry.name is None
+    return len(entry.text) > (_SHORT_LINE if is_in_index else 0)
+
+
+def check(file: File, pairs: dict[str, Pair]) -> Iterator[Problem]:
+    """`pairs` may be from a moment ago, so each is looked at again."""
+    for older in file.entries if pairs else ():
+        pair = pairs.get(older.id)
+        newer = file.workspace.get(pair.newer.id) if pair else None
+        if pair and newer and older.live and newer.live and _still_alike(pair, older, newer):
+            where = f"{os.path.basename(newer.path)}, line {newer.line + 1}"
+            other = quoted(newer.name) if newer.name else f"in {where}"
+            message = f"The newer {newer.scope} entry {other} says nearly the same."
+            span = spans.heading(file.contents, older)
+            yield Problem(file.path, span, "near-duplicate", message, (newer,))
+
+
+def _still_alike(pair: Pair, older: Entry, newer: Entry) -> bool:
+    from hme_ls.search.similarity import jaccard, words
+
+    is_unchanged = (pair.older.text, pair.newer.text) == (older.text, newer.text)
+    return is_unchanged or jaccard(words(older.text), words(newer.text)) >= NEAR_DUPLICATE
+
+
+def fixes(file: File, problem: Problem) -> Iterator[Fix]:
+    if older := spans.entry_on(file.contents, file.path, problem.span.line):
+        title = "Keep the newer entry and archive this one"
+        yield Fix(title, archives=(older,), in_favour_of=problem.entries[0])

@@ -1,0 +1,67 @@
+"""Details that will soon be false: a process id, a temporary path, a relative date.
+
+A lesson may talk about all three, so only a plain statement of one counts.
+"""
+
+import re
+from collections.abc import Iterator
+
+from hme_ls.dialects import frontmatter, markdown
+from hme_ls.dialects.document import Document
+from hme_ls.engine.checks.problem import Problem
+from hme_ls.engine.spans import Span
+
+_FLAGS = re.ASCII | re.IGNORECASE
+_PERIOD = r"(?:week|month|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
+_TEMPORARY = r"(?<![\w./~-])(?:(?:/private)?(?:/var)?/tmp|/var/folders)/"
+_PATH = r"[\w./-]{0,200}\w(?![\w./-]{0,200}[<{$*])"
+_KINDS = (
+    (
+        "A process id means nothing after a restart.",
+        ("pid", "process id", "进程"),
+        r"(?P<it>(?:\b(?:pid|process id)|进程号|进程 ?id)(?: is| was|是|为|：|[:=])? ?\d{3,7}\b)",
+    ),
+    (
+        "A temporary path will not last.",
+        ("/tmp/", "/var/folders/"),
+        r"(?:\b(?:is|are|now|lives?|saved|stored|kept|left) (?:at|in|to|under) |在 ?"
+        rf"|(?={_TEMPORARY}(?:tmp[\w.]{{6}}|[\w./-]{{0,100}}?\d[a-z]{{0,3}}\d)))"
+        rf"(?P<it>{_TEMPORARY}{_PATH})",
+    ),
+    (
+        "A relative date will be wrong when this is read. Write the date.",
+        ("yesterday", "tomorrow", "last ", "next ", "this ", " ago", "天", "周"),
+        r"(?P<it>(?<!the )(?<![\w/-])(?:yesterday|tomorrow|this (?:morning|afternoon)"
+        rf"|(?:last|next) {_PERIOD}|(?:\d+|two|three) (?:days|weeks) ago)(?![\w'’/-])"
+        r"|昨天|(?<![说证表声])明天|(?<![以之线加])[上下]周(?![期围边]))",
+    ),
+)
+_PATTERNS = [(advice, hints, re.compile(source, _FLAGS)) for advice, hints, source in _KINDS]
+_NO_STATEMENT = re.compile(
+    r"^\s*>|\b(?:evidence|why|never|always|avoid|don['’]t|do not|if|when|whenever|e\.g|example"
+    r"|such as|like|instead|every|each)\b|\b20\d\d[-/年]|证据|不要|避免|如果|例如|比如|每",
+    _FLAGS,
+)
+_QUOTATION = re.compile(r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|«[^»\n]*»|(?<!\w)\'[^\'\n]*\'(?!\w)')
+_CONTEXT = 300
+
+
+def check(document: Document) -> Iterator[Problem]:
+    text, lowered = document.text, document.text.lower()
+    found = [
+        (advice, match.span("it"))
+        for advice, hints, pattern in _PATTERNS
+        if any(map(lowered.__contains__, hints))
+        for match in pattern.finditer(text)
+    ]
+    if not found:
+        return
+    prose, body = markdown.prose(text), frontmatter.read(text).body_offset
+    for advice, (start, end) in found:
+        span = Span.between(document, start, end)
+        before = min(span.column, _CONTEXT)
+        around = document.lines[span.line][span.column - before : span.end_column + _CONTEXT]
+        is_quoted = any(q.start() < before < q.end() for q in _QUOTATION.finditer(around))
+        is_prose = start >= body and not prose[start].isspace()
+        if is_prose and not is_quoted and not _NO_STATEMENT.search(around):
+            yield Problem(document.path, span, "volatile", advice)

@@ -1,0 +1,175 @@
+"""Following links, forwards to a note and backwards to the files that mention it."""
+
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from hme_ls.dialects import layered_index
+from hme_ls.dialects.contents import Contents, stem
+from hme_ls.dialects.document import Document
+from hme_ls.dialects.layered import Layered
+from hme_ls.dialects.markdown import Link, file_links
+from hme_ls.dialects.notes import Notes
+from hme_ls.dialects.pointers import target_key
+from hme_ls.dialects.text import bare_name
+from hme_ls.engine import lookup
+from hme_ls.engine.workspace import Mount, Workspace
+from hme_ls.model import Entry
+
+_WIKI_TARGET = re.compile(r"\[\[([^\[\]\n|]{1,500})")
+_EXTENSION = re.compile(r"\.md\b", re.ASCII | re.IGNORECASE)
+_NAME_BACKWARDS = re.compile(r"[^\n()\[\]/\\`\"<>|*:]{0,100}")
+_WORD_START = re.compile(r"(?<![A-Za-z0-9_-])\w")
+_LABEL = re.compile(r"^\[L[23]\] (?!（空）)(.+?)(?: \| 另有 .*?)?\s*?$", re.MULTILINE)
+
+_mentions: WeakKeyDictionary[Document, tuple[str, ...]] = WeakKeyDictionary()
+
+
+class Reference(NamedTuple):
+    mount: Mount
+    document: Document
+    link: Link
+
+
+def links_in(contents: Contents, path: str) -> list[Link]:
+    """A file's links. Each line of a layered index's generated block counts as one."""
+    document = contents.document(path)
+    if not isinstance(contents, Layered):
+        return document.wiki_links + document.file_links
+    if path != contents.index:
+        return document.wiki_links if path not in (contents.meta, contents.rules) else []
+    block, starts = layered_index.block(document) or range(0), document.line_starts
+    labels = _LABEL.finditer(document.text, starts[block.start], starts[block.stop])
+    return document.wiki_links + [
+        Link(False, match[1], match[0][:4], (match.start(), match.end(1)), match.span(1))
+        for match in labels
+    ]
+
+
+def follow(workspace: Workspace, mount: Mount, path: str, link: Link) -> list[Entry]:
+    """The notes that a link in the file at `path` means: none, one, or several that tie."""
+    contents = mount.contents
+    if link.wiki:
+        return lookup.resolve(workspace, link.target, mount)
+    if isinstance(contents, Layered):
+        label = f"{link.label} {link.target}"
+        found = contents.namesakes(link.target) + contents.namesakes(stem(link.target))
+        return [note for note in found if layered_index.label(note) == label][:1]
+    if isinstance(contents, Notes):
+        folder = contents.relative(path).rpartition("/")[0]
+        note = contents.note_at(f"{folder}/{link.target}" if folder else link.target)
+        return [note] if note else []
+    return []
+
+
+def spellings(contents: Contents, note: Entry) -> set[str]:
+    """The keys under which a note can be mentioned."""
+    return {bare_name(name) for name in (note.name, contents.stem(note)) if name}
+
+
+def mentions(document: Document) -> tuple[str, ...]:
+    """Keys for all that a file may be naming. It errs towards more, so it parses little."""
+    if (known := _mentions.get(document)) is None:
+        known = _mentions[document] = tuple(set(map(bare_name, _names(document))))
+    return known
+
+
+def _names(document: Document) -> Iterator[str]:
+    text = document.text
+    for target in _WIKI_TARGET.findall(text):
+        yield target.rstrip("\\")
+        if "#" in target:
+            yield from (target[: sign.start() + n] for sign in re.finditer("#", target)
+                        for n in (0, 1))  # fmt: skip
+    for extension in _EXTENSION.finditer(text):
+        end = extension.start()
+        backwards = _NAME_BACKWARDS.match(text[max(end - 100, 0) : end][::-1])
+        run = backwards[0][::-1] if backwards else ""
+        yield from (run[word.start() :] for word in _WORD_START.finditer(run))
+    if "](" in text:
+        yield from (stem(target_key(link.target)) for link in file_links(text))
+    if os.path.basename(document.path) == "index.txt":
+        yield from _LABEL.findall(text)
+
+
+def changed_files(before: Workspace | None, after: Workspace) -> Iterator[tuple[str, str]]:
+    """The store's tag and the path of each file whose text, entries or fault differ."""
+    old_mounts = before.mounts if before else {}
+    for tag in old_mounts.keys() | after.mounts.keys():
+        old, new = old_mounts.get(tag), after.mounts.get(tag)
+        paths: set[str] = set()
+        if old and new and old.contents is not new.contents:
+            was, now = old.contents, new.contents
+            paths.update(path for path, _ in was.documents.items() ^ now.documents.items())
+            paths.update(path for path, _ in was.faults.items() ^ now.faults.items())
+            if not paths.isdisjoint(now.fixed_files):
+                paths.update(p for p, es in now.by_file.items() if was.by_file.get(p) is not es)
+        elif not (old and new) and (only := old or new):
+            paths.update(only.contents.documents, only.contents.faults)
+        yield from ((tag, path) for path in paths)
+
+
+def document_in(workspace: Workspace | None, tag: str, path: str) -> Document | None:
+    mount = workspace.mounts.get(tag) if workspace else None
+    return mount.contents.documents.get(path) if mount else None
+
+
+class Backlinks:
+    """Which files mention which names. Each question first takes in what has changed."""
+
+    def __init__(self) -> None:
+        self._sources: dict[str, set[str]] = {}
+        self._seen: Workspace | None = None
+        self._mutex = threading.Lock()
+
+    def sources(self, workspace: Workspace, keys: Iterable[str]) -> set[str]:
+        """The files that may mention one of `keys`."""
+        with self._mutex:
+            if workspace is not self._seen:
+                self._take_in(workspace)
+            return {path for key in keys for path in self._sources.get(key, ())}
+
+    def references(self, workspace: Workspace, note: Entry) -> list[Reference]:
+        """The links that lead to a note, by file and position."""
+        keys, found = spellings(workspace.mount_of(note).contents, note), []
+        for path in sorted(self.sources(workspace, keys)):
+            mount = next(mount for mount in workspace if path in mount.contents.documents)
+            found += [
+                Reference(mount, mount.contents.documents[path], link)
+                for link in _by_key(mount.contents, path, keys)
+                if any(other.id == note.id for other in follow(workspace, mount, path, link))
+            ]
+        return found
+
+    def _take_in(self, workspace: Workspace) -> None:
+        changed = list(changed_files(self._seen, workspace))
+        for tag, path in changed:
+            if old := document_in(self._seen, tag, path):
+                for key in mentions(old):
+                    self._sources.get(key, set()).discard(path)
+                    if not self._sources.get(key):
+                        self._sources.pop(key, None)
+        for tag, path in changed:
+            if new := document_in(workspace, tag, path):
+                for key in mentions(new):
+                    self._sources.setdefault(key, set()).add(path)
+        self._seen = workspace
+
+
+_keyed: WeakKeyDictionary[Document, dict[str, list[Link]]] = WeakKeyDictionary()
+
+
+def _by_key(contents: Contents, path: str, keys: set[str]) -> list[Link]:
+    """A file's links that are spelled like one of `keys`. An index can hold thousands of others."""
+    document = contents.documents[path]
+    if (table := _keyed.get(document)) is None:
+        table = {}
+        for link in links_in(contents, path):
+            is_name = link.wiki or link.label == "[L2]"
+            name = link.target if is_name else stem(target_key(link.target))
+            table.setdefault(bare_name(name), []).append(link)
+        _keyed[document] = table
+    return sorted((link for key in keys for link in table.get(key, ())), key=lambda link: link.span)
