@@ -47,7 +47,7 @@ class _Bridge:
         server = Server(
             "hme-ls",
             version=__version__,
-            instructions="\n\n".join(instructions),
+            instructions="\n\n".join(filter(None, instructions)),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_resources=self._list_resources,
@@ -81,15 +81,18 @@ class _Bridge:
         )
 
     async def _list_resources(self, _: Context, __: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=[_SNAPSHOT, _GUIDE])
+        has_guide = (await self._call("harness/describe"))["skill"] is not None
+        return types.ListResourcesResult(resources=[_SNAPSHOT, *[_GUIDE] * has_guide])
 
     async def _read_resource(
         self, _: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         if params.uri == _SNAPSHOT.uri:
             text = (await self._call("memory/snapshot"))["text"]
-        elif params.uri == _GUIDE.uri:
-            text = (await self._call("harness/describe"))["skill"]
+        elif params.uri == _GUIDE.uri and (
+            skill := (await self._call("harness/describe"))["skill"]
+        ):
+            text = skill["content"]
         else:
             raise MCPError(types.INVALID_PARAMS, f"No such resource. Read {_SNAPSHOT.uri}.")
         contents = types.TextResourceContents(uri=params.uri, mime_type=_MARKDOWN, text=text)

@@ -32,7 +32,8 @@ _EVIDENCE = "added on the command line"
 def add(run: Invocation) -> None:
     """Remember a fact or a note.
 
-    A fact goes to the project's core, or with --category to its archive. --name makes it a note.
+    A fact goes to the project's core, or with --category to its archive.
+    With --name it is a note, and may have many lines.
     """
     options = run.options
     tier = options.tier or ("note" if options.name else "archive" if options.category else "core")

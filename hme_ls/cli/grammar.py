@@ -105,7 +105,7 @@ def parse(
     parser = _Parser(f"hme-ls {name}", command.description, command.examples)
     for names, settings in command.arguments:
         parser.add_argument(*names, **settings)
-    return command, parser.parse_intermixed_args(rest, options)
+    return command, parser.parse_args(rest, options)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -11,7 +11,7 @@ from hme_ls.server.client import CallError, Session
 
 Json = dict[str, Any]
 
-CLIENT_NAME = "hme-ls"
+CLIENT_NAME = "command line"
 _ID = r"[0-9a-f]{8}-[0-9a-f]{12}(-\d+)?"
 
 
@@ -63,8 +63,7 @@ class Invocation(ExitStack):
                 if error.reason != "no-match":
                     raise
                 misses.append(error)
-        # A miss without candidates found the entry, but nothing to do with it.
-        raise next((miss for miss in misses if "candidates" not in miss.data), misses[-1])
+        raise _most_telling(asked, misses)
 
     def printed_json(self, result: object) -> bool:
         """Print the result if JSON was asked for, in which case nothing else may be printed."""
@@ -78,3 +77,16 @@ class Invocation(ExitStack):
 
     def warn(self, message: str) -> None:
         self.err.line(("warning: ", "bold yellow"), message)
+
+
+def _most_telling(asked: str, misses: list[CallError]) -> Exception:
+    import difflib
+
+    for miss in misses:
+        if "candidates" not in miss.data:  # It found the entry, but nothing to do with it.
+            return miss
+    names = [candidate["text"] for candidate in misses[0].data["candidates"]]
+    for name in difflib.get_close_matches(asked, names, 1):
+        if name != asked:
+            return Failure(f'No entry matches "{asked}". Did you mean "{name}"?')
+    return misses[-1]
