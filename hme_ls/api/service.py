@@ -90,7 +90,7 @@ class Client:
             watcher(store, paths)
         for root, (_, stores) in list(self._followed.items()):
             if store in stores and paths and by is not self:
-                changed = [path for path in paths if store.contents.owns(path)][:_MOST_PATHS]
+                changed = list(paths)[:_MOST_PATHS]
                 self._notify("memory/didChange", {"workspace": root, "paths": changed})
 
     def _open(self, root: str | None, author: Author) -> Workspace:

@@ -15,7 +15,7 @@ MAX_UNITS = 25_000
 HOOK_LENGTH = 150
 
 _LEAD = re.compile(r"\s*(?:(?:[-*+•>]|\d{1,9}[.)])[ \t]+)?")
-_MARKS = re.compile(r"(?:[^\w\[]|[\d_]|\[[ xX!]\]){0,20}")
+_MARKS = re.compile(r"(?:[^\w\[]|[\d_]|\[[ xX!]\](?!\()){0,20}")
 _SEPARATOR = re.compile(r"[*_]*\s*(?:[—–:：|-]+\s*)?")
 _COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _FENCE = re.compile(r"\s*(?:```|~~~)[^`]*")

@@ -54,12 +54,12 @@ def capture(workspace: Workspace, retry: Retry) -> Candidate | None:
     name = f"pending-{round(workspace.now * 1000)}-{secrets.token_hex(3)}.md"
     path, session = os.path.join(queue.folder, name), workspace.author.session
     candidate = Candidate(name, retry.describe(), session, retry.events, workspace.now, path)
-    workspace.state.rewrite(path, lambda _: pending.render(candidate), queue.place)
+    _put(workspace, queue, path, pending.render(candidate))
     ours = [
         item for item in queued if item.queue == queue and "\n- Worked: " in item.candidate.text
     ]
     for item in ours[: max(len(ours) + 1 - MOST_CANDIDATES, 0)]:
-        _delete(workspace, item)
+        _put(workspace, queue, item.document.path, None)
     return candidate
 
 
@@ -91,12 +91,13 @@ def accept(workspace: Workspace, name: str, scope: Scope, content: write.Content
 def discard(workspace: Workspace, name: str) -> Candidate:
     check_writable(workspace)
     queued = _find(workspace, name)
-    _delete(workspace, queued)
+    _put(workspace, queued.queue, queued.document.path, None)
     return queued.candidate
 
 
-def _delete(workspace: Workspace, queued: _Queued) -> None:
-    workspace.state.rewrite(queued.document.path, lambda _: None, queued.queue.place)
+def _put(workspace: Workspace, queue: _Queue, path: str, text: str | None) -> None:
+    workspace.state.rewrite(path, lambda _: text, queue.place)
+    workspace.notes(workspace.nearest_scope).store.announce([path], workspace.client)
 
 
 def _find(workspace: Workspace, name: str) -> _Queued:

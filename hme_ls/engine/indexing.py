@@ -23,9 +23,9 @@ class Indexer:
 
     def note(self, contents: Contents) -> None:
         with self._noting:
-            self._contents = contents
-            if self._index is not None:
+            if self._index is not None and contents is not self._contents:
                 self._behind |= contents.touched
+            self._contents = contents
 
     def index(self) -> "SearchIndex":
         from hme_ls.search.index import Searchable, SearchIndex

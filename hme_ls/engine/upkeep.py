@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from hme_ls.dialects import sidecars
+from hme_ls.dialects.contents import unreadable
 from hme_ls.dialects.layered import Layered
 from hme_ls.dialects.notes import Notes
 from hme_ls.dialects.text import to_iso
@@ -109,6 +110,9 @@ def unlisted(mount: Mount) -> list[Entry]:
 
 def _tidy(transaction: Transaction, tag: str) -> tuple[list[Pair], list[str]]:
     mount = transaction.workspace.mounts[tag]
+    for path, cause in mount.contents.faults.items():
+        if path in mount.contents.fixed_files:
+            raise unreadable(path, cause)
     twins = duplicates.twins(transaction.workspace, mount)[:_MOST_TWINS]
     for older, newer, _ in twins:
         duplicates.supersede(transaction, older, newer)

@@ -90,7 +90,10 @@ class Store:
             self._listing.folders[folder] = stamp and files.stamp(folder)
         self.outside.reset()
         self.contents = draft
-        self._listener(self, draft, list(edits), client)
+        self.announce(list(filter(draft.owns, edits)), client)
+
+    def announce(self, paths: Collection[str], client: object = None) -> None:
+        self._listener(self, self.contents, paths, client)
 
     def clear_litter(self) -> None:
         """Delete files that a killed writer had staged. The caller holds the store's lock."""
@@ -169,7 +172,7 @@ class Store:
                 self._state.prepare()
                 self.outside.record(before, draft)
             self.contents = draft
-            self._listener(self, draft, changed, None)
+            self.announce(changed)
 
     def _fence_for(self, path: str) -> str | None:
         """Resolving every file is slow, and needless for a plain file in a folder that passed."""

@@ -1,0 +1,31 @@
+"""Texts made of the pieces that mean something to some reader, and settings that repeat."""
+
+import os
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+
+PIECES = [
+    *("\n", "\n", "\r\n", "\r", "\n\n", " ", "  ", "\t", "\u2028", "\x85", "\f", "\ufeff"),
+    *("## ", "# ", "## Facts", "§", " §", "---", "- ", "* ", "> ", "> 证据: ", "1. ", "|", "\\"),
+    *("<!--", "-->", "<!-- AUTO-END -->", "<<<<<<< a", "=======", ">>>>>>> b", "```", "`"),
+    *("[", "]", "(", ")", "[[a]]", "[t](a.md)", "[x]", ": ", " #", '"', "'", "{", "*x", "&x "),
+    *("name: a", "metadata:", "  archived: true", "a", "word", "记忆", "😀", "e\u0301", "null"),
+]
+structure = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+anything = structure | st.text(
+    st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=30
+)
+content = anything.filter(str.strip)
+
+
+def seeded(examples):
+    """The same examples in every run. HME_LS_FUZZ=10 tries ten times as many, chosen at random."""
+    factor = int(os.environ.get("HME_LS_FUZZ", "0"))
+    return settings(
+        max_examples=examples * (factor or 1),
+        derandomize=not factor,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )

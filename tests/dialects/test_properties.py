@@ -1,0 +1,152 @@
+"""Content cannot become structure, untouched bytes survive, and parsing never fails."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hme_ls.dialects import credentials, frontmatter, pending
+from hme_ls.dialects.document import Document
+from hme_ls.dialects.text import changed_span, composed, one_line, paragraphs, split_lines
+from hme_ls.errors import Refusal
+from hme_ls.model import Place
+from hme_ls.settings import Settings
+from hme_ls.storage.store import DIALECTS
+from tests.dialects.strategies import anything, content, seeded, structure
+from tests.support.embedded import scratch
+from tests.support.memory import put, tree
+from tests.support.samples import SAMPLES
+
+KINDS = [
+    ("hme", {"tier": "core"}),
+    ("hme", {"tier": "archive"}),
+    ("notes", {"tier": "note"}),
+    ("layered", {"tier": "note", "entryType": "fact"}),
+    ("layered", {"tier": "note", "entryType": "sop"}),
+]
+kinds = pytest.mark.parametrize(("dialect", "kind"), KINDS, ids=lambda value: str(value))
+documents = st.lists(structure, max_size=8).map("\n".join)
+
+
+def essence(entries):
+    fields = ("tier", "name", "category", "text", "evidence", "description")
+    return {entry["id"]: [entry.get(field) for field in fields] for entry in entries}
+
+
+@kinds
+@seeded(40)
+@given(texts=st.tuples(content, content), name=content, evidence=content, description=anything)
+def test_what_is_written_reads_back_as_exactly_one_entry(
+    dialect, kind, texts, name, evidence, description
+):
+    with scratch(dialect) as (root, open_memory):
+        put(root, SAMPLES[dialect])
+        memory = open_memory()
+        others, lines = (
+            essence(memory.entries()),
+            memory.call("memory/snapshot")["text"].count("\n"),
+        )
+        note = {"name": name, "evidence": evidence, "description": description}
+        params = kind | (note if kind["tier"] == "note" else {})
+        for text in texts:
+            entry = memory.call("memory/write", content=text, **params)["entry"]
+            assert entry["text"] == (paragraphs if entry["name"] else one_line)(text)
+            if entry["name"]:
+                assert (entry["name"], entry["evidence"]) == (
+                    composed(one_line(name)),
+                    one_line(evidence),
+                )
+            assert essence(open_memory().entries()) == others | essence([entry])
+            shown = memory.call("memory/snapshot")["text"]
+            assert len(shown.splitlines()) == lines + (kind["tier"] != "archive")
+            params |= {"action": "replace", "id": entry["id"]}
+
+
+@kinds
+@seeded(40)
+@given(
+    noise=documents, newline=st.sampled_from(["\n", "\r\n"]), bom=st.sampled_from(["", "\ufeff"])
+)
+def test_bytes_that_an_operation_does_not_concern_stay(dialect, kind, noise, newline, bom):
+    name = {"core": "MEMORY.md", "archive": "archive.md", "note": "MEMORY.md"}[kind["tier"]]
+    name = "facts.md" if dialect == "layered" else name
+    text = bom + (SAMPLES[dialect][name] + noise + "\nend\n").replace("\n", newline)
+    with scratch(dialect) as (root, open_memory):
+        put(root, SAMPLES[dialect] | {name: text})
+        (root / name).chmod(0o640)
+        memory, before, mode = open_memory(), tree(root), (root / name).stat().st_mode
+        others = essence(memory.entries())
+        params = kind | {"name": "fresh", "evidence": "seen"}
+        entry = memory.call("memory/write", content="First text", **params)["entry"]
+        remaining = iter(split_lines(tree(root)[name].decode()))
+        assert all(line in remaining for line in split_lines(text))
+        entry = memory.call(
+            "memory/write", action="replace", id=entry["id"], content="Second", **kind
+        )["entry"]
+        memory.call("memory/write", action="remove", id=entry["id"], **kind)
+        after = tree(root)
+        kept = [file for file in before if file != "index.txt"]
+        assert [after[file] for file in kept] == [before[file] for file in kept]
+        assert ((root / name).stat().st_mode, essence(memory.entries())) == (mode, others)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@seeded(150)
+@given(
+    texts=st.lists(documents | documents.map("---\n{}\n---\nbody".format), min_size=5, max_size=5)
+)
+def test_any_text_parses_and_reloading_equals_a_fresh_parse(dialect, texts, tmp_path_factory):
+    root = tmp_path_factory.getbasetemp()
+    place = Place(
+        dialect, "project", str(root), None, str(root / "core.md"), str(root / "archive.md")
+    )
+    warm, cold = DIALECTS[dialect](place, "tag12345"), DIALECTS[dialect](place, "tag12345")
+    paths = [*warm.fixed_files, str(root / warm.folders[0].path / "a.md")]
+    for path, text in [
+        *zip(paths, texts[::-1], strict=False),
+        *zip(paths[::-1], texts, strict=False),
+    ]:
+        warm.load(path, Document(path, text))
+    for path in paths:
+        cold.load(path, warm.documents[path])
+    assert warm.entries == cold.entries
+    assert len(warm.entries) == sum(map(len, warm.by_file.values()))
+    for gauge in warm.gauges(Settings()):
+        assert warm.first_line_over(gauge) >= 0
+    assert all("\n" not in line.text for line in warm.view(Settings(), lambda entry: (0,)))
+    for entry in list(warm.entries.values()):
+        if entry.live and entry.name is not None:
+            draft = warm.draft()
+            try:
+                archived = draft.archive(entry, "facts", {})
+            except Refusal:
+                continue
+            assert (archived.tier, archived.text) == ("archive", entry.text)
+            assert draft.restore(archived).live
+
+
+@seeded(300)
+@given(text=documents)
+def test_scanners_take_any_text(text):
+    document = Document("x.md", text)
+    for link in document.wiki_links + document.file_links:
+        assert text[link.span[0]] == "["
+        assert document.position(link.span[1]) <= document.position(len(text))
+    assert pending.parse(document).text in paragraphs(text)
+    assert credentials.mask(text) == text
+
+
+@seeded(300)
+@given(value=anything | st.lists(anything, min_size=1, max_size=3))
+def test_a_frontmatter_value_reads_back(value):
+    text = frontmatter.edited(Document("", "Body\n"), {}, {"key": value})
+    assert frontmatter.read(text).get("key") == value
+    assert frontmatter.edited(Document("", text), {}, {"key": None}) == "Body\n"
+
+
+@seeded(300)
+@given(before=documents, after=documents, shared=documents)
+def test_the_changed_span_is_whole_lines_that_turn_one_text_into_the_other(before, after, shared):
+    before, after = shared + before + shared, shared + after + shared
+    start, old_end, new_end = changed_span(before, after)
+    assert before[:start] + after[start:new_end] + before[old_end:] == after
+    assert before[:start][-1:] in "\n"
