@@ -4,7 +4,7 @@ Every decision and every word is made here, so that a host's plugin only forward
 through `replies.for_model`, which masks credentials and keeps to a budget.
 """
 
-from hme_ls.harness import calls
+from hme_ls.harness import calls, events, report
 
-GROUPS = (calls,)
+GROUPS = (calls, events, report)
 """The modules that add methods, in the order in which protocol.md presents them."""

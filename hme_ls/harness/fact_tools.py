@@ -5,7 +5,7 @@ from typing import Literal
 from hme_ls.api import lifecycle, reading, writing
 from hme_ls.api.shapes import EntryParams
 from hme_ls.harness import replies
-from hme_ls.harness.toolbox import Arguments, Call, tool
+from hme_ls.harness.toolbox import Arguments, Call, naming, tool
 from hme_ls.model import Category, Scope
 
 
@@ -40,7 +40,7 @@ def archive(call: Call, arguments: ArchiveArguments) -> str:
     scope, category = arguments.scope, arguments.category
     if arguments.action not in ("move", "restore"):
         return _write(call, arguments, tier="archive", scope=scope, category=category)
-    which = call.naming(arguments.old_text, "old_text") | {"scope": scope}
+    which = naming(arguments.old_text, "old_text") | {"scope": scope}
     if arguments.action == "restore":
         restored = lifecycle.restore(call.client, call.params(EntryParams, **which))
         return replies.moved("Restored", restored)
@@ -61,7 +61,7 @@ def recall(call: Call, arguments: RecallArguments) -> str:
 
 def _write(call: Call, arguments: MemoryArguments | ArchiveArguments, **where: object) -> str:
     action = arguments.action
-    which = {} if action == "add" else call.naming(arguments.old_text, "old_text")
+    which = {} if action == "add" else naming(arguments.old_text, "old_text")
     params = call.params(
         writing.WriteParams, action=action, content=arguments.content, **which, **where
     )

@@ -8,7 +8,7 @@ from hme_ls.api import lifecycle, writing
 from hme_ls.api.shapes import EntryParams, doc
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
-from hme_ls.harness.toolbox import Arguments, Call, Namespace, tool
+from hme_ls.harness.toolbox import Arguments, Call, Namespace, naming, tool
 from hme_ls.model import EntryType
 
 Topic = Annotated[str, doc("A note's name, or any entry's id.")]
@@ -56,7 +56,7 @@ class UpdateArguments(Arguments, kw_only=True):
 @tool(deferred=True, writes=True)
 def memory_update(call: Call, arguments: UpdateArguments) -> str:
     """Replace a note's text where it lives, or create the note."""
-    which, description = call.naming(arguments.topic, "topic"), arguments.description
+    which, description = naming(arguments.topic, "topic"), arguments.description
     try:
         return _write(call, arguments, action="replace", description=description, **which)
     except Refusal as refusal:
@@ -70,9 +70,9 @@ class NoteArguments(Arguments, kw_only=True):
     entry_type: EntryType | None = None
     namespace: Namespace = ""
 
-    def which(self, call: Call) -> dict[str, Any]:
+    def which(self) -> dict[str, Any]:
         narrowing = {"entry_type": self.entry_type, "namespace": self.namespace}
-        return call.naming(self.topic, "topic") | narrowing
+        return naming(self.topic, "topic") | narrowing
 
 
 class RetireArguments(NoteArguments, kw_only=True):
@@ -83,16 +83,16 @@ class RetireArguments(NoteArguments, kw_only=True):
 def memory_archive(call: Call, arguments: RetireArguments) -> str:
     """Take a note out of the index. Its text stays, and recall still finds it."""
     if arguments.restore:
-        restored = lifecycle.restore(call.client, call.params(EntryParams, **arguments.which(call)))
+        restored = lifecycle.restore(call.client, call.params(EntryParams, **arguments.which()))
         return replies.moved("Restored", restored)
-    params = call.params(lifecycle.MoveParams, **arguments.which(call))
+    params = call.params(lifecycle.MoveParams, **arguments.which())
     return replies.moved("Moved to the archive:", lifecycle.archive(call.client, params))
 
 
 @tool(deferred=True, writes=True)
 def memory_rollback(call: Call, arguments: NoteArguments) -> str:
     """Undo an entry's latest change. A second rollback undoes the first."""
-    params = call.params(lifecycle.RollbackParams, **arguments.which(call))
+    params = call.params(lifecycle.RollbackParams, **arguments.which())
     result = lifecycle.roll_back(call.client, params)
     return replies.lines(replies.done("Rolled back", result), replies.brief(result.entry.text))
 
@@ -110,7 +110,7 @@ def memory_promote(call: Call, arguments: PromoteArguments) -> str:
     """Copy a project's entry to global memory, and archive the original."""
     params = call.params(
         lifecycle.PromoteParams,
-        **call.naming(arguments.topic, "topic"),
+        **naming(arguments.topic, "topic"),
         entry_type=arguments.entry_type,
         namespace=arguments.from_namespace,
         to_namespace=arguments.to_namespace,

@@ -9,7 +9,16 @@ from hme_ls.engine import snapshot
 from hme_ls.errors import Refusal
 from hme_ls.harness import replies, transcript
 from hme_ls.harness.note_tools import NoteArguments
-from hme_ls.harness.toolbox import TOOLS, Arguments, Call, LogRequest, Namespace, NeedsLog, tool
+from hme_ls.harness.toolbox import (
+    TOOLS,
+    Arguments,
+    Call,
+    LogRequest,
+    Namespace,
+    NeedsLog,
+    naming,
+    tool,
+)
 
 _INDEX_NAMES = ("index", "l1", "索引")
 _MOST_HITS = 50
@@ -47,7 +56,7 @@ def memory_list(call: Call, arguments: ListArguments) -> str:
         listed += f"{replies.label(entry)}{kind}{id}", about
     return replies.lines(
         *replies.unreadable(result.unreadable),
-        totals(upkeep.stats(call.client, call.params(Params, namespace=namespace))),
+        replies.totals(upkeep.stats(call.client, call.params(Params, namespace=namespace))),
         f"This page has {_PAGE}; offset {start + _PAGE} gives the next." if rest > 0 else "",
         replies.DATA if listed else "",
         *listed,
@@ -61,7 +70,7 @@ class ReadArguments(Everything, kw_only=True):
 @tool(deferred=True)
 def memory_read(call: Call, arguments: ReadArguments) -> str:
     """Read a whole note, with its evidence and related notes."""
-    which = call.naming(arguments.name.rpartition("sops/")[2], "name")
+    which = naming(arguments.name.rpartition("sops/")[2], "name")
     try:
         params = call.params(reading.ReadParams, namespace=arguments.namespace, **which)
         result = reading.read(call.client, params)
@@ -103,7 +112,7 @@ def memory_search(call: Call, arguments: SearchArguments) -> str:
 @tool(deferred=True)
 def memory_expand(call: Call, arguments: NoteArguments) -> str | NeedsLog:
     """Show the conversation events that an entry came from."""
-    params = call.params(reading.ReadParams, peek=True, **arguments.which(call))
+    params = call.params(reading.ReadParams, peek=True, **arguments.which())
     entry = reading.read(call.client, params).entry
     if not entry.session or not entry.events:
         return f"No source events are recorded for the {replies.label(entry)}."
@@ -120,16 +129,7 @@ def memory_stats(call: Call, arguments: Everything) -> str:
     params = call.params(Params, namespace=arguments.namespace)
     gauges = call.client.workspace(params).gauges()
     rooms = [f"{one_line(gauge.path)}: {replies.room(gauge)}" for gauge in gauges]
-    return replies.lines(totals(upkeep.stats(call.client, params)), *rooms)
-
-
-def totals(stats: upkeep.Stats) -> str:
-    count = replies.count
-    return (
-        f"{count(stats.core, 'core fact')}, {count(stats.notes, 'note')} "
-        f"({count(stats.procedures, 'procedure')}), {stats.archived} archived, "
-        f"{count(stats.candidates, 'candidate')}; {count(stats.size_bytes, 'byte')}."
-    )
+    return replies.lines(replies.totals(upkeep.stats(call.client, params)), *rooms)
 
 
 def _written(entry: Entry) -> str:

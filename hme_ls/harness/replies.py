@@ -8,9 +8,11 @@ from collections.abc import Iterable, Sequence
 
 from hme_ls.api.reading import RecallResult
 from hme_ls.api.shapes import Entry, EntryResult, Fault
+from hme_ls.api.upkeep import Stats
 from hme_ls.api.writing import WriteResult
 from hme_ls.dialects import credentials
 from hme_ls.dialects.text import one_line, shorten
+from hme_ls.engine.checks import Problem
 from hme_ls.model import Gauge
 
 BUDGET = 16_000
@@ -107,6 +109,21 @@ def hits(result: RecallResult) -> str:
 
 def unreadable(faults: Iterable[Fault]) -> list[str]:
     return some([one_line(f"Not loaded: {fault.path}, as {fault.cause}.") for fault in faults], 5)
+
+
+def totals(stats: Stats) -> str:
+    return (
+        f"{count(stats.core, 'core fact')}, {count(stats.notes, 'note')} "
+        f"({count(stats.procedures, 'procedure')}), {stats.archived} archived, "
+        f"{count(stats.candidates, 'candidate')}; {count(stats.size_bytes, 'byte')}."
+    )
+
+
+def problems(found: Sequence[Problem], most: int) -> list[str]:
+    described = [
+        one_line(f"- {p.path}:{p.span.line + 1}: {p.level} {p.code}: {p.message}") for p in found
+    ]
+    return some(described, most)
 
 
 def refused(error: Exception) -> str:

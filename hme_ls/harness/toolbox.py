@@ -1,6 +1,7 @@
 """Declaring a tool once, for its schema, its validation and its dispatch."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, TypeVar
@@ -18,7 +19,22 @@ Adapter = TypeVar("Adapter", bound=Callable[[Any, Any], object])
 ApiParams = TypeVar("ApiParams", bound=Params)
 
 Namespace = Annotated[str, doc("Omit for this project; `default` is global.")]
+_ID = re.compile(rf"[0-9a-f]{{{TAG_LENGTH}}}-[0-9a-f]{{12}}\S{{0,8}}$")
 _NOT_FOR_A_MODEL = {"title", "default", "additionalProperties", "maxLength", "maxItems"}
+
+
+def derive(origin: Params, kind: type[ApiParams], /, **fields: Any) -> ApiParams:
+    """A method's parameters, with the workspace and provenance of the request behind it."""
+    return kind(**{name: getattr(origin, name) for name in Params.__struct_fields__} | fields)
+
+
+def naming(text: str, field: str) -> dict[str, Any]:
+    """Refusals and lists give ids, so an id is accepted wherever a name or a text is."""
+    if not text.strip():
+        raise InvalidParams(f"Say which entry: `{field}` is missing or blank.")
+    if _ID.match(text):
+        return {"id": text}
+    return {"old_text" if field == "old_text" else "name": text}
 
 
 class Arguments(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -35,17 +51,7 @@ class Call:
     log: list[dict[str, Any]] | None = None
 
     def params(self, kind: type[ApiParams], **fields: Any) -> ApiParams:
-        """A method's parameters, with the workspace and provenance of this call."""
-        shared = {name: getattr(self.origin, name) for name in Params.__struct_fields__}
-        return kind(**shared | fields)
-
-    def naming(self, text: str, field: str) -> dict[str, Any]:
-        """Refusals and lists give ids, so an id is accepted wherever a name or a text is."""
-        if not text.strip():
-            raise InvalidParams(f"Say which entry: `{field}` is missing or blank.")
-        if text[:TAG_LENGTH] in self.workspace.mounts:
-            return {"id": text}
-        return {"old_text" if field == "old_text" else "name": text}
+        return derive(self.origin, kind, **fields)
 
 
 class LogRequest(msgspec.Struct):

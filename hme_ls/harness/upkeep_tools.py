@@ -7,8 +7,8 @@ from hme_ls.api.shapes import Params, doc
 from hme_ls.dialects.text import one_line
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
-from hme_ls.harness.reading_tools import Everything, totals
-from hme_ls.harness.toolbox import Call, tool
+from hme_ls.harness.reading_tools import Everything
+from hme_ls.harness.toolbox import Call, naming, tool
 from hme_ls.model import EntryType
 
 _MOST_LISTED = 10
@@ -96,14 +96,16 @@ def memory_maintain(call: Call, arguments: MaintainArguments) -> str:
         if items
     ]
     verdict = replies.DATA if findings else "Nothing needs attention."
-    return replies.lines(totals(report.stats), *map(_rebuilt, report.repaired), verdict, *findings)
+    return replies.lines(
+        replies.totals(report.stats), *map(_rebuilt, report.repaired), verdict, *findings
+    )
 
 
 def _confirm(call: Call, arguments: MaintainArguments) -> str:
     if len(arguments.confirm) != 2:
         raise InvalidParams("`confirm` takes exactly two ids or names.")
     first, other = arguments.confirm
-    which = call.naming(first, "confirm")
+    which = naming(first, "confirm")
     params = call.params(upkeep.ConfirmParams, other=other, namespace=arguments.namespace, **which)
     pair = upkeep.confirm_duplicate(call.client, params)
     return replies.lines(

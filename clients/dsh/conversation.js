@@ -1,0 +1,164 @@
+// One agent's link to memory: its tools, what it has been shown, and where its log stands.
+
+import { randomUUID } from "node:crypto";
+
+/** @import { Agent, Execution, Json, Message, Result, SessionEvent } from "./host.d.ts" */
+/** @import { Sidecar } from "./sidecar.js" */
+
+const KIND = "plugin:hme-ls";
+const RECENT_CALLS = 4;
+const LONGEST_OUTPUT = 20_000;
+const LONGEST_FILE = 1 << 20;
+
+/** @type {(text: string, about?: object) => Message} */
+export const message = (text, about) => ({
+  id: randomUUID(),
+  role: "user",
+  content: [{ type: "text", text }],
+  source: { kind: KIND, ...about },
+});
+
+export class Conversation {
+  /** What `harness/describe` said, once it has. @type {Json} */
+  description;
+  /** Whether it has been told that memory is unavailable. */
+  isCutOff = false;
+  #agent;
+  #sidecar;
+  #isActive = false;
+  #turn = -1;
+  /** @type {string | undefined} */
+  #revision;
+  /** @type {number[]} */
+  #prompt = [];
+  /** This turn's tool calls, and their numbers in the log. @type {Map<string, number>} */
+  #calls = new Map();
+
+  /** @param {Agent} agent @param {Sidecar} sidecar */
+  constructor(agent, sidecar) {
+    this.#agent = agent;
+    this.#sidecar = sidecar;
+  }
+
+  /** Tools are registered for each agent, because settings differ between projects. */
+  async attach() {
+    if (this.description) return;
+    const description = await this.ask("harness/describe");
+    if (this.description) return;
+    this.description = description;
+    const { skill } = description;
+    if (skill) this.#agent.ctx.get("skills")?.register({ ...skill, source: "runtime" });
+    this.#register(false);
+    // The host does not save an agent's tools, but its log shows whether it had asked for them.
+    for (const event of this.#agent.session.ownEvents()) this.#activateOn(event);
+  }
+
+  /**
+   * The snapshot if the history lacks one, and at the start of a turn whatever is new.
+   * @param {number} [turn]
+   */
+  async briefing(turn = this.#turn) {
+    await this.attach();
+    const { session } = this.#agent;
+    if (session.header.origin === "subagent") return [];
+    const shown = session
+      .deriveMessages()
+      .flatMap(({ source }) => (source?.kind === KIND && source.revision ? [source] : []));
+    const hasSnapshot = shown.some((source) => source.complete);
+    const isNewTurn = turn !== this.#turn;
+    if (hasSnapshot && !isNewTurn) return [];
+    const since = hasSnapshot ? (this.#revision ?? shown.at(-1)?.revision) : undefined;
+    const { text, revision, complete, tidy } = await this.ask("harness/brief", { since, isNewTurn });
+    this.#turn = turn;
+    this.#revision = revision;
+    return [...(text ? [message(text, { revision, complete })] : []), ...(tidy ? [message(tidy)] : [])];
+  }
+
+  /** @param {SessionEvent} event */
+  async follow(event) {
+    const { type, seq, data } = event;
+    if (type === "user/message" && data.source?.kind === "user") this.#prompt = [seq];
+    if (type === "tool/call") this.#calls.set(data.callId, seq);
+    this.#activateOn(event);
+    if (type !== "turn/end") return;
+    this.#calls.clear();
+    if (this.#agent.session.header.origin !== "subagent") await this.ask("harness/endTurn");
+  }
+
+  /** Report another tool's result. @param {Execution} exec @param {Result} result */
+  async observe(exec, { isError, content, value }) {
+    const { tools = [] } = this.description ?? {};
+    if (!this.description || tools.some((/** @type {Json} */ { name }) => name === exec.name)) return [];
+    const seq = this.#calls.get(exec.callId);
+    const { text } = await this.ask("harness/observe", {
+      events: seq === undefined ? [] : [seq],
+      tool: exec.name,
+      arguments: JSON.stringify(exec.arguments ?? {}).slice(0, LONGEST_OUTPUT),
+      command: exec.arguments?.command,
+      output: content.map((block) => block.text ?? "").join("\n").slice(-LONGEST_OUTPUT),
+      isError,
+      exitCode: value?.exitCode,
+      path: value?.path,
+      before: value?.before?.length < LONGEST_FILE ? value.before : undefined,
+    });
+    return text ? [message(text)] : [];
+  }
+
+  /** @type {(method: string, params?: object) => Promise<Json>} */
+  ask(method, params) {
+    return this.#sidecar.ask(method, { ...this.#origin(), ...params });
+  }
+
+  #origin() {
+    const { id, cwd } = this.#agent.session.header;
+    return { workspace: cwd, session: id };
+  }
+
+  /** @param {SessionEvent} event */
+  #activateOn({ type, data }) {
+    if (type !== "tool/call" || this.#isActive || !this.description) return;
+    const { skill, tools } = this.description;
+    this.#isActive =
+      data.name === "skill"
+        ? data.arguments.includes(JSON.stringify(skill?.name))
+        : tools.some((/** @type {Json} */ tool) => tool.activates && tool.name === data.name);
+    if (this.#isActive) this.#register(true);
+  }
+
+  /** @param {boolean} deferred */
+  #register(deferred) {
+    for (const { name, description, parameters, ...tool } of this.description.tools) {
+      if (tool.deferred !== deferred) continue;
+      this.#agent.ctx.tools.register({
+        name,
+        description,
+        parameters,
+        output: { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] },
+        execute: (args, { signal }) => this.#execute(name, args, signal),
+      });
+    }
+  }
+
+  /** @type {(tool: string, args: unknown, signal: AbortSignal) => Promise<string>} */
+  async #execute(tool, args, signal) {
+    const events = [...this.#prompt, ...[...this.#calls.values()].slice(-RECENT_CALLS)];
+    // Some providers number their calls anew in every reply, so their ids will not do.
+    const params = { ...this.#origin(), events, callId: randomUUID(), tool, arguments: args };
+    let reply = await this.#sidecar.call("harness/call", params, signal);
+    if (reply.needsLog) {
+      const log = await this.#readLog(reply.needsLog).catch(() => []);
+      reply = await this.#sidecar.call("harness/call", { ...params, log }, signal);
+    }
+    if (reply.isError) throw new Error(reply.text);
+    return reply.text;
+  }
+
+  /** The events asked for, and the results of those that are tool calls.
+   * @param {{session: string, events: number[]}} wanted */
+  async #readLog({ session, events: numbers }) {
+    const { events = [] } = (await this.#agent.ctx.get("sessionQuery")?.readSession(session)) ?? {};
+    const isWanted = (/** @type {SessionEvent} */ event) => numbers.includes(event.seq);
+    const calls = events.filter(isWanted).flatMap(({ data }) => data.callId ?? []);
+    return events.filter((event) => isWanted(event) || calls.includes(event.data?.message?.toolCallId));
+  }
+}

@@ -1,0 +1,3 @@
+- insert:
+    - id: hme-ls
+      name: dsh-hme-ls

@@ -1,0 +1,115 @@
+// The DSH plugin: it joins the host's hooks to an `hme-ls serve` process, which decides everything.
+// A hook that throws or hangs fails the turn, so every hook goes through `safely`.
+
+import { Conversation, message } from "./conversation.js";
+import { Sidecar } from "./sidecar.js";
+
+/** @import { Agent, Context, Message, Session } from "./host.d.ts" */
+
+export const name = "hme-ls";
+export const inject = ["tools", "systemPrompt"];
+
+/** The one text that cannot come from the sidecar. @param {string} cause */
+const unavailable = (cause) =>
+  `Memory is unavailable for now (${cause}). Work goes on without it, and it returns by itself. ` +
+  "If it does not, the user can run `hme-ls install dsh` again.";
+
+/**
+ * @param {Context} ctx
+ * @param {{command?: string}} [config] Keys other than `command` are hme-ls settings.
+ */
+export function apply(ctx, config) {
+  const { command = "hme-ls", ...settings } = config ?? {};
+  const sidecar = new Sidecar(command, settings);
+  ctx.effect(() => () => sidecar.close());
+  /** @type {WeakMap<Session, Conversation>} */
+  const conversations = new WeakMap();
+
+  /**
+   * @template Value
+   * @param {Agent} agent
+   * @param {(conversation: Conversation) => Promise<Value>} act
+   * @returns {Promise<Value | undefined>} Undefined after a failure.
+   */
+  async function safely(agent, act) {
+    const conversation = conversations.get(agent.session) ?? new Conversation(agent, sidecar);
+    conversations.set(agent.session, conversation);
+    return act(conversation).catch(() => undefined);
+  }
+
+  /** What to add to the history before a request. An outage is told once.
+   * @type {(agent: Agent, turn?: number) => Promise<Message[]>} */
+  const briefing = async (agent, turn) =>
+    (await safely(agent, async (conversation) => {
+      try {
+        const messages = await conversation.briefing(turn);
+        conversation.isCutOff = false;
+        return messages;
+      } catch (error) {
+        if (conversation.isCutOff) return [];
+        conversation.isCutOff = true;
+        const notice = unavailable(/** @type {Error} */ (error).message);
+        console.error(`hme-ls: ${notice}`);
+        return [message(notice)];
+      }
+    })) ?? [];
+
+  // Start the daemon while the host boots.
+  sidecar.ask("server/status", {}).catch(() => {});
+
+  ctx.systemPrompt.section({
+    name,
+    order: 130,
+    interpolate: false,
+    text: ({ agent }) => (agent && conversations.get(agent.session)?.description?.contract) || "",
+  });
+
+  // The first request's tools are fixed before `agent/pre-step`, so this is the last chance.
+  ctx.on("agent/created", ({ agent }) => safely(agent, (conversation) => conversation.attach()));
+
+  ctx.on("agent/pre-step", async ({ agent, turn }, next) => {
+    const step = await next();
+    if (step.kind !== "enter") return step;
+    return { ...step, messages: [...(await briefing(agent, turn)), ...step.messages] };
+  });
+
+  // After a context overflow the host compacts and retries, with no `agent/pre-step` in between.
+  ctx.on(
+    "agent/request-error",
+    async ({ agent }, next) => {
+      const action = await next();
+      if (action?.kind !== "retry") return action;
+      await safely(agent, async () => {
+        for (const added of await briefing(agent)) {
+          agent.session.append("user/message", added, { surfaceOp: "append" });
+        }
+      });
+      return action;
+    },
+    { prepend: true },
+  );
+
+  ctx.on("session/event", (session, event) => {
+    conversations.get(session)?.follow(event).catch(() => {});
+  });
+
+  ctx.on("tools/post-execute", async (exec, result, next) => {
+    const verdict = await next();
+    const added = exec.agent && (await safely(exec.agent, (c) => c.observe(exec, result)));
+    if (!added?.length) return verdict;
+    return { ...verdict, additionalContexts: [...(verdict.additionalContexts ?? []), ...added] };
+  });
+
+  ctx.inject(["commands"], ({ commands }) => {
+    commands.register({
+      name: "memory",
+      description: "Show what memory holds, the room left and any problems",
+      handler: async ({ agent }) => {
+        const { text } = await sidecar
+          .ask("harness/report", { workspace: agent.session.header.cwd })
+          .catch((error) => ({ text: unavailable(error.message) }));
+        return { kind: "success", text };
+      },
+    });
+  });
+}
