@@ -1,0 +1,94 @@
+"""Time hme-ls through its real interfaces, beside its peers, on generated stores."""
+
+import argparse
+import os
+import platform
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from benchmarks import footprint, report, sidecar
+from benchmarks.client import Failure
+from benchmarks.figures import Gap, Pause, Result, Results
+from benchmarks.rig import Rig, scratch
+
+Benchmark = Callable[[Rig], Results]
+
+BENCHMARKS: dict[str, Benchmark] = {
+    benchmark.__name__.replace("_", "-"): benchmark
+    for benchmark in [
+        footprint.idle,  # First, because the others run while it waits.
+        sidecar.recall,
+        sidecar.recall_large,
+        sidecar.write,
+        sidecar.growth,
+        sidecar.attach,
+        footprint.memory,
+    ]
+}
+
+
+def measure(names: list[str], seed: str, marksman: str | None) -> Iterator[Result]:
+    def in_scratch(name: str) -> Results:
+        try:
+            with scratch(seed, marksman) as rig:
+                yield from BENCHMARKS[name](rig)
+        except Failure as failure:
+            yield Gap(name, str(failure), is_failure=True)
+
+    queue = [(0.0, name, in_scratch(name)) for name in names]
+    for due, name, results in queue:
+        time.sleep(max(due - time.monotonic(), 0))
+        start = time.monotonic()
+        for result in results:
+            if isinstance(result, Pause):
+                queue.append((time.monotonic() + result.seconds, name, results))
+                break
+            yield result
+        print(f"({name}: {time.monotonic() - start:.0f} s)", file=sys.stderr)
+
+
+def machine() -> str:
+    memory = psutil.virtual_memory().total / 2**30
+    return (
+        f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GiB, "
+        f"Python {platform.python_version()}"
+    )
+
+
+def parse() -> argparse.Namespace:
+    listing = [f"  {name:<14}{benchmark.__doc__}" for name, benchmark in BENCHMARKS.items()]
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=__doc__,
+        epilog="\n".join(["benchmarks:", *listing]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all of them")
+    parser.add_argument("--seed", default="1", help="another seed gives other stores and queries")
+    parser.add_argument("--marksman", default=shutil.which("marksman"), help="default: from PATH")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="save the run")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(BENCHMARKS):
+        parser.error(f"no benchmark is called {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    return options
+
+
+def main() -> int:
+    options = parse()
+    run = report.Run(machine(), options.seed, [])
+    for result in measure(options.names or list(BENCHMARKS), options.seed, options.marksman):
+        run.results.append(result)
+        print(report.line(result), flush=True)
+    if options.json:
+        options.json.write_bytes(msgspec.json.format(msgspec.json.encode(run)))
+    return any(gap.is_failure for gap in run.of(Gap))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,57 @@
+"""The daemon's memory: at rest, under many requests, and after projects fall idle."""
+
+from benchmarks.figures import Figure, Pause, Results
+from benchmarks.rig import Rig, daemon_megabytes
+from benchmarks.sidecar import warm
+from hme_ls.engine.engine import IDLE_SECONDS
+
+_REQUESTS = 100_000
+_SETTLED = 10_000
+_PROJECTS = 4
+
+
+def memory(rig: Rig) -> Results:
+    """Memory with a usual store, and over 100,000 requests."""
+    project = rig.project("hme", 900)
+    client = warm(rig, project)
+    names = [
+        client.call("memory/write", tier="note", **note)["entry"]["name"]
+        for number in range(100)
+        for note in [
+            {"name": f"n{number}", "content": project.prose.paragraphs(900), "evidence": "ran"}
+        ]
+    ]
+    client.call("memory/snapshot")
+    usual = daemon_megabytes(client)
+    yield Figure("Daemon memory, 900 facts and 100 notes", usual, "MB").under(100)
+    for number in range(_REQUESTS):
+        if number == _SETTLED:
+            settled = daemon_megabytes(client)
+        name = names[number // 7 % len(names)]
+        if number % 500 == 0:
+            content = project.prose.paragraphs(900)
+            client.call("memory/write", tier="note", action="replace", name=name, content=content)
+        elif number % 50 == 1:
+            client.call("memory/snapshot", session=f"session-{number}")
+        elif number % 5 == 2:
+            client.call("recall", query=project.query())
+        else:
+            client.call("memory/read", name=name)
+    figure = Figure("Daemon memory after 100,000 requests", daemon_megabytes(client), "MB")
+    yield figure.within(1.1, "after 10,000", settled)
+
+
+def idle(rig: Rig) -> Results:
+    """Whether new projects reuse the memory of idle ones."""
+    # Freed memory is not always handed back to the system, so its reuse is what can be seen.
+    keeper = warm(rig, rig.project("hme", 100))
+
+    def visit(group: str) -> float:
+        for number in range(_PROJECTS):
+            warm(rig, rig.project("hme", 10_000, f"{group}{number}")).close()
+        return daemon_megabytes(keeper)
+
+    empty, first = daemon_megabytes(keeper), visit("a")
+    yield Pause(IDLE_SECONDS + 5)
+    figure = Figure("Memory for 8 projects, of which 4 fell idle", visit("b") - empty, "MB")
+    yield figure.within(1.4, "the first 4", first - empty)
