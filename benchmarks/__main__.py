@@ -7,12 +7,10 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
-import msgspec
 import psutil
 
-from benchmarks import footprint, report, sidecar
+from benchmarks import editing, fairness, features, footprint, pages, report, sidecar
 from benchmarks.client import Failure
 from benchmarks.figures import Gap, Pause, Result, Results
 from benchmarks.rig import Rig, scratch
@@ -27,8 +25,16 @@ BENCHMARKS: dict[str, Benchmark] = {
         sidecar.recall_large,
         sidecar.write,
         sidecar.growth,
+        editing.editing,
+        editing.renaming,
         sidecar.attach,
+        fairness.fairness,
         footprint.memory,
+        features.methods,
+        features.tools,
+        features.mcp,
+        features.commands,
+        features.language,
     ]
 }
 
@@ -72,10 +78,12 @@ def parse() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: all of them")
     parser.add_argument("--seed", default="1", help="another seed gives other stores and queries")
     parser.add_argument("--marksman", default=shutil.which("marksman"), help="default: from PATH")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="save the run")
+    parser.add_argument("--publish", action="store_true", help="rewrite docs/performance.md")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is called {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    if options.publish and (options.names or not options.marksman):
+        parser.error("--publish rewrites the whole page, so it takes no NAME and needs marksman")
     return options
 
 
@@ -85,8 +93,8 @@ def main() -> int:
     for result in measure(options.names or list(BENCHMARKS), options.seed, options.marksman):
         run.results.append(result)
         print(report.line(result), flush=True)
-    if options.json:
-        options.json.write_bytes(msgspec.json.format(msgspec.json.encode(run)))
+    if options.publish:
+        pages.publish(run)
     return any(gap.is_failure for gap in run.of(Gap))
 
 

@@ -58,7 +58,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], alignment: str) 
 def targets(run: Run) -> str:
     header = ["Work", "hme-ls", "Compared with", "Ratio", "Target", "Result"]
     gaps = [f"\n\nNot measured: {gap.work} ({gap.reason})." for gap in run.of(Gap)]
-    return table(header, map(cells, run.of(Figure)), "lrlrll") + "".join(gaps)
+    figures = run.of(Figure)
+    met = sum(figure.is_met for figure in figures)
+    about = f"{met} of {len(figures)} targets are met, on {run.machine}, with seed {run.seed}."
+    return f"{about}\n\n{table(header, map(cells, figures), 'lrlrll')}{''.join(gaps)}"
 
 
 def matrix(run: Run) -> str:

@@ -65,10 +65,13 @@ class Rig:
             raise Failure(f"{' '.join(command[1:3])}: {done.stderr.decode().strip()}")
         return done.stdout
 
-    def stop(self) -> None:
-        """End every client and the daemon, so that the next client starts cold."""
+    def disconnect(self) -> None:
         while self.clients:
             self.clients.pop().close()
+
+    def stop(self) -> None:
+        """End every client and the daemon, so that the next client starts cold."""
+        self.disconnect()
         self.run([HME_LS, "stop"])
 
     def abandon(self) -> None:

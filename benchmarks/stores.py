@@ -24,6 +24,13 @@ class Project:
     texts: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
 
+    @property
+    def sample(self) -> Path:
+        """The file that an editor would open: a note, or else the one that holds every entry."""
+        if self.dialect == "notes":
+            return self.store / f"{self.names[0]}.md"
+        return self.store / ("archive.md" if self.dialect == "hme" else "facts.md")
+
     def query(self) -> str:
         return self.prose.query(self.texts)
 
