@@ -10,6 +10,7 @@ from hme_ls.cli import changing, hosts, reading, upkeep
 from hme_ls.cli.grammar import parse
 from hme_ls.cli.invocation import Failure, Invocation
 from hme_ls.cli.output import open_output
+from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.server.client import CallError
 
 SECTIONS = {
@@ -54,7 +55,7 @@ def _run(arguments: list[str]) -> int:
         message, code = str(failure), failure.code
     except BrokenPipeError:
         raise
-    except OSError as error:
+    except (OSError, Refusal, InvalidParams) as error:
         message, code = str(error), 1
     first, *details = message.split("\n")
     err.line(("hme-ls: ", "bold red"), first)

@@ -13,7 +13,8 @@ _EVIDENCE = "added on the command line"
 
 @COMMANDS(
     "add",
-    argument("text", metavar="TEXT", nargs="+", help="what to remember; - reads standard input"),
+    # One argument, or the last word of `add build with gcc -g` would be taken for an option.
+    argument("text", metavar="TEXT", help="what to remember; - reads standard input"),
     argument("-g", "--global", dest="is_global", action="store_true", help="for every project"),
     argument("--tier", choices=["core", "note", "archive"], help="default: core"),
     CATEGORY,
@@ -48,7 +49,7 @@ def add(run: Invocation) -> None:
         "Writing",
         tier=tier,
         scope="global" if options.is_global else "project",
-        content=_read_input() if options.text == ["-"] else " ".join(options.text),
+        content=_read_input() if options.text == "-" else options.text,
         category=options.category,
         name=options.name,
         evidence=options.evidence or (_EVIDENCE if tier == "note" else None),

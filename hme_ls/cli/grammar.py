@@ -105,7 +105,12 @@ def parse(
     parser = _Parser(f"hme-ls {name}", command.description, command.examples)
     for names, settings in command.arguments:
         parser.add_argument(*names, **settings)
-    return command, parser.parse_args(rest, options)
+    options, extra = parser.parse_known_args(rest, options)
+    if extra:
+        is_option = extra[0].startswith("-")
+        advice = "is not an option here" if is_option else "is one too many; put text in quotes"
+        parser.error(f"`{extra[0]}` {advice}")
+    return command, options
 
 
 class _Parser(argparse.ArgumentParser):

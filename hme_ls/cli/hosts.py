@@ -2,11 +2,32 @@
 
 import importlib.util
 
-from hme_ls.cli.grammar import JSON, Commands, flag
+from hme_ls.cli.grammar import JSON, Commands, argument, flag
 from hme_ls.cli.invocation import Failure, Invocation
 from hme_ls.server.dial import stop_daemon
 
 COMMANDS = Commands()
+
+_HOST = argument("host", choices=["dsh"], help="DeepSeek Harness")
+
+
+@COMMANDS("install", _HOST, examples=["dsh"])
+def install(run: Invocation) -> None:
+    """Add the plugin to DeepSeek Harness.
+
+    It takes effect in every profile. Run it again after moving hme-ls.
+    """
+    from hme_ls.cli import dsh
+
+    run.out.text("\n".join(dsh.install()))
+
+
+@COMMANDS("uninstall", _HOST, examples=["dsh"])
+def uninstall(run: Invocation) -> None:
+    """Take the plugin out again, and keep memory."""
+    from hme_ls.cli import dsh
+
+    run.out.text("\n".join(dsh.uninstall()))
 
 
 @COMMANDS(

@@ -54,16 +54,31 @@ class Invocation(ExitStack):
         asked = self.options.entry if asked is None else asked
         if not asked.strip():
             raise Misuse("ENTRY is empty. Give a note's name, part of a fact's text, or an id.")
-        params["scope"] = getattr(self.options, "scope", None)
-        misses = []
-        for way in ["id"] if re.fullmatch(_ID, asked) else ["name", "oldText"]:
-            try:
-                return self.call(method, **{way: asked}, **params)
-            except CallError as error:
-                if error.reason != "no-match":
-                    raise
-                misses.append(error)
-        raise _most_telling(asked, misses)
+        scope = getattr(self.options, "scope", None)
+        if re.fullmatch(_ID, asked):
+            return self.call(method, id=asked, **params)
+        by_name = self._attempt(method, name=asked, scope=scope, **params)
+        if not isinstance(by_name, CallError):
+            return by_name
+        # A note that the command cannot act on is still the one meant, not a fact that mentions it.
+        note = self._attempt("memory/read", name=asked, scope=scope, peek=True)
+        if not isinstance(note, CallError):
+            if "candidates" not in by_name.data:
+                raise by_name
+            entry = note["entry"]
+            raise Failure(f'"{asked}" is already in the {entry["scope"]} {entry["tier"]} tier.')
+        by_text = self._attempt(method, oldText=asked, scope=scope, **params)
+        if isinstance(by_text, CallError):
+            raise _most_telling(asked, [by_name, by_text])
+        return by_text
+
+    def _attempt(self, method: str, /, **params: object) -> Json | CallError:
+        try:
+            return self.call(method, **params)
+        except CallError as error:
+            if error.reason != "no-match":
+                raise
+            return error
 
     def printed_json(self, result: object) -> bool:
         """Print the result if JSON was asked for, in which case nothing else may be printed."""

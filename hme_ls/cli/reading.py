@@ -154,7 +154,8 @@ def _print_shelves(run: Invocation, entries: list[Json]) -> None:
         shelved = list(group)
         if position:
             run.out.line()
-        run.out.line(wording.shelf(shelved[0]), (f" ({len(shelved):,})", "dim"))
+        title, style = wording.shelf(shelved[0])
+        run.out.line((title.replace("note", "notes"), style), (f" ({len(shelved):,})", "dim"))
         run.out.table(map(row, shelved), indent=2, clip=True)
 
 

@@ -3,11 +3,12 @@
 from hme_ls.cli import wording
 from hme_ls.cli.invocation import CLIENT_NAME, Invocation, Json
 from hme_ls.cli.output import Cell
+from hme_ls.errors import Refusal
 
 
 def status(run: Invocation) -> None:
     """Show each store, why it was chosen, and who is attached."""
-    result = run.call("server/status")
+    result = run.call("server/status") | {"dsh": _plugin()}
     if run.printed_json(result):
         return
     for scope in ("project", "global"):
@@ -17,8 +18,24 @@ def status(run: Invocation) -> None:
                 _print_store(run, store)
         run.out.line()
     run.out.table([(title, "bold"), cell] for title, cell in _facts(run, result))
-    for notice in result["notices"]:
+    for notice in result["notices"] + result["dsh"]["problems"] + result["dsh"]["leftovers"]:
         run.warn(notice)
+
+
+def _plugin() -> Json:
+    """The DSH plugin's state. `installed` is None if DSH's patch file cannot be read."""
+    from hme_ls.cli import dsh
+
+    try:
+        found = dsh.inspect()
+    except Refusal as refusal:
+        return {"installed": None, "patch": None, "problems": [str(refusal)], "leftovers": []}
+    return {
+        "installed": found.is_installed,
+        "patch": found.patch,
+        "problems": found.problems,
+        "leftovers": list(map(str, found.leftovers)),
+    }
 
 
 def _print_store(run: Invocation, store: Json) -> None:
@@ -49,6 +66,13 @@ def _facts(run: Invocation, result: Json) -> list[tuple[str, Cell]]:
     ]
     facts: list[tuple[str, Cell]] = [("Server", f"hme-ls {result['version']}, pid {result['pid']}")]
     facts += _listed("Clients", clients or ["none attached"])
+    plugin = result["dsh"]
+    states: dict[bool | None, Cell] = {
+        True: f"plugin installed in {plugin['patch']}",
+        False: "plugin not installed; `hme-ls install dsh` adds it",
+        None: ("unknown", "yellow"),
+    }
+    facts.append(("DSH", states[plugin["installed"]]))
     if not result["settings"]["enabled"]:
         facts.append(("Memory", ("switched off by `enabled = false`", "yellow")))
     elif result["settings"]["readOnly"]:

@@ -31,7 +31,7 @@ def location(entry: Json, *, tilde: bool = False) -> str:
     return f"{short_path(entry['path'], tilde=tilde)}:{entry['line'] + 1}"
 
 
-def shelf(entry: Json) -> Span:
+def shelf(entry: Json) -> tuple[str, str]:
     """Where an entry is kept, such as `project core`."""
     return f"{entry['scope']} {entry['tier']}", _TIER_STYLES[entry["tier"]]
 

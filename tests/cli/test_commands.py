@@ -44,6 +44,14 @@ def test_a_note_is_shown_removed_and_rolled_back(cli):
     assert cli.texts() == [text]
 
 
+def test_a_notes_name_never_means_a_fact_that_mentions_it(cli):
+    cli("add", "--name", "deploy", "Run make release")
+    cli("add", "Never deploy on Friday")
+    cli("archive", "deploy")
+    assert "already in the project archive" in cli("archive", "deploy", code=1).stderr
+    assert cli.texts("--tier", "core") == ["Never deploy on Friday"]
+
+
 def test_a_full_core_says_how_to_make_room(cli, home):
     cli.write(home / ".hme-ls" / "config.toml", "memoryCharLimit = 40\nmemoryCharLimt = 1\n")
     cli("add", "The port is 8080 on staging")
@@ -115,6 +123,15 @@ async def test_status_names_stores_reasons_and_clients(cli, connect, workspace):
     assert "archive.md was left out, as it is not UTF-8" in status.stderr
 
 
+def test_status_follows_the_dsh_plugin(cli, home):
+    assert "DSH\tplugin not installed" in cli("status").stdout
+    patch = cli.write(home / ".dsh" / "cordis.patch.yml", "- insert:\n    - name: hme-plugin\n")
+    assert "hme-plugin is still configured" in cli("status").stderr
+    patch.write_text("{ not: [yaml")
+    assert cli.json("status")["dsh"]["installed"] is None
+    assert str(patch) in cli("install", "dsh", code=1).stderr
+
+
 def test_a_chinese_folder_and_text_survive_a_legacy_code_page(cli, tmp_path):
     folder = tmp_path / "我的 项目 #1 %41"
     folder.mkdir()
@@ -134,6 +151,8 @@ def test_a_chinese_folder_and_text_survive_a_legacy_code_page(cli, tmp_path):
         (["recall"], "QUERY"),
         (["recall", "x", "-n", "0"], "from 1"),
         (["snapshot", "--budget", "9"], "from 500"),
+        (["add", "build", "with", "gcc", "-g"], "in quotes"),
+        (["list", "--teir"], "`--teir` is not an option"),
         (["add", "x", "--tier", "note"], "--name"),
         (["add", "x", "--evidence", "saw it"], "--name"),
         (["show", " "], "ENTRY is empty"),
@@ -148,3 +167,15 @@ def test_misuse_gets_one_line_and_starts_nothing(cli, home, arguments, advice):
     assert advice in line
     assert done.stdout == ""
     assert list(home.iterdir()) == []
+
+
+def test_another_agents_folder_is_shared_through_memory_root(cli, home, workspace):
+    shared = home / ".claude" / "projects" / "-code-app" / "memory"
+    cli.write(shared / "MEMORY.md", "- [Style](style.md) — tabs, not spaces\n")
+    cli.write(shared / "style.md", "---\nname: style\n---\nIndent with tabs.\n")
+    setting = 'memoryRoot = "~/.claude/projects/-code-app/memory"'
+    cli.write(home / ".hme-ls" / "config.toml", f"[projects.'{workspace}']\n{setting}\n")
+    assert "tabs, not spaces" in cli("snapshot").stdout
+    assert cli.json("add", "--name", "deploy", "Run it")["entry"]["path"] == str(
+        shared / "deploy.md"
+    )
