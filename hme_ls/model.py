@@ -71,6 +71,8 @@ class Author(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     session: str | None = None
     events: tuple[int, ...] = ()
+    call: str | None = None
+    """The request that makes the change, if its client has named it."""
 
 
 class Change(msgspec.Struct, frozen=True):

@@ -61,7 +61,7 @@ class Client:
         root = (
             os.path.normpath(params.workspace) if params.workspace else next(iter(self.roots), None)
         )
-        author = Author(self.hello.name, params.session, params.events)
+        author = Author(self.hello.name, params.session, params.events, params.call_id)
         workspace = self._open(root, author)
         self._followed[root] = time.monotonic(), {mount.store for mount in workspace}
         return workspace.in_namespace(params.namespace)

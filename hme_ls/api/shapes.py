@@ -30,6 +30,10 @@ class Params(Shape, kw_only=True):
     events: Annotated[
         tuple[int, ...], doc("The numbers of its events that led here.", max_length=1000)
     ] = ()
+    call_id: Annotated[
+        Annotated[str, msgspec.Meta(max_length=200)] | None,
+        doc("Names this request in history, so that a repeat of it can be told."),
+    ] = None
 
 
 class EntryParams(Params, kw_only=True):

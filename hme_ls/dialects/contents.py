@@ -17,9 +17,10 @@ from hme_ls.dialects.document import Document, saved_text
 from hme_ls.dialects.sidecars import UsageFormat
 from hme_ls.dialects.text import bare_name, digest
 from hme_ls.errors import Refusal
-from hme_ls.model import Category, Entry, Gauge, Place
+from hme_ls.model import MAX_FILE_BYTES, Category, Entry, Gauge, Place
 from hme_ls.settings import Settings
 
+TOO_LARGE = f"it is too large (the limit is {MAX_FILE_BYTES >> 20} MiB)"
 TAG_LENGTH = 8
 _ID_LENGTH = TAG_LENGTH + 13
 
@@ -39,7 +40,7 @@ class Folder(NamedTuple):
 
 def unreadable(path: str, cause: str) -> Refusal:
     message = f"Cannot read {path}: {cause}. It was left as it is; repair it and try again."
-    return Refusal("unreadable", message, path=path)
+    return Refusal("too-large" if cause == TOO_LARGE else "unreadable", message, path=path)
 
 
 def stem(path: str) -> str:

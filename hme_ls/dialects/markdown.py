@@ -74,8 +74,12 @@ def prose(text: str) -> str:
 
 def plain(text: str) -> str:
     """`text` escaped so that it opens no link or comment in the line that we put it in."""
-    text = _WIKI_LINK.sub(lambda match: match["label"] or match["target"], text)
-    return text.replace("](", "]\\(").replace("<!--", "<\\!--")
+    return unlinked(text).replace("](", "]\\(").replace("<!--", "<\\!--")
+
+
+def unlinked(text: str) -> str:
+    """`text` with each `[[link]]` as the words that it shows."""
+    return _WIKI_LINK.sub(lambda match: match["label"] or match["target"], text)
 
 
 def _without_code(text: str) -> str:

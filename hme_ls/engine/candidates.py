@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from hme_ls.dialects import pending
 from hme_ls.dialects.contents import Edit
 from hme_ls.dialects.document import Document
@@ -15,7 +17,7 @@ from hme_ls.engine.retries import Retry
 from hme_ls.engine.transaction import Transaction, check_writable, transact
 from hme_ls.engine.workspace import Workspace
 from hme_ls.errors import Refusal
-from hme_ls.model import Author, Candidate, Place, Scope
+from hme_ls.model import Candidate, Place, Scope
 from hme_ls.storage import files
 
 MOST_CANDIDATES = 30
@@ -81,7 +83,7 @@ def accept(workspace: Workspace, name: str, scope: Scope, content: write.Content
                 transaction.other_edits.append((Edit(kept, None, document.saved), None))
         return written
 
-    author = Author(workspace.author.name, candidate.session, candidate.events)
+    author = replace(workspace.author, session=candidate.session, events=candidate.events)
     written = transact(workspace.by(author), plan)
     if not written.is_changed:
         discard(workspace, name)

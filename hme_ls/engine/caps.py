@@ -1,9 +1,10 @@
 """Refusing a change that overfills a core or an archive, and saying what could make room."""
 
+from hme_ls.dialects import credentials
 from hme_ls.dialects.contents import Contents
 from hme_ls.dialects.hme import Hme
-from hme_ls.dialects.text import shorten
 from hme_ls.engine.heat import Heat
+from hme_ls.engine.lookup import label
 from hme_ls.engine.workspace import Mount, Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Entry, Gauge
@@ -42,7 +43,7 @@ def _full(gauge: Gauge, offered: list[Entry]) -> Refusal:
         advice = "Demote facts to the archive, or store this as a note. The coldest:"
     else:
         advice = "Remove or shorten entries that are no longer needed. The least used:"
-    listed = "".join(f"\n- {shorten(entry.text, 160)}" for entry in offered[:20])
+    listed = "".join(f"\n- {label(entry)}" for entry in offered[:20])
     message = (
         f"The {gauge.scope} {gauge.tier} is full: {gauge.path} would hold {gauge.used} of "
         f"{gauge.limit} characters, so {excess} must be freed. "
@@ -53,5 +54,5 @@ def _full(gauge: Gauge, offered: list[Entry]) -> Refusal:
         message,
         excess=excess,
         limit=gauge.limit,
-        candidates=[{"id": entry.id, "text": entry.text} for entry in offered],
+        candidates=[{"id": entry.id, "text": credentials.mask(entry.text)} for entry in offered],
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
+from hme_ls.dialects import credentials
 from hme_ls.dialects.contents import stem, unreadable
 from hme_ls.dialects.text import bare_name, composed, fold_name, fold_spacing, shorten
 from hme_ls.engine.workspace import Mount, Workspace
@@ -129,7 +130,9 @@ def closest(entries: list[Entry], asked: str, *, by_name: bool) -> list[Entry]:
 
 def label(entry: Entry) -> str:
     """A short way to tell a person or a model which entry is meant."""
-    return shorten(entry.text if entry.name is None else entry.name, 160)
+    text = entry.text if entry.name is None else entry.name
+    # Masked before it is cut, because half a credential has no shape left to find it by.
+    return shorten(credentials.mask(text[:20_000]), 160)
 
 
 def _blame_unreadable(workspace: Workspace, target: Target, tiers: Sequence[Tier]) -> None:

@@ -84,7 +84,7 @@ def rollback(transaction: Transaction, target: Target, change_id: str | None = N
     for position, change in enumerate(changes):
         is_undoable = change.before or change.action in ("promote", "rollback")
         if change.id == change_id or (
-            not change_id and is_undoable and not _is_undone(workspace, change)
+            not change_id and is_undoable and not is_undone(workspace, change)
         ):
             return _undo(transaction, change, changes[:position])
     raise Refusal("no-match", "History holds no earlier version of that entry to go back to.")
@@ -122,7 +122,7 @@ def _undo(transaction: Transaction, change: Change, later: list[Change]) -> Entr
     return min(restored or present or change.after, key=lambda entry: not entry.live)
 
 
-def _is_undone(workspace: Workspace, change: Change) -> bool:
+def is_undone(workspace: Workspace, change: Change) -> bool:
     """Whether things already stand as before the change, as after a crash in the middle of it."""
 
     def stands(version: Entry) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace as changed
 
 from hme_ls.dialects import credentials
-from hme_ls.dialects.markdown import HEADING
+from hme_ls.dialects.markdown import HEADING, unlinked
 from hme_ls.dialects.pointers import HOOK_LENGTH
 from hme_ls.dialects.text import composed, one_line, paragraphs, shorten
 from hme_ls.engine import lookup, move
@@ -130,7 +130,7 @@ def first_line(text: str) -> str:
     found = _FIRST_WORDS.search(text)
     line = found[0] if found else text
     heading = HEADING.match(line)
-    return shorten(heading[2] or line if heading else line, HOOK_LENGTH)
+    return shorten(unlinked(heading[2] or line if heading else line), HOOK_LENGTH)
 
 
 def _revised(transaction: Transaction, note: Entry, content: Content) -> Entry:

@@ -7,6 +7,7 @@ import stat
 import sys
 import time
 
+from hme_ls.dialects.contents import TOO_LARGE
 from hme_ls.dialects.document import Document
 from hme_ls.model import MAX_FILE_BYTES
 
@@ -53,7 +54,7 @@ def read(path: str, fence: str | None = None) -> Document | None:
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable("it is not a regular file")
         if status.st_size > MAX_FILE_BYTES:
-            raise Unreadable(f"it is too large (the limit is {MAX_FILE_BYTES >> 20} MiB)")
+            raise Unreadable(TOO_LARGE)
         with open(path, "rb", buffering=0) as file:
             text = file.readall().decode()
     except (FileNotFoundError, NotADirectoryError):

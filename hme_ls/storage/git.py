@@ -57,11 +57,12 @@ def exclude_own_files(folder: str, home: str) -> None:
 def _checkout(root: str, marker: str) -> Checkout:
     if os.path.isfile(marker):
         git_folder = _path(root, _text(marker).removeprefix("gitdir:").strip())
-        # A `.git` file can name any folder. Believe it only if that folder names it back.
+        # A `.git` file can name any folder. Believe it only if a repository lists this worktree.
+        common, listing = os.path.split(os.path.dirname(git_folder))
         backlink = _path(git_folder, _text(git_folder, "gitdir"))
-        if os.path.realpath(backlink) == os.path.realpath(marker):
-            return Checkout(root, git_folder, _path(git_folder, _text(git_folder, "commondir")))
-        if _is_submodule(root, git_folder):
+        if listing == "worktrees" and backlink == os.path.join(os.path.realpath(root), ".git"):
+            return Checkout(root, git_folder, common)
+        if _is_submodule(os.path.realpath(root), git_folder):
             return Checkout(root, git_folder, git_folder)
     return Checkout(root, marker, marker)
 
@@ -72,7 +73,7 @@ def _is_submodule(root: str, git_folder: str) -> bool:
 
 
 def _path(base: str, path: str) -> str:
-    return os.path.normpath(os.path.join(base, path))
+    return os.path.realpath(os.path.join(base, path))
 
 
 def _text(*parts: str) -> str:
