@@ -122,7 +122,8 @@ class _Parser(argparse.ArgumentParser):
             usage,
             description,
             epilog="\n  hme-ls ".join(["examples:", *examples]),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            # Left to find the width itself, it loads shutil and three compressors on every run.
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=80),
             allow_abbrev=False,
         )
         self.add_argument("-C", dest="folder", metavar="DIR", help="run as if started in DIR")
