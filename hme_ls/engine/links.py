@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -15,7 +16,8 @@ from hme_ls.dialects.markdown import Link, file_links
 from hme_ls.dialects.notes import Notes
 from hme_ls.dialects.pointers import target_key
 from hme_ls.dialects.text import bare_name
-from hme_ls.engine import lookup
+from hme_ls.engine import lookup, spans
+from hme_ls.engine.spans import Span
 from hme_ls.engine.workspace import Mount, Workspace
 from hme_ls.model import Entry
 
@@ -24,7 +26,9 @@ _EXTENSION = re.compile(r"\.md\b", re.ASCII | re.IGNORECASE)
 _NAME_BACKWARDS = re.compile(r"[^\n()\[\]/\\`\"<>|*:]{0,100}")
 _WORD_START = re.compile(r"(?<![A-Za-z0-9_-])\w")
 _LABEL = re.compile(r"^\[L[23]\] (?!（空）)(.+?)(?: \| 另有 .*?)?\s*?$", re.MULTILINE)
+_MOST_CHECKED = 32
 
+_links: WeakKeyDictionary[Document, list[Link]] = WeakKeyDictionary()
 _mentions: WeakKeyDictionary[Document, tuple[str, ...]] = WeakKeyDictionary()
 
 
@@ -35,8 +39,15 @@ class Reference(NamedTuple):
 
 
 def links_in(contents: Contents, path: str) -> list[Link]:
-    """A file's links. Each line of a layered index's generated block counts as one."""
+    """A file's links, in order. Each line of a layered index's generated block counts as one."""
     document = contents.document(path)
+    if (known := _links.get(document)) is None:
+        known = _links[document] = sorted(_parse(contents, document), key=lambda link: link.span)
+    return known
+
+
+def _parse(contents: Contents, document: Document) -> list[Link]:
+    path = document.path
     if not isinstance(contents, Layered):
         return document.wiki_links + document.file_links
     if path != contents.index:
@@ -63,6 +74,46 @@ def follow(workspace: Workspace, mount: Mount, path: str, link: Link) -> list[En
         note = contents.note_at(f"{folder}/{link.target}" if folder else link.target)
         return [note] if note else []
     return []
+
+
+def pointed_at(
+    workspace: Workspace, mount: Mount, document: Document, cursor: Span
+) -> tuple[Link | None, list[Entry]]:
+    """The link under a cursor and the notes that it means, or else the entry on that line."""
+    offset = cursor.offsets(document)[0]
+    near = _links_between(mount.contents, document, cursor.line, cursor.line)
+    under = [link for link in near if link.span[0] <= offset <= link.span[1]]
+    for link in reversed(under):
+        notes = follow(workspace, mount, document.path, link)
+        if notes or link.wiki:
+            return link, notes
+    return None, selected(workspace, mount, document, cursor)
+
+
+def selected(workspace: Workspace, mount: Mount, document: Document, span: Span) -> list[Entry]:
+    """The entries that a span touches. In an index, a pointer stands for its note."""
+    contents, path = mount.contents, document.path
+    last = max(span.line, span.end_line - (span.end_column == 0))
+    entries = spans.entries_on(contents, path, span.line, last)
+    if path == contents.index:
+        start, end = span.offsets(document)
+        pointers = [k for k in _links_between(contents, document, span.line, last) if not k.wiki]
+        within = [link for link in pointers if link.span[0] <= start and end <= link.span[1]]
+        # A link inside a fact only counts when the cursor is on it.
+        facts = {fact.line for fact in entries}
+        apart = [link for link in pointers if document.position(link.span[0])[0] not in facts]
+        notes = [note for link in within or apart for note in follow(workspace, mount, path, link)]
+        entries = notes if within and notes else entries + notes
+    return list({entry.id: entry for entry in entries}.values())
+
+
+def _links_between(contents: Contents, document: Document, first: int, last: int) -> list[Link]:
+    starts, found = document.line_starts, links_in(contents, document.path)
+    low, high = (
+        bisect_left(found, starts[min(line, len(starts) - 1)], key=lambda link: link.span[0])
+        for line in (first, last + 1)
+    )
+    return found[low:high]
 
 
 def spellings(contents: Contents, note: Entry) -> set[str]:
@@ -134,15 +185,16 @@ class Backlinks:
 
     def references(self, workspace: Workspace, note: Entry) -> list[Reference]:
         """The links that lead to a note, by file and position."""
-        keys, found = spellings(workspace.mount_of(note).contents, note), []
-        for path in sorted(self.sources(workspace, keys)):
-            mount = next(mount for mount in workspace if path in mount.contents.documents)
-            found += [
-                Reference(mount, mount.contents.documents[path], link)
-                for link in _by_key(mount.contents, path, keys)
-                if any(other.id == note.id for other in follow(workspace, mount, path, link))
-            ]
-        return found
+        keys = spellings(workspace.mount_of(note).contents, note)
+        paths = sorted(self.sources(workspace, keys))
+        return [found for path in paths for found in _references(workspace, path, note, keys)]
+
+    def linking_files(self, workspace: Workspace, note: Entry) -> list[str]:
+        """The files that link to a note. Past the first few, a mention is taken for a link."""
+        keys = spellings(workspace.mount_of(note).contents, note)
+        paths = sorted(self.sources(workspace, keys))
+        checked = (p for p in paths[:_MOST_CHECKED] if any(_references(workspace, p, note, keys)))
+        return [*checked, *paths[_MOST_CHECKED:]]
 
     def _take_in(self, workspace: Workspace) -> None:
         changed = list(changed_files(self._seen, workspace))
@@ -157,6 +209,15 @@ class Backlinks:
                 for key in mentions(new):
                     self._sources.setdefault(key, set()).add(path)
         self._seen = workspace
+
+
+def _references(
+    workspace: Workspace, path: str, note: Entry, keys: set[str]
+) -> Iterator[Reference]:
+    mount = next(mount for mount in workspace if path in mount.contents.documents)
+    for link in _by_key(mount.contents, path, keys):
+        if any(other.id == note.id for other in follow(workspace, mount, path, link)):
+            yield Reference(mount, mount.contents.documents[path], link)
 
 
 _keyed: WeakKeyDictionary[Document, dict[str, list[Link]]] = WeakKeyDictionary()

@@ -1,13 +1,15 @@
 """Folders of notes that no workspace mounts, such as Claude Code's, and how to look at one."""
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from hme_ls.dialects.notes import INDEX_NAME
 from hme_ls.dialects.pointers import parse_pointer
-from hme_ls.engine.discovery import loose_store
+from hme_ls.engine.discovery import HME_FOLDER, loose_store
+from hme_ls.engine.namespaces import DEFAULT
 from hme_ls.engine.workspace import Workspace
 from hme_ls.model import Place
 from hme_ls.storage import files
@@ -20,11 +22,31 @@ _WHY = "a folder of notes with an index"
 
 
 def stores_under(folder: str, home: str) -> Iterator[Place | None]:
-    """For each folder at or under `folder`, the store that it is, if any."""
-    for parent, children, names in os.walk(folder):
-        is_store = os.path.basename(parent) == "memory" and INDEX_NAME in names
-        children[:] = [] if is_store else sorted(set(children) - _SKIPPED)
-        yield loose_store(parent, home) if is_store else None
+    """For each folder at or under `folder`, nearest first, the store that it is, if any."""
+    waiting = deque([folder])
+    while waiting:
+        parent, children, names = next(os.walk(waiting.popleft()), ("", [], []))
+        if os.path.basename(parent) == "memory" and INDEX_NAME in names:
+            yield loose_store(parent, home)
+        else:
+            paths = (os.path.join(parent, name) for name in sorted(set(children) - _SKIPPED))
+            waiting.extend(path for path in paths if not os.path.islink(path))
+            yield None
+
+
+def store_of(workspace: Workspace, path: str) -> Place | None:
+    """The store of a file that `workspace` lacks: another namespace, or a folder of notes."""
+    namespaces = workspace.layout.namespaces
+    inner = path.removeprefix(os.path.join(namespaces.place(DEFAULT).root, ""))
+    if inner != path and (name := inner.partition(os.sep)[0]) in namespaces.all():
+        return namespaces.place(name)
+    return loose_store(os.path.dirname(path), workspace.state.home)
+
+
+def project_of(path: str) -> str | None:
+    """The project whose own memory folder holds a file."""
+    project, found, _ = path.rpartition(os.sep + HME_FOLDER + os.sep)
+    return project if found else None
 
 
 def indexed_folder(folder: str) -> Place | None:

@@ -30,6 +30,9 @@ class Span(NamedTuple):
         last = min(first if last is None else last, len(document.lines) - 1)
         return cls(min(first, last), 0, last, len(document.lines[last].rstrip("\r\n")))
 
+    def touches(self, other: "Span") -> bool:
+        return self[:2] <= other[2:] and other[:2] <= self[2:]
+
     def offsets(self, document: Document) -> tuple[int, int]:
         starts = document.line_starts
         return starts[self.line] + self.column, starts[self.end_line] + self.end_column
@@ -61,3 +64,11 @@ def entry_on(contents: Contents, path: str, line: int) -> Entry | None:
     entry = entries[before - 1]
     fills_file = entry.name is not None and contents.stem(entry) is not None
     return entry if fills_file or line <= last_line(entry) else None
+
+
+def entries_on(contents: Contents, path: str, first: int, last: int) -> list[Entry]:
+    """The entries whose text is on any line from `first` to `last`."""
+    entries = contents.by_file.get(path, [])
+    low, high = (bisect_right(entries, n, key=lambda entry: entry.line) for n in (first, last))
+    opening = entry_on(contents, path, first)
+    return ([opening] if opening else []) + entries[low:high]

@@ -1,4 +1,4 @@
-"""One editor's language server: its capabilities, its open documents and its features."""
+"""One editor's language server, as its connection sees it: a message in, a response out."""
 
 from collections.abc import Callable, Generator
 from typing import Any
@@ -6,35 +6,25 @@ from typing import Any
 from cattrs import transform_error
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
-from pygls.lsp.server import LanguageServer
-from pygls.protocol import default_converter
 
-from hme_ls import __version__
 from hme_ls.api import Client
 from hme_ls.errors import InvalidParams
-
-# Shared, because warming one up takes about 90 ms.
-_CONVERTER = default_converter()  # type: ignore[no-untyped-call]
+from hme_ls.lsp import actions, commands, hover, sync  # noqa: F401 (they add their features)
+from hme_ls.lsp.publisher import Publisher
+from hme_ls.lsp.server import CONVERTER, FEATURES, Server
 
 
 class Editor:
-    """Register features with `server.feature`; they are plain blocking functions.
-
-    A feature may raise Refusal or InvalidParams. `shutdown` and `exit` belong to the connection
-    and never arrive here, so one editor's exit cannot end the process.
-    """
+    """`shutdown` and `exit` never arrive here, so one editor's exit cannot end the process."""
 
     def __init__(self, client: Client, send: Callable[[bytes], None]) -> None:
         """`send` takes the JSON of a notification or request, on any thread, and never blocks."""
-        self.client = client
-        self.server = LanguageServer(
-            "hme-ls",
-            __version__,
-            # pygls splits lines where editors do not, so incremental sync would corrupt text.
-            text_document_sync_kind=types.TextDocumentSyncKind.Full,
-            converter_factory=lambda: _CONVERTER,
-        )
+        self.server = Server(client)
         self.server.protocol.set_writer(_Writer(send), include_headers=False)
+        self._publisher: Publisher | None = None
+        for method, (handler, options) in FEATURES.items():
+            self.server.feature(method, options)(handler)
+        commands.register(self.server)
 
     def handle(self, message: dict[str, Any]) -> dict[str, Any]:
         """Act on a message, and return the `result` or `error` member of its response.
@@ -53,10 +43,15 @@ class Editor:
                 raise JsonRpcMethodNotFound.of(method)
             result = _run(handler, (self._params(message),))
         except JsonRpcException as error:
-            return {"error": _CONVERTER.unstructure(error.to_response_error())}
-        return {"result": _CONVERTER.unstructure(result)}
+            return {"error": CONVERTER.unstructure(error.to_response_error())}
+        if method == types.INITIALIZE and self.server.supports("text_document.publish_diagnostics"):
+            self._publisher = Publisher(self.server)
+            self.server.changed = self._publisher.changed
+        return {"result": CONVERTER.unstructure(result)}
 
     def close(self) -> None:
+        if self._publisher:
+            self._publisher.close()
         self.server.shutdown()  # type: ignore[no-untyped-call]
 
     def _params(self, message: dict[str, Any]) -> object:
@@ -64,7 +59,7 @@ class Editor:
         if method not in types.METHOD_TO_TYPES:
             return message["params"]
         try:
-            return _CONVERTER.structure(message, types.METHOD_TO_TYPES[method][0]).params
+            return CONVERTER.structure(message, types.METHOD_TO_TYPES[method][0]).params
         except Exception as error:
             raise InvalidParams(f"{method}: {'; '.join(transform_error(error))}.") from None
 

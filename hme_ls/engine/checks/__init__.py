@@ -9,13 +9,25 @@ from collections.abc import Collection, Iterator
 
 from hme_ls.dialects.notes import INDEX_NAME
 from hme_ls.engine import loose
-from hme_ls.engine.checks.checker import Checker, check_setup, fixes
-from hme_ls.engine.checks.problem import LEVELS, Fix, Level, Problem
+from hme_ls.engine.checks.checker import Checker, check_setup, file_at, fixes
+from hme_ls.engine.checks.problem import LEVELS, File, Fix, Level, Problem
 from hme_ls.engine.checks.repair import repair
 from hme_ls.engine.discovery import loose_store
 from hme_ls.engine.workspace import Workspace
 
-__all__ = ["LEVELS", "Checker", "Fix", "Level", "Problem", "check", "check_setup", "fixes", "run"]
+__all__ = [
+    "LEVELS",
+    "Checker",
+    "File",
+    "Fix",
+    "Level",
+    "Problem",
+    "check",
+    "check_setup",
+    "file_at",
+    "fixes",
+    "run",
+]
 
 
 def check(workspace: Workspace, paths: Collection[str] | None = None) -> list[Problem]:

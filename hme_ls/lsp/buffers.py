@@ -1,0 +1,43 @@
+"""The files that an editor has open, and how it names them."""
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pygls.uris import to_fs_path
+
+from hme_ls.dialects.document import BOM, Document
+from hme_ls.dialects.text import split_lines
+
+
+class Buffer(NamedTuple):
+    uri: str
+    version: int | None
+    text: str
+    was_saved: bool
+    """The file held this text when we got it. If it no longer does, the editor is only behind."""
+
+
+Buffers = Mapping[str, Buffer]
+"""By path. Each change makes a new mapping, so any thread can keep the one that it has."""
+
+
+def is_saved(text: str, saved: Document | None) -> bool:
+    """Editors drop the byte order mark and even out line ends without calling that a change."""
+    return saved is not None and _bare_lines(text.removeprefix(BOM)) == _bare_lines(saved.text)
+
+
+def _bare_lines(text: str) -> list[str]:
+    return [line.rstrip("\r\n") for line in split_lines(text)]
+
+
+def path_of(uri: str) -> str | None:
+    """The path that a URI names, spelled as a client's roots are. None if it names no file."""
+    try:
+        path = to_fs_path(uri)
+    except ValueError:
+        return None
+    if not path or "\0" in path or not os.path.isabs(path):
+        return None
+    drive, rest = os.path.splitdrive(os.path.normpath(path))
+    return (drive.upper() if drive.endswith(":") else drive) + rest

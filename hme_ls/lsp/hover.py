@@ -1,0 +1,89 @@
+"""Hover: what a link, a pointer or an entry holds, and whether the agent sees it."""
+
+import os
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from hme_ls.engine import links, snapshot
+from hme_ls.engine.heat import Heat
+from hme_ls.lsp.markup import brief, escaped
+from hme_ls.lsp.server import Page, Server, feature
+from hme_ls.model import DAY, Entry
+
+_EXCERPT, _LINE = 400, 200
+_MOST_NOTES = 3
+_MOST_NAMED = 5
+
+
+@feature(types.TEXT_DOCUMENT_HOVER)
+def hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
+    if (page := ls.page(params.text_document.uri, fresh=False)) is None:
+        return None
+    link, entries = links.pointed_at(*page.file, page.mapper.span(params.position))
+    if not entries:
+        return None
+    formats = ls.supports("text_document.hover.content_format") or [types.MarkupKind.Markdown]
+    is_markdown = types.MarkupKind.Markdown in formats
+    cards = []
+    for entry in entries[:_MOST_NOTES]:
+        title, *rest = _card(page, entry, quote=link is not None or entry.path != page.file.path)
+        lines = [f"**{escaped(title)}**", *map(escaped, rest)] if is_markdown else [title, *rest]
+        cards.append("\n\n".join(lines))
+    kind = types.MarkupKind.Markdown if is_markdown else types.MarkupKind.PlainText
+    return types.Hover(
+        contents=types.MarkupContent(kind=kind, value="\n\n---\n\n".join(cards)),
+        range=link and page.mapper.between(*link.span),
+    )
+
+
+def _card(page: Page, entry: Entry, *, quote: bool) -> Iterator[str]:
+    """The paragraphs about an entry, as plain text. The first is its title."""
+    workspace = page.file.workspace
+    heat = Heat(workspace.mount_of(entry), workspace.now)
+    yield brief(entry.name or "Fact", _LINE) or "Note"
+    if entry.description and not (quote and entry.text.startswith(entry.description)):
+        yield brief(entry.description, _LINE)
+    if quote and entry.text:
+        yield brief(entry.text, _EXCERPT)
+    if entry.evidence:
+        yield f"Evidence: {brief(entry.evidence, _LINE)}"
+    tier = f"{entry.tier} ({entry.category})" if entry.category else entry.tier
+    age, uses = _age(workspace.now - heat.updated(entry)), round(heat.use(entry).count)
+    yield f"{entry.scope} {tier} · updated {age} · used {_count(uses, 'time')}"
+    if entry.name is not None:
+        yield _backlinks(page, entry)
+    yield _visibility(page, entry)
+
+
+def _backlinks(page: Page, note: Entry) -> str:
+    paths = page.view.checker.backlinks.linking_files(page.file.workspace, note)
+    names = ", ".join(brief(os.path.basename(path), 60) for path in paths[:_MOST_NAMED])
+    more = f" and {len(paths) - _MOST_NAMED:,} more" if paths[_MOST_NAMED:] else ""
+    return f"Backlinks: {names or 'none'}{more}"
+
+
+def _visibility(page: Page, entry: Entry) -> str:
+    saved = page.view.saved
+    stored = saved.get(entry.id)
+    if stored is None:
+        return "The agent does not see this until it is saved."
+    if not stored.live:
+        verdict = "The agent does not see this: it is archived. Recall finds it."
+    elif entry.id in snapshot.visible_ids(saved):
+        verdict = f"The agent sees {'its line in the index' if entry.name else 'this'} now."
+    elif entry.name and entry.dialect == "notes" and not stored.pointer:
+        verdict = "The agent does not see this: it has no pointer in the index. Recall finds it."
+    else:
+        room = "core" if entry.tier == "core" else "index"
+        verdict = f"The agent does not see this: the {room} is full. Recall finds it."
+    return verdict + (" Your changes are not saved yet." if stored.text != entry.text else "")
+
+
+def _age(seconds: float) -> str:
+    days = int(seconds // DAY)
+    return f"{_count(days, 'day')} ago" if days > 0 else "today"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,163 @@
+"""Keeping one editor's diagnostics current, on a thread of their own.
+
+The file being typed in goes first, then other open files, then the rest, and only files that a
+change can affect are checked again. Near-duplicates take a look at everything, so they wait for a
+pause and get a second thread.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from lsprotocol import types
+
+from hme_ls.engine import snapshot
+from hme_ls.engine.checks import Problem, check_setup
+from hme_ls.engine.workspace import Workspace
+from hme_ls.lsp.buffers import Buffers
+from hme_ls.lsp.diagnostics import diagnostic
+from hme_ls.lsp.server import Server
+from hme_ls.lsp.views import View
+from hme_ls.storage.store import Store
+
+_POLL_SECONDS = 1.0
+"""Nothing reports a change of settings, or a store that appears."""
+_PAUSE_SECONDS = 0.2
+_PAUSE_PER_ENTRY = 0.001
+"""Comparing slows the next keystrokes, and in a large store it takes long."""
+
+_logger = logging.getLogger(__name__)
+
+
+class Publisher:
+    def __init__(self, ls: Server) -> None:
+        self._ls = ls
+        self._wake = threading.Event()
+        self._closed = False
+        self._typed: set[str] = set()
+        """Buffers whose new version is owed an answer, even the same one as before."""
+        self._waiting: set[str] = set()
+        self._published: dict[str, list[types.Diagnostic]] = {}
+        self._buffers: Buffers = {}
+        self._shown: dict[View, Workspace] = {}
+        self._setup: dict[str, list[Problem]] = {}
+        self._searched: list[str] | None = None
+        self._uncompared: dict[View, float] = {}
+        """When each view that has changed is due for a comparison."""
+        self._comparisons: list[Future[set[str]]] = []
+        self._comparer = ThreadPoolExecutor(1, "compare")
+        threading.Thread(target=self._run, name="diagnostics", daemon=True).start()
+        ls.client.watchers.append(self._heard)
+
+    def changed(self, path: str | None) -> None:
+        if path:
+            self._typed.add(path)
+        self._wake.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._wake.set()
+
+    def _heard(self, store: Store, paths: Collection[str]) -> None:
+        if paths and any(store is m.store for shown in self._shown.values() for m in shown):
+            self._wake.set()
+
+    def _run(self) -> None:
+        # Nothing may be sent before the client has had the answer to `initialize`.
+        self._wake.wait()
+        while not self._closed:
+            self._wake.clear()
+            try:
+                self._survey()
+                self._work()
+                pause = self._tidy()
+            except Exception:
+                _logger.exception("diagnostics could not be brought up to date")
+                pause = _POLL_SECONDS
+            self._wake.wait(pause)
+        self._comparer.shutdown(wait=False, cancel_futures=True)
+
+    def _survey(self) -> None:
+        """Answer what was typed, and find out which other files need a check."""
+        views = self._ls.views
+        typed = [self._typed.pop() for _ in range(len(self._typed))]
+        self._buffers = self._ls.buffers
+        for path in self._buffers:
+            views.of(path)
+        saved = {view: view.refresh() for view in views.all()}
+        before, self._shown = self._shown, {view: view.shown(self._buffers) for view in saved}
+        self._survey_setup(saved.values())
+        for path in typed:
+            self._publish(path, always=True)
+        if before.keys() != self._shown.keys():
+            self._waiting.update(self._published)
+        for view, shown in self._shown.items():
+            if affected := view.checker.affected(before.get(view), shown):
+                self._waiting |= affected
+                size = sum(len(mount.contents.entries) for mount in shown)
+                pause = _PAUSE_SECONDS + size * _PAUSE_PER_ENTRY
+                self._uncompared[view] = time.monotonic() + pause
+
+    def _survey_setup(self, saved: Collection[Workspace]) -> None:
+        """From the saved files: an editor can read one that the agent cannot."""
+        before, self._setup = self._setup, {}
+        for problem in dict.fromkeys(p for workspace in saved for p in check_setup(workspace)):
+            self._setup.setdefault(problem.path, []).append(problem)
+        if before != self._setup:
+            self._waiting.update(before, self._setup)
+
+    def _work(self) -> None:
+        for done in [comparison for comparison in self._comparisons if comparison.done()]:
+            self._comparisons.remove(done)
+            self._waiting |= done.result()
+        for path in self._waiting.intersection(self._buffers):
+            self._waiting.remove(path)
+            self._publish(path)
+        # A stream of changes must not keep the other files waiting for ever.
+        turn_ends = time.monotonic() + 0.002
+        while self._waiting and not (self._wake.is_set() and time.monotonic() > turn_ends):
+            self._publish(self._waiting.pop())
+
+    def _tidy(self) -> float:
+        """Do what can wait for a quiet moment, and say how long to sleep."""
+        if self._wake.is_set():
+            return 0
+        if self._searched != (roots := self._ls.client.roots):
+            self._searched = roots
+            self._ls.views.discover()
+            return 0
+        now = time.monotonic()
+        for view in [view for view, due in self._uncompared.items() if due <= now]:
+            del self._uncompared[view]
+            self._comparisons.append(comparison := self._comparer.submit(self._compare, view))
+            comparison.add_done_callback(lambda _: self._wake.set())
+        return min([_POLL_SECONDS, *(due - now for due in self._uncompared.values())])
+
+    def _compare(self, view: View) -> set[str]:
+        if (shown := self._shown.get(view)) is None:
+            return set()
+        # The next hover will ask what the agent sees, and then finds it ready.
+        snapshot.sections(view.saved)
+        return view.checker.compare(shown)
+
+    def _publish(self, path: str, *, always: bool = False) -> None:
+        if not self._shown:
+            return
+        owners = ((view, shown) for view, shown in self._shown.items() if shown.owner(path))
+        view, shown = next(owners, None) or next(iter(self._shown.items()))
+        problems = self._setup.get(path, []) + view.checker.check(shown, path)
+        if not (problems or always or path in self._published):
+            return
+        mapper = self._ls.mapper(shown, path, self._buffers)
+        found = [diagnostic(self._ls, shown, mapper, problem) for problem in problems]
+        if always or found != self._published.get(path, []):
+            self._ls.text_document_publish_diagnostics(
+                types.PublishDiagnosticsParams(
+                    uri=mapper.uri, diagnostics=found, version=mapper.version
+                )
+            )
+        self._published.pop(path, None)
+        if found:
+            self._published[path] = found
