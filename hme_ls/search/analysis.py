@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hme_ls.search import sieve
-from hme_ls.search.codes import code
-from hme_ls.search.postings import make_segment, pair_codes, slots_of, unpack_all
+from hme_ls.search.codes import LOW, code
+from hme_ls.search.postings import Integers, make_segment, slots_of, unpack_all
 from hme_ls.search.similarity import FEWEST_WORDS, word_codes, wording
 from hme_ls.search.text import fold, passages, squeeze, utf8
-from hme_ls.search.tokens import term_codes
+from hme_ls.search.tokens import STEM, pair, term_codes
 
 _PASSAGE = 1200
 _NAME_WEIGHT = 3
@@ -53,47 +53,55 @@ def batches(entries: Iterable[Searchable]) -> Iterator[list[Searchable]]:
         yield list(batch.values())
 
 
-class Passages:
-    """The passages of some entries, in slots counted from 0, and the postings of their terms."""
+class Batch:
+    """The passages of some entries, in slots counted from 0, and the postings of their terms.
+
+    What concerns a whole entry, its words and its literal text, is at its first slot.
+    """
 
     def __init__(self, entries: Sequence[Searchable]) -> None:
         self.keys: list[str] = []
         self.first_slots: dict[str, int] = {}
-        packed = []
+        self.folded: list[bytes] = []
+        terms: list[bytes] = []
+        words: list[bytes] = []
+        texts = {}
         for key, text, name, description in entries:
-            self.first_slots[key] = len(self.keys)
+            self.first_slots[key], texts[len(terms)] = len(terms), text
             labels = b""
             if name or description:
                 labels += term_codes(name[:_LONGEST_LABEL]) * _NAME_WEIGHT
                 labels += term_codes(description[:_LONGEST_LABEL]) * _DESCRIPTION_WEIGHT
-            for _, passage in passages(text, _PASSAGE):
-                self.keys.append(key)
-                packed.append(labels + term_codes(passage))
-        codes, slots = unpack_all(packed)
-        self.lengths = np.bincount(slots, minlength=len(packed))
-        pairs, places = pair_codes(codes)
-        stem_slots = slots[places]
-        together = stem_slots[1:] == stem_slots[:-1]
-        self.terms = make_segment(
-            np.concatenate([codes, pairs[together]]),
-            np.concatenate([slots, stem_slots[1:][together]]),
-        )
+            own = [labels + term_codes(passage) for _, passage in passages(text, _PASSAGE)]
+            blanks = [b""] * (len(own) - 1)
+            whole = b"\n".join([literal(part) for part in (text, name, description) if part])
+            terms += own
+            words += word_codes(text), *blanks
+            self.keys += [key] * len(own)
+            self.folded += whole, *blanks
+        self.terms, self.lengths = _term_postings(terms)
+        self.words, self.word_counts = _word_postings(words, texts)
+        self.filters = sieve.sign(self.folded)
 
 
-class Batch(Passages):
-    """Passages, with what concerns a whole entry at its first slot: its words and literal text."""
+def _term_postings(passages: list[bytes]) -> tuple[Integers, Integers]:
+    """The postings of some coded passages, and their lengths."""
+    codes, slots = unpack_all(passages)
+    places = (codes & LOW == STEM).nonzero()[0]
+    stems, stem_slots = codes[places], slots[places]
+    together = stem_slots[1:] == stem_slots[:-1]
+    postings = make_segment(
+        np.concatenate([codes, pair(stems[:-1], stems[1:])[together]]),
+        np.concatenate([slots, stem_slots[1:][together]]),
+    )
+    return postings, np.bincount(slots, minlength=len(passages))
 
-    def __init__(self, entries: Sequence[Searchable]) -> None:
-        super().__init__(entries)
-        self.folded, packed = [b""] * len(self.keys), [b""] * len(self.keys)
-        texts = {}
-        for slot, entry in zip(self.first_slots.values(), entries, strict=True):
-            texts[slot], packed[slot] = entry.text, word_codes(entry.text)
-            self.folded[slot] = b"\n".join([literal(part) for part in entry[1:] if part])
-        self.signatures = sieve.sign(self.folded)
-        words = make_segment(*unpack_all(packed))
-        self.word_counts = np.bincount(slots_of(words), minlength=len(packed))
-        short = [slot for slot in texts if self.word_counts[slot] < FEWEST_WORDS]
-        codes = [wording_code(texts[slot]) for slot in short]
-        wordings = make_segment(np.array(codes, np.int64), np.array(short, np.int64))
-        self.words = np.concatenate([words, wordings])
+
+def _word_postings(words: list[bytes], texts: dict[int, str]) -> tuple[Integers, Integers]:
+    """The postings of some coded texts, and how many distinct words each has."""
+    postings = make_segment(*unpack_all(words))
+    counts = np.bincount(slots_of(postings), minlength=len(words))
+    short = [slot for slot in texts if counts[slot] < FEWEST_WORDS]
+    codes = [wording_code(texts[slot]) for slot in short]
+    wordings = make_segment(np.array(codes, np.int64), np.array(short, np.int64))
+    return np.concatenate([postings, wordings]), counts

@@ -7,13 +7,14 @@ free: a coder keeps the term's kind there, and a posting its slot and count.
 import string
 from array import array
 from collections.abc import Callable, Iterable
-from zlib import crc32
 
 from hme_ls.search.text import pieces, utf8
 
 LOW_BITS = 26
 LOW = (1 << LOW_BITS) - 1
 
+_HASH_MIDDLE = 1 << 63 - LOW_BITS
+_HASH_MASK = 2 * _HASH_MIDDLE - 1
 _SEPARATORS = string.punctuation.replace("_", "").encode()
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _CACHED_CHUNKS = 60_000
@@ -21,9 +22,8 @@ _LONGEST_CACHED = 40
 
 
 def code(term: str) -> int:
-    """The code of `term`, the same in every process."""
-    data = utf8(term)
-    return (crc32(data) - (1 << 31) << 6 | crc32(data[::-1]) & 63) << LOW_BITS
+    """The code of `term`. It differs between processes, so no result may rest on its value."""
+    return (hash(term) & _HASH_MASK) - _HASH_MIDDLE << LOW_BITS
 
 
 class Coder(dict[bytes, bytes]):

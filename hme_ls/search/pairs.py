@@ -29,7 +29,7 @@ def find_pairs(texts: Sequence[str], threshold: float) -> Iterator[tuple[int, in
     twins: dict[str, deque[int]] = {}
     positions, sets = [], []
     for position, text in enumerate(texts):
-        codes = set(memoryview(word_codes(text)).cast("q"))
+        codes = dict.fromkeys(memoryview(word_codes(text)).cast("q"))
         if len(codes) >= FEWEST_WORDS:
             positions.append(position)
             sets.append(np.fromiter(codes, np.int64, len(codes)))

@@ -12,17 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hme_ls.search.codes import LOW
-from hme_ls.search.tokens import PAIR, STEM
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 _COUNT_BITS = 4
-_MOST_COUNT = (1 << _COUNT_BITS) - 1  # BM25 has all but stopped rising by then.
+MOST_COUNT = (1 << _COUNT_BITS) - 1  # BM25 has all but stopped rising by then.
 _SEGMENT_RATIO = 6
 _SMALLEST_SEGMENT = 8192
-_PAIR_MIXER = 0x9E3779B1
+_SPAN = np.array([0, LOW])
 _NONE = np.empty(0, np.int64)
 
 
@@ -37,13 +36,6 @@ def unpack_all(packed: Sequence[bytes]) -> tuple[Integers, Integers]:
     return unpack(b"".join(packed)), np.repeat(np.arange(len(packed)), sizes)
 
 
-def pair_codes(codes: Integers) -> tuple[Integers, Integers]:
-    """A term for each two stems in a row, and where in `codes` each stem stands."""
-    places = (codes & LOW == STEM).nonzero()[0]
-    stems = codes[places]
-    return stems[:-1] * _PAIR_MIXER + stems[1:] | PAIR, places
-
-
 def runs(ordered: Integers) -> tuple[Integers, Integers]:
     """The distinct values of a sorted array, and how often each occurs."""
     edges = np.ones(len(ordered) + 1, np.bool_)
@@ -55,7 +47,7 @@ def runs(ordered: Integers) -> tuple[Integers, Integers]:
 def make_segment(codes: Integers, slots: Integers) -> Integers:
     """Sorted postings for the occurrences of `codes` in `slots`."""
     postings, counts = runs(np.sort(codes & ~LOW | slots << _COUNT_BITS))
-    return postings | np.minimum(counts, _MOST_COUNT)
+    return postings | np.minimum(counts, MOST_COUNT)
 
 
 def slots_of(postings: Integers) -> Integers:
@@ -65,14 +57,14 @@ def slots_of(postings: Integers) -> Integers:
 
 
 def counts_of(postings: Integers) -> Integers:
-    return postings & _MOST_COUNT
+    return postings & MOST_COUNT
 
 
 class Found(NamedTuple):
-    """The postings of some terms, term after term, and how many each term has."""
+    """The postings of some terms, and for each the position of its term."""
 
     postings: Integers
-    sizes: Integers
+    terms: Integers
 
 
 class Postings:
@@ -114,21 +106,17 @@ class Postings:
         counts = np.zeros(wanted.shape, np.int64)
         for segment in self._segments:
             nearest = segment.take(segment.searchsorted(wanted), mode="clip") ^ wanted
-            counts += nearest * (nearest.view(np.uint64) <= _MOST_COUNT)
+            counts += nearest * (nearest.view(np.uint64) <= MOST_COUNT)
         return counts.T
 
     def find(self, terms: Integers) -> Found:
-        """The postings of `terms`, in order of term and then of slot."""
-        sizes, ceilings = np.zeros(len(terms), np.int64), terms | LOW
-        spans = []
+        """The postings of `terms`. Those of one slot come in the order of the terms."""
+        bounds = (terms[:, None] | _SPAN).ravel()
+        parts, owners = [_NONE], [0]
         for segment in self._segments:
-            starts, ends = segment.searchsorted(terms), segment.searchsorted(ceilings)
-            sizes += ends - starts
-            spans.append((segment, starts.tolist(), ends.tolist()))
-        parts = [
-            segment[starts[term] : ends[term]]
-            for term in sizes.nonzero()[0].tolist()
-            for segment, starts, ends in spans
-            if starts[term] < ends[term]
-        ]
-        return Found(np.concatenate(parts) if parts else _NONE, sizes)
+            edges = iter(segment.searchsorted(bounds).tolist())
+            for term, (start, end) in enumerate(zip(edges, edges, strict=True)):
+                if start < end:
+                    parts.append(segment[start:end])
+                    owners.append(term)
+        return Found(np.concatenate(parts), np.array(owners).repeat(list(map(len, parts))))

@@ -10,18 +10,20 @@ import numpy as np
 
 from hme_ls.search import tokens
 from hme_ls.search.codes import LOW, code
+from hme_ls.search.glossary import RELATED
 from hme_ls.search.lexicon import STOP_WORDS
-from hme_ls.search.postings import Flags, Floats, Integers, pair_codes, runs, unpack
+from hme_ls.search.postings import Floats, Integers
 
 _WEIGHT_OF_KIND = {
     tokens.STEM: 1.0,
     tokens.WHOLE: 0.8,
     tokens.COMPOUND: 1.0,
+    tokens.TRANSLATION: 0.8,
+    tokens.SYNONYM: 0.4,
     tokens.PREFIX: 0.7,
     tokens.CHARACTER: 1.0,
     tokens.PAIR: 0.2,
 }
-_WEIGHTS = np.array([weight for _, weight in sorted(_WEIGHT_OF_KIND.items())])
 _NEIGHBOURS = re.compile(r"\b([a-z]{2,20})[ -](?=([a-z]{2,20})\b)")
 
 # The shorter a word, the likelier that a slip of each sort is just another word.
@@ -32,25 +34,28 @@ _CORRECTABLE = re.compile(rf"\b[a-z]{{{_SWAP_FROM},24}}\b")
 
 
 class Terms(NamedTuple):
-    """The distinct terms of a query. Those that are not `telling` are hints."""
+    """The distinct terms of a query."""
 
     codes: Integers
     weights: Floats
-    telling: Flags
-    stems: Flags
+    kinds: Integers
 
 
 def query_terms(query: str) -> Terms:
     """The terms to look up for `query`."""
-    coded = unpack(tokens.term_codes(query))
+    coded = memoryview(tokens.term_codes(query)).cast("q").tolist()
+    stems = [term for term in coded if term & LOW == tokens.STEM]
+    coded += [other for term in coded if term in RELATED for other in RELATED[term].values()]
+    coded += map(tokens.pair, stems, stems[1:])
     neighbours = _NEIGHBOURS.findall(query.lower())
-    compounds = np.array([_compound(a + b) for a, b in neighbours if a not in STOP_WORDS], np.int64)
-    found = np.concatenate([coded, pair_codes(coded)[0], compounds])
-    found.sort()
-    codes, repeats = runs(found & ~LOW)
-    kinds = found[found.searchsorted(codes)] & LOW  # A term of several kinds takes the first.
-    weights = _WEIGHTS[kinds] * np.sqrt(repeats)
-    return Terms(codes, weights, kinds < tokens.PREFIX, kinds == tokens.STEM)
+    coded += [_compound(a + b) for a, b in neighbours if a not in STOP_WORDS]
+    kinds: dict[int, int] = {}
+    repeats: dict[int, int] = {}
+    for term in sorted(coded, key=LOW.__and__):
+        kinds.setdefault(bare := term & ~LOW, term & LOW)  # Of several kinds, it takes the first.
+        repeats[bare] = repeats.get(bare, 0) + 1
+    weights = [_WEIGHT_OF_KIND[kind] * repeats[term] ** 0.5 for term, kind in kinds.items()]
+    return Terms(np.array([*kinds], np.int64), np.array(weights), np.array([*kinds.values()]))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -1,50 +1,78 @@
-"""Narrowing a substring search: a small Bloom filter of each text's bytes and trigrams."""
+"""Narrowing a substring search, with a small Bloom filter of each text's bytes and trigrams.
+
+The filters are stored sideways, as one row for each bit and one column for each text, so a search
+reads only the rows that its phrase sets.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hme_ls.search.postings import Integers
+from hme_ls.search.postings import Flags, Integers
 
-Signatures = NDArray[np.uint64]  # One column per text.
-
-_BITS = 10
-_BYTE_FLAGS = 128  # These let a phrase too short to have a trigram be sifted too.
-_TRIGRAM_ROWS = (1 << _BITS) // 64
-ROWS = _TRIGRAM_ROWS + _BYTE_FLAGS // 64
+_TRIGRAM_BITS = 10
+_BYTE_ROWS = 128  # These let a phrase too short to have a trigram be sifted too.
+_ROWS = (1 << _TRIGRAM_BITS) + _BYTE_ROWS
 _MIXER = np.uint32(0x9E3779B1 << 8 & 0xFFFFFFFF)  # The shift drops the fourth byte of a window.
-_FEW = 128
+_SHIFT = np.uint32(32 - _TRIGRAM_BITS)
+_LONGEST_SIFTED = 64
+
+Rows = NDArray[np.uint32]
 
 
-def sign(texts: Sequence[bytes]) -> Signatures:
-    """The signature of each text."""
-    joined = b"".join(texts) + b"\0\0\0"
-    windows = np.ndarray(len(joined) - 3, "<u4", joined, strides=(1,))
-    bits = (windows * _MIXER >> np.uint32(32 - _BITS)).astype(np.intp)
-    singles = (np.frombuffer(joined, np.uint8) & _BYTE_FLAGS - 1).astype(np.intp) + (1 << _BITS)
-    flags = np.zeros((len(texts), ROWS * 64), np.bool_)
+def sign(texts: Sequence[bytes]) -> Flags:
+    """The filter of each text, as a column."""
+    joined = b"".join(texts)
+    trigrams, singles = _trigram_rows(joined).astype(np.intp), _byte_rows(joined).astype(np.intp)
+    flags = np.zeros((len(texts), _ROWS), np.bool_)
     start = 0
     for row, text in zip(flags, texts, strict=True):
         if text:
             row[singles[start : start + len(text)]] = True
-            row[bits[start : start + max(len(text) - 2, 0)]] = True
+            row[trigrams[start : start + max(len(text) - 2, 0)]] = True
             start += len(text)
-    return np.packbits(flags, axis=1).view(np.uint64).T
+    return flags.T
 
 
-def sift(signatures: Signatures, wanted: Signatures) -> Integers:
-    """The columns whose text may contain the text that `wanted` signs."""
-    if signatures.shape[1] <= _FEW:
-        return np.flatnonzero((signatures & wanted == wanted).all(axis=0))
-    # The fullest rows of the signature rule out most, so they go first.
-    masks = wanted[:, 0]
-    weights = list(map(int.bit_count, masks[:_TRIGRAM_ROWS].tolist()))
-    rows = sorted(range(_TRIGRAM_ROWS), key=weights.__getitem__, reverse=True)
-    first, *rest = [row for row in rows if weights[row]] + list(range(_TRIGRAM_ROWS, ROWS))
-    columns: Integers = (signatures[first] & masks[first] == masks[first]).nonzero()[0]
-    for row in rest:
-        if len(columns) <= _FEW:
-            return columns[sift(signatures[:, columns], wanted)]
-        columns = columns[signatures[row][columns] & masks[row] == masks[row]]
-    return columns
+def rows_of(phrase: bytes) -> Rows:
+    """Some of the rows that are set for every text that contains `phrase`."""
+    return _trigram_rows(phrase[:_LONGEST_SIFTED]) if len(phrase) > 2 else _byte_rows(phrase)
+
+
+def _trigram_rows(text: bytes) -> Rows:
+    windows: Rows = np.ndarray(max(len(text) - 2, 0), "<u4", text + b"\0", strides=(1,))
+    return windows * _MIXER >> _SHIFT
+
+
+def _byte_rows(text: bytes) -> Rows:
+    return np.frombuffer(text, np.uint8).astype(np.uint32) % _BYTE_ROWS + (1 << _TRIGRAM_BITS)
+
+
+class Sieve:
+    """The filters of many texts, eight to a byte."""
+
+    def __init__(self) -> None:
+        self._bits = np.zeros((_ROWS, 0), np.uint8)
+
+    def put(self, start: int, filters: Flags) -> None:
+        """Store `filters` from column `start`, which is the first that is not in use."""
+        first, offset = divmod(start, 8)
+        aligned = np.zeros((_ROWS, offset + filters.shape[1]), np.bool_)
+        aligned[:, offset:] = filters
+        packed = np.packbits(aligned, axis=1)
+        end = first + packed.shape[1]
+        if end > self._bits.shape[1]:
+            self._bits = np.pad(self._bits, ((0, 0), (0, end + end // 4 - self._bits.shape[1])))
+        self._bits[:, first:end] |= packed
+
+    def only(self, columns: Integers) -> "Sieve":
+        """A sieve of these columns, numbered from 0."""
+        sieve = Sieve()
+        sieve._bits = np.stack([np.packbits(np.unpackbits(row)[columns]) for row in self._bits])
+        return sieve
+
+    def sift(self, rows: Rows) -> Integers:
+        """The columns that have all of `rows` set."""
+        passed = np.bitwise_and.reduce(self._bits.take(rows, axis=0))
+        return np.unpackbits(passed).view(np.bool_).nonzero()[0]

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-# One call into C holds the GIL, so long texts are worked on in pieces of this many characters.
-PIECE = 4096
+# One call into C holds the GIL, and normalizing a run of combining marks takes the square of its
+# length, so long texts are worked on in pieces of this many characters.
+PIECE = 1200
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _KANA_HANGUL = "\u3041-\u309a\u30a1-\u30fa\u30fc\uac00-\ud7a3"
@@ -19,7 +20,7 @@ RUN_OR_WORD = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W{_UNSPACED}]+|[{_MARKS}]+)+
 
 # Marks that writers often leave out: Latin, Greek and Cyrillic accents, Hebrew and Arabic vowels.
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u0640\u064b-\u065f]")
-_BREAKS = ("\n\n", "\n", ". ", "。", " ", "，")
+BREAKS = ("\n\n", "\n", ". ", "。", " ", "，")
 
 
 def passages(text: str, size: int) -> Iterator[tuple[int, str]]:
@@ -27,7 +28,7 @@ def passages(text: str, size: int) -> Iterator[tuple[int, str]]:
     start = 0
     while len(text) - start > size:
         end = start + size
-        for mark in _BREAKS:
+        for mark in BREAKS:
             if (found := text.rfind(mark, start + size // 2, end)) >= 0:
                 end = found + len(mark)
                 break

@@ -2,16 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeVar
 
 import Stemmer
 
-from hme_ls.search.codes import Coder, code
+from hme_ls.search.codes import LOW, Coder, code
 from hme_ls.search.lexicon import BASE_FORMS, STOP_WORDS, UNSPACED_STOP_WORDS
 from hme_ls.search.text import HAN, RUN_OR_WORD, THAI_LIKE, fold, grams
 
+if TYPE_CHECKING:
+    from hme_ls.search.postings import Integers
+
+Code = TypeVar("Code", int, "Integers")
+Term = tuple[str, int]
+"""Its letters and its kind."""
+
 # The kinds of term. Those from PREFIX on are hints: by themselves they are not a match.
-STEM, WHOLE, COMPOUND, PREFIX, CHARACTER, PAIR = range(6)
+STEM, WHOLE, COMPOUND, TRANSLATION, PREFIX, CHARACTER, SYNONYM, PAIR = range(8)
 
 _PREFIX_LENGTH = 4
 _IDENTIFIER_JOINTS = re.compile(
@@ -29,21 +36,27 @@ _STEMMERS = {
 }
 
 
-def terms(text: str) -> Iterator[tuple[str, int]]:
-    """Each (term, kind) of a short text, in order."""
+def terms(text: str) -> list[Term]:
+    """The terms of a short text, in order."""
     if text.isascii() and text.isalpha() and text[1:].islower():
-        yield from _word_terms(text.lower())
-        return
+        return _word_terms(text.lower())
+    found: list[Term] = []
     for run, word in RUN_OR_WORD.findall(unicodedata.normalize("NFKC", text)):
         if run:
-            yield from _run_terms(run)
+            found += _run_terms(run)
             continue
         parts = [folded for part in _IDENTIFIER_JOINTS.split(word) if (folded := fold(part))]
         if len(parts) > 1:
             # Joined, so that `max_retries`, `maxRetries` and `maxretries` are one term.
-            yield stem("".join(parts)), WHOLE
+            found.append((stem("".join(parts)), WHOLE))
         for part in parts:
-            yield from _word_terms(part)
+            found += _word_terms(part)
+    return found
+
+
+def pair(first: Code, second: Code) -> Code:
+    """The term for two stems in a row, or for two arrays of them."""
+    return (first >> 1 ^ second) & ~LOW | PAIR
 
 
 def stem(word: str) -> str:
@@ -52,27 +65,26 @@ def stem(word: str) -> str:
     return root
 
 
-def _word_terms(word: str) -> Iterator[tuple[str, int]]:
+def _word_terms(word: str) -> list[Term]:
     if word in STOP_WORDS:
-        return
+        return []
     root = stem(BASE_FORMS.get(word, word))
-    yield root, STEM
-    if not word.isdigit():
-        yield root[:_PREFIX_LENGTH] + "*", PREFIX
+    if word.isdigit():
+        return [(root, STEM)]
+    return [(root, STEM), (root[:_PREFIX_LENGTH] + "*", PREFIX)]
 
 
-def _run_terms(run: str) -> Iterator[tuple[str, int]]:
+def _run_terms(run: str) -> list[Term]:
     if _IS_THAI_LIKE(run):
         # These are alphabets: two letters say as little as they do in English.
-        yield from ((gram, WHOLE) for gram in grams(run, 3))
-        return
+        return [(gram, WHOLE) for gram in grams(run, 3)]
+    found: list[Term] = []
     for part in _UNSPACED_STOPS.split(run):
-        if len(part) == 1 and _IS_HAN(part):
-            yield part, WHOLE  # With no neighbour, it is a word.
-            continue
-        yield from ((character, CHARACTER) for character in part)
+        kind = WHOLE if len(part) == 1 and _IS_HAN(part) else CHARACTER  # Alone, it is a word.
+        found += [(character, kind) for character in part]
         if len(part) > 1:
-            yield from ((gram, WHOLE) for gram in grams(part, 2))
+            found += [(gram, WHOLE) for gram in grams(part, 2)]
+    return found
 
 
 term_codes = Coder(lambda chunk: [code(term) | kind for term, kind in terms(chunk)])

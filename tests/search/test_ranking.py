@@ -1,4 +1,5 @@
 import math
+import os
 import random
 import subprocess
 import sys
@@ -9,8 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from rank_bm25 import BM25Plus
 
+from hme_ls.search.corpus import K1, B
 from hme_ls.search.index import Searchable, SearchIndex
-from hme_ls.search.ranking import K1, B, search
+from hme_ls.search.ranking import search
 
 FACTS = {
     "deploy": "Deploys to staging run through Kubernetes every Friday",
@@ -66,6 +68,8 @@ def sentence(rng, size=12):
         ("data frame", "frame"),
         ("which db", "db"),
         ("连接池怎么配置", "zh"),
+        ("什么时候部署", "deploy"),
+        ("better performance", "zh"),
         ("猫", "cat"),
         ("我的猫", "cat"),
         ("короткий ответ", "ru"),
@@ -125,6 +129,37 @@ def test_a_word_beats_the_same_letters_inside_another():
     assert keys(index, "cat") == ["word", "inside"]
 
 
+def test_a_word_beats_its_translation_and_a_synonym_alone_is_no_match():
+    index = index_of({"zh": "删除旧的分支", "same": "delete old tags", "other": "remove old tags"})
+    assert keys(index, "delete") == ["same", "zh"]
+    assert keys(index_of({"a": "keep old tags", "b": "remove old tags"}), "delete tags")[0] == "b"
+    assert keys(index_of({"data": "数据", "other": "remove"}), "erase the database") == []
+
+
+def test_a_very_long_query_is_answered_by_its_rarest_terms():
+    index = index_of({str(n): f"{n % 400} {n % 7} common" for n in range(900)} | {"rare": "zebra"})
+    assert "rare" in keys(index, " ".join(map(str, range(1000))) + " zebra", 900)
+
+
+def test_results_are_the_same_in_every_process():
+    program = """
+import random
+from hme_ls.search.index import Searchable, SearchIndex
+from hme_ls.search.ranking import search
+from hme_ls.search.similarity import similar_pairs
+rng, index = random.Random(5), SearchIndex()
+texts = {str(n): " ".join(map(str, rng.sample(range(45), 16))) for n in range(900)}
+index.update(map(Searchable, texts, texts.values()))
+print(search([index], "1 2 3 4 5 6", 50), list(similar_pairs(texts, 0.45)))
+"""
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | seed)
+        for seed in [{"PYTHONHASHSEED": "1"}, {"PYTHONHASHSEED": "2"}]
+    )
+    assert first == second
+    assert first.count(b"(") > 100
+
+
 def test_name_beats_description_beats_text():
     index = SearchIndex()
     index.update(
@@ -162,7 +197,7 @@ def test_several_indexes_score_as_one():
     parts = [index_of(dict(part)) for part in (items[:1], [], items[1:7], items[7:])]
     query = "deploy the database engine worker"
     together = dict(search([index_of(FACTS)], query, 8))
-    assert len(together) == 4
+    assert together.keys() == {"deploy", "db", "zh", "cpp", "retry"}
     assert dict(search(parts, query, 8)) == pytest.approx(together)
     assert search([SearchIndex()], query, 8) == search([], query, 8) == []
 
