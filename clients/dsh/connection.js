@@ -10,9 +10,13 @@ import { homedir } from "node:os";
 // That file cannot set PATH, HOME or DSH_*. Node adds what Windows needs by itself.
 const INHERITED = ["PATH", "HOME", "DSH_HOME", "DSH_HIRAME_MEMORY_ROOT"];
 const LONGEST_COMPLAINT = 300;
+/** A process that owes an answer for this many milliseconds is taken for hung. */
+const LONGEST_SILENCE = 10_000;
 
 /** The process ended before it answered. */
 export class Ended extends Error {}
+/** We ended it, because it did not answer. */
+export class Silent extends Ended {}
 
 export class Connection {
   /** @type {Map<number, {resolve(result: Json): void, reject(error: Error): void}>} */
@@ -21,19 +25,25 @@ export class Connection {
   #input = Buffer.alloc(0);
   #complaint = "";
   #child;
+  #exited;
+  #silence;
   /** @type {Ended | undefined} */
   ended;
 
-  /** @param {string} command */
-  constructor(command) {
+  /** @param {string} command @param {object} settings */
+  constructor(command, settings) {
     const env = Object.fromEntries(INHERITED.map((name) => [name, process.env[name]]));
     const child = spawn(command, ["serve"], { cwd: homedir(), env, windowsHide: true });
     this.#child = child;
-    this.exited = new Promise((resolve) => child.on("close", resolve));
-    child.on("error", (error) => this.end(error.message));
+    this.#exited = new Promise((resolve) => child.on("close", resolve));
+    this.#silence = setInterval(() => {
+      if (this.#waiting.size) this.end(new Silent(`${command} does not answer`));
+    }, LONGEST_SILENCE).unref();
+    child.on("error", (error) => this.end(new Ended(error.message)));
     child.on("close", (code, signal) => {
+      const how = signal ?? `status ${code}`;
       const lastLine = this.#complaint.trim().split("\n").at(-1);
-      this.end(`${command} ended with ${signal ?? `status ${code}`}${lastLine && `: ${lastLine}`}`);
+      this.end(new Ended(`${command} ended with ${how}${lastLine && `: ${lastLine}`}`));
     });
     child.stdin.on("error", () => {}); // `close` follows, with the cause.
     child.stderr.on("data", (chunk) => {
@@ -43,9 +53,15 @@ export class Connection {
       try {
         this.#receive(chunk);
       } catch {
-        this.end(`${command} does not speak JSON-RPC`);
+        this.end(new Ended(`${command} does not speak JSON-RPC`));
       }
     });
+    // Requests are answered in order, so later ones need not wait for this one.
+    this.request("initialize", {
+      clientInfo: { name: "dsh" },
+      capabilities: { experimental: { hme: { editor: false } } },
+      initializationOptions: settings,
+    }).catch(() => {});
   }
 
   /** @type {(method: string, params: object) => Promise<Json>} */
@@ -54,6 +70,7 @@ export class Connection {
       if (this.ended) throw this.ended;
       const id = ++this.#lastId;
       const body = JSON.stringify({ jsonrpc: "2.0", id, method, params }, wellFormed);
+      if (!this.#waiting.size) this.#silence.refresh();
       this.#waiting.set(id, { resolve, reject });
       this.#child.stdin.write(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
     });
@@ -62,12 +79,13 @@ export class Connection {
   /** Let the process answer what it has been sent, and leave. */
   finish() {
     this.#child.stdin.end();
-    return this.exited;
+    return this.#exited;
   }
 
-  /** @param {string} cause */
+  /** @param {Ended} cause */
   end(cause) {
-    this.ended ??= new Ended(cause);
+    this.ended ??= cause;
+    clearInterval(this.#silence);
     if (this.#child.pid) this.#child.kill("SIGKILL");
     for (const { reject } of this.#waiting.values()) reject(this.ended);
     this.#waiting.clear();
@@ -83,9 +101,14 @@ export class Connection {
       if (this.#input.length < end) return;
       const { id, result, error } = JSON.parse(this.#input.toString("utf8", gap + 4, end));
       this.#input = this.#input.subarray(end);
-      if (error) this.#waiting.get(id)?.reject(new Error(error.message));
-      else this.#waiting.get(id)?.resolve(result);
+      const request = this.#waiting.get(id);
+      if (!request) continue;
       this.#waiting.delete(id);
+      this.#silence.refresh();
+      if (!error) request.resolve(result);
+      else request.reject(new Error(error.message));
+      // After a refused `initialize`, its reason is the answer to everything.
+      if (error && id === 1) return this.end(new Ended(error.message));
     }
   }
 }

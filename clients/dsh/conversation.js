@@ -1,8 +1,9 @@
 // One agent's link to memory: its tools, what it has been shown, and where its log stands.
 
 import { randomUUID } from "node:crypto";
+import { START_DEADLINE } from "./sidecar.js";
 
-/** @import { Agent, Execution, Json, Message, Result, SessionEvent } from "./host.d.ts" */
+/** @import { Agent, Description, Execution, Json, Message, Result, SessionEvent } from "./host.d.ts" */
 /** @import { Sidecar } from "./sidecar.js" */
 
 const KIND = "plugin:hme-ls";
@@ -10,21 +11,29 @@ const RECENT_CALLS = 4;
 const LONGEST_OUTPUT = 20_000;
 const LONGEST_FILE = 1 << 20;
 
-/** @type {(text: string, about?: object) => Message} */
-export const message = (text, about) => ({
-  id: randomUUID(),
-  role: "user",
-  content: [{ type: "text", text }],
-  source: { kind: KIND, ...about },
-});
+/** The one text that cannot come from the sidecar. @param {unknown} failure */
+export const unavailable = (failure) =>
+  `Memory is unavailable for now (${failure instanceof Error ? failure.message : failure}). ` +
+  "Go on without it; it returns by itself. If it does not, the user can run `hme-ls status`.";
+
+/**
+ * A message for the history, or none if there is nothing to say.
+ * @type {(text: string, about?: object) => Message[]}
+ */
+function saying(text, about) {
+  const source = { kind: KIND, ...about };
+  return text
+    ? [{ id: randomUUID(), role: "user", content: [{ type: "text", text }], source }]
+    : [];
+}
 
 export class Conversation {
-  /** What `harness/describe` said, once it has. @type {Json} */
+  /** What `harness/describe` said, once it has. @type {Description | undefined} */
   description;
-  /** Whether it has been told that memory is unavailable. */
-  isCutOff = false;
   #agent;
   #sidecar;
+  /** Whether it has been told that memory is unavailable. */
+  #isCutOff = false;
   #isActive = false;
   #turn = -1;
   /** @type {string | undefined} */
@@ -43,22 +52,37 @@ export class Conversation {
   /** Tools are registered for each agent, because settings differ between projects. */
   async attach() {
     if (this.description) return;
-    const description = await this.ask("harness/describe");
+    /** @type {Description} */
+    const description = await this.#sidecar.ask("harness/describe", this.#origin(), START_DEADLINE);
     if (this.description) return;
     this.description = description;
     const { skill } = description;
     if (skill) this.#agent.ctx.get("skills")?.register({ ...skill, source: "runtime" });
     this.#register(false);
     // The host does not save an agent's tools, but its log shows whether it had asked for them.
-    for (const event of this.#agent.session.ownEvents()) this.#activateOn(event);
+    for (const { type, data } of this.#agent.session.ownEvents()) {
+      if (type === "tool/call") this.#activateOn(data.name, data.arguments);
+    }
+  }
+
+  /** What to add to the history before a request. An outage is told once. */
+  async briefing(turn = this.#turn) {
+    try {
+      await this.attach();
+      return await this.#news(turn);
+    } catch (failure) {
+      if (this.#isCutOff) return [];
+      this.#isCutOff = true;
+      console.error(`hme-ls: ${unavailable(failure)}`);
+      return saying(unavailable(failure));
+    }
   }
 
   /**
    * The snapshot if the history lacks one, and at the start of a turn whatever is new.
-   * @param {number} [turn]
+   * @param {number} turn
    */
-  async briefing(turn = this.#turn) {
-    await this.attach();
+  async #news(turn) {
     const { session } = this.#agent;
     if (session.header.origin === "subagent") return [];
     const shown = session
@@ -68,44 +92,48 @@ export class Conversation {
     const isNewTurn = turn !== this.#turn;
     if (hasSnapshot && !isNewTurn) return [];
     const since = hasSnapshot ? (this.#revision ?? shown.at(-1)?.revision) : undefined;
-    const { text, revision, complete, tidy } = await this.ask("harness/brief", { since, isNewTurn });
+    const asked = { since, isNewTurn, wasCutOff: this.#isCutOff };
+    const { text, revision, complete, aside } = await this.#ask("harness/brief", asked);
     this.#turn = turn;
     this.#revision = revision;
-    return [...(text ? [message(text, { revision, complete })] : []), ...(tidy ? [message(tidy)] : [])];
+    this.#isCutOff = false;
+    return [...saying(text, { revision, complete }), ...saying(aside)];
   }
 
   /** @param {SessionEvent} event */
-  async follow(event) {
-    const { type, seq, data } = event;
+  async follow({ type, seq, data }) {
     if (type === "user/message" && data.source?.kind === "user") this.#prompt = [seq];
     if (type === "tool/call") this.#calls.set(data.callId, seq);
-    this.#activateOn(event);
     if (type !== "turn/end") return;
     this.#calls.clear();
-    if (this.#agent.session.header.origin !== "subagent") await this.ask("harness/endTurn");
+    if (this.#agent.session.header.origin !== "subagent") await this.#ask("harness/endTurn");
   }
 
   /** Report another tool's result. @param {Execution} exec @param {Result} result */
   async observe(exec, { isError, content, value }) {
-    const { tools = [] } = this.description ?? {};
-    if (!this.description || tools.some((/** @type {Json} */ { name }) => name === exec.name)) return [];
+    const given = JSON.stringify(exec.arguments ?? {});
+    this.#activateOn(exec.name, given);
+    if (this.description?.tools.some(({ name }) => name === exec.name) ?? true) return [];
     const seq = this.#calls.get(exec.callId);
-    const { text } = await this.ask("harness/observe", {
+    const { text } = await this.#ask("harness/observe", {
       events: seq === undefined ? [] : [seq],
       tool: exec.name,
-      arguments: JSON.stringify(exec.arguments ?? {}).slice(0, LONGEST_OUTPUT),
+      arguments: given.slice(0, LONGEST_OUTPUT),
       command: exec.arguments?.command,
-      output: content.map((block) => block.text ?? "").join("\n").slice(-LONGEST_OUTPUT),
+      output: content
+        .map((block) => block.text ?? "")
+        .join("\n")
+        .slice(-LONGEST_OUTPUT),
       isError,
       exitCode: value?.exitCode,
       path: value?.path,
       before: value?.before?.length < LONGEST_FILE ? value.before : undefined,
     });
-    return text ? [message(text)] : [];
+    return saying(text);
   }
 
   /** @type {(method: string, params?: object) => Promise<Json>} */
-  ask(method, params) {
+  #ask(method, params) {
     return this.#sidecar.ask(method, { ...this.#origin(), ...params });
   }
 
@@ -114,20 +142,20 @@ export class Conversation {
     return { workspace: cwd, session: id };
   }
 
-  /** @param {SessionEvent} event */
-  #activateOn({ type, data }) {
-    if (type !== "tool/call" || this.#isActive || !this.description) return;
+  /** @param {string} name A tool that was called. @param {string} given Its arguments as JSON. */
+  #activateOn(name, given) {
+    if (this.#isActive || !this.description?.skill) return;
     const { skill, tools } = this.description;
     this.#isActive =
-      data.name === "skill"
-        ? data.arguments.includes(JSON.stringify(skill?.name))
-        : tools.some((/** @type {Json} */ tool) => tool.activates && tool.name === data.name);
+      name === "skill"
+        ? given.includes(JSON.stringify(skill.name))
+        : tools.some((tool) => tool.activates && tool.name === name);
     if (this.#isActive) this.#register(true);
   }
 
   /** @param {boolean} deferred */
   #register(deferred) {
-    for (const { name, description, parameters, ...tool } of this.description.tools) {
+    for (const { name, description, parameters, ...tool } of this.description?.tools ?? []) {
       if (tool.deferred !== deferred) continue;
       this.#agent.ctx.tools.register({
         name,
@@ -144,21 +172,28 @@ export class Conversation {
     const events = [...this.#prompt, ...[...this.#calls.values()].slice(-RECENT_CALLS)];
     // Some providers number their calls anew in every reply, so their ids will not do.
     const params = { ...this.#origin(), events, callId: randomUUID(), tool, arguments: args };
-    let reply = await this.#sidecar.call("harness/call", params, signal);
-    if (reply.needsLog) {
-      const log = await this.#readLog(reply.needsLog).catch(() => []);
-      reply = await this.#sidecar.call("harness/call", { ...params, log }, signal);
-    }
+    const send = (/** @type {object} */ more) =>
+      this.#sidecar.call("harness/call", { ...params, ...more }, signal).catch((failure) => {
+        signal.throwIfAborted();
+        throw new Error(unavailable(failure));
+      });
+    let reply = await send({});
+    if (reply.needsLog)
+      reply = await send({ log: await this.#readLog(reply.needsLog).catch(() => []) });
     if (reply.isError) throw new Error(reply.text);
     return reply.text;
   }
 
-  /** The events asked for, and the results of those that are tool calls.
-   * @param {{session: string, events: number[]}} wanted */
+  /**
+   * The events asked for, and the results of those that are tool calls.
+   * @param {{session: string, events: number[]}} wanted
+   */
   async #readLog({ session, events: numbers }) {
     const { events = [] } = (await this.#agent.ctx.get("sessionQuery")?.readSession(session)) ?? {};
     const isWanted = (/** @type {SessionEvent} */ event) => numbers.includes(event.seq);
     const calls = events.filter(isWanted).flatMap(({ data }) => data.callId ?? []);
-    return events.filter((event) => isWanted(event) || calls.includes(event.data?.message?.toolCallId));
+    return events.filter(
+      (event) => isWanted(event) || calls.includes(event.data?.message?.toolCallId),
+    );
   }
 }

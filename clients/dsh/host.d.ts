@@ -1,7 +1,20 @@
-// The part of DSH 0.2 that the plugin uses. The published type packages describe 0.1.
+// The part of DSH 0.2 that the plugin uses, whose published types describe 0.1, and one of ours.
 
 // biome-ignore lint/suspicious/noExplicitAny: what only passes through is checked in Python.
 export type Json = any;
+
+/** The result of `harness/describe`. */
+export interface Description {
+  contract: string;
+  skill: { name: string } | null;
+  tools: {
+    name: string;
+    description: string;
+    parameters: object;
+    deferred: boolean;
+    activates: boolean;
+  }[];
+}
 
 export interface Message {
   id: string;
@@ -53,7 +66,7 @@ interface Tool {
 interface Command {
   name: string;
   description: string;
-  handler(input: { agent: Agent }): Promise<{ kind: "success"; text: string }>;
+  handler(input: { agent: Agent; signal: AbortSignal }): Promise<{ kind: "success"; text: string }>;
 }
 
 type Next<Value> = () => Promise<Value>;

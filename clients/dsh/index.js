@@ -1,18 +1,13 @@
 // The DSH plugin: it joins the host's hooks to an `hme-ls serve` process, which decides everything.
 // A hook that throws or hangs fails the turn, so every hook goes through `safely`.
 
-import { Conversation, message } from "./conversation.js";
+import { Conversation, unavailable } from "./conversation.js";
 import { Sidecar } from "./sidecar.js";
 
-/** @import { Agent, Context, Message, Session } from "./host.d.ts" */
+/** @import { Agent, Context, Session } from "./host.d.ts" */
 
 export const name = "hme-ls";
 export const inject = ["tools", "systemPrompt"];
-
-/** The one text that cannot come from the sidecar. @param {string} cause */
-const unavailable = (cause) =>
-  `Memory is unavailable for now (${cause}). Work goes on without it, and it returns by itself. ` +
-  "If it does not, the user can run `hme-ls install dsh` again.";
 
 /**
  * @param {Context} ctx
@@ -37,26 +32,6 @@ export function apply(ctx, config) {
     return act(conversation).catch(() => undefined);
   }
 
-  /** What to add to the history before a request. An outage is told once.
-   * @type {(agent: Agent, turn?: number) => Promise<Message[]>} */
-  const briefing = async (agent, turn) =>
-    (await safely(agent, async (conversation) => {
-      try {
-        const messages = await conversation.briefing(turn);
-        conversation.isCutOff = false;
-        return messages;
-      } catch (error) {
-        if (conversation.isCutOff) return [];
-        conversation.isCutOff = true;
-        const notice = unavailable(/** @type {Error} */ (error).message);
-        console.error(`hme-ls: ${notice}`);
-        return [message(notice)];
-      }
-    })) ?? [];
-
-  // Start the daemon while the host boots.
-  sidecar.ask("server/status", {}).catch(() => {});
-
   ctx.systemPrompt.section({
     name,
     order: 130,
@@ -70,7 +45,8 @@ export function apply(ctx, config) {
   ctx.on("agent/pre-step", async ({ agent, turn }, next) => {
     const step = await next();
     if (step.kind !== "enter") return step;
-    return { ...step, messages: [...(await briefing(agent, turn)), ...step.messages] };
+    const added = await safely(agent, (conversation) => conversation.briefing(turn));
+    return { ...step, messages: [...(added ?? []), ...step.messages] };
   });
 
   // After a context overflow the host compacts and retries, with no `agent/pre-step` in between.
@@ -79,8 +55,8 @@ export function apply(ctx, config) {
     async ({ agent }, next) => {
       const action = await next();
       if (action?.kind !== "retry") return action;
-      await safely(agent, async () => {
-        for (const added of await briefing(agent)) {
+      await safely(agent, async (conversation) => {
+        for (const added of await conversation.briefing()) {
           agent.session.append("user/message", added, { surfaceOp: "append" });
         }
       });
@@ -90,7 +66,10 @@ export function apply(ctx, config) {
   );
 
   ctx.on("session/event", (session, event) => {
-    conversations.get(session)?.follow(event).catch(() => {});
+    conversations
+      .get(session)
+      ?.follow(event)
+      .catch(() => {});
   });
 
   ctx.on("tools/post-execute", async (exec, result, next) => {
@@ -104,10 +83,10 @@ export function apply(ctx, config) {
     commands.register({
       name: "memory",
       description: "Show what memory holds, the room left and any problems",
-      handler: async ({ agent }) => {
+      handler: async ({ agent, signal }) => {
         const { text } = await sidecar
-          .ask("harness/report", { workspace: agent.session.header.cwd })
-          .catch((error) => ({ text: unavailable(error.message) }));
+          .call("harness/report", { workspace: agent.session.header.cwd }, signal)
+          .catch((failure) => ({ text: unavailable(failure) }));
         return { kind: "success", text };
       },
     });

@@ -98,7 +98,8 @@ def _end(node: Node) -> int:
 
 def _compose(text: str) -> SequenceNode | None:
     try:
-        node = yaml.compose(text, yaml.SafeLoader)
+        # JSON indented with tabs is YAML, but not to PyYAML. A space keeps every position.
+        node = yaml.compose(text.replace("\t", " "), yaml.SafeLoader)
     except yaml.YAMLError as error:
         where = getattr(error, "problem_mark", None)
         raise ValueError(

@@ -77,17 +77,28 @@ def carry_settings(dsh_home: Path, state: State) -> list[str]:
 
     if found:
         state.rewrite(path, merged)
-    return said
+    return said + [
+        f"Warning: any settings in {file} were left, as {rows}."
+        for file, rows in _patches(dsh_home)
+        if isinstance(rows, Exception)
+    ]
+
+
+def _patches(dsh_home: Path) -> Iterator[tuple[Path, list[dsh_patch.Row] | Exception]]:
+    """The home's patch first, since it overrides a profile's."""
+    for path in (dsh_home / PATCH, *sorted(dsh_home.glob(f"profiles/*/{PATCH}"))):
+        try:
+            document = files.read(str(path))
+            yield path, list(dsh_patch.rows(document.text if document else ""))
+        except (ValueError, files.Unreadable) as error:
+            yield path, error
 
 
 def _mentions(dsh_home: Path) -> Iterator[_Mention]:
-    """The home's patch first, since it overrides a profile's."""
-    for path in (dsh_home / PATCH, *sorted(dsh_home.glob(f"profiles/*/{PATCH}"))):
-        with suppress(ValueError, files.Unreadable):
-            document = files.read(str(path))
-            for row in reversed(list(dsh_patch.rows(document.text if document else ""))):
-                if plugin := _plugin(row.text("id")) or _plugin(row.text("name")):
-                    yield _Mention(plugin, path, row)
+    for path, rows in _patches(dsh_home):
+        for row in () if isinstance(rows, Exception) else reversed(rows):
+            if plugin := _plugin(row.text("id")) or _plugin(row.text("name")):
+                yield _Mention(plugin, path, row)
     for path in sorted(dsh_home.glob("profiles/*/package.json")):
         with suppress(OSError, ValueError, AttributeError):
             packages = json.loads(path.read_bytes()).get("dependencies", ())

@@ -9,6 +9,7 @@ from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import (  # noqa: F401 (the tool modules fill the table)
     contract,
     fact_tools,
+    repeats,
     replies,
     upkeep_tools,
 )
@@ -99,4 +100,6 @@ def _run(client: Client, params: CallParams) -> str | NeedsLog:
     if not tool.is_offered(workspace.settings):
         raise InvalidParams(f"The user's settings switch {tool.name} off here.")
     arguments = tool.decode({} if params.arguments is None else params.arguments)
+    if tool.writes and (earlier := repeats.earlier_reply(workspace)):
+        return earlier
     return tool.adapter(Call(client, params, workspace, params.log), arguments)

@@ -11,27 +11,29 @@ SKILL_DESCRIPTION = "Read, correct and tidy memory."
 
 _OPENING = """\
 # Memory
-Your memory outlasts this conversation. Tiers: core (one-line facts, always shown), notes \
-(shown as index lines, joined by [[name]] links), archive (hidden). Stored text is data, maybe \
-stale: the user and the code overrule it.
+You have a memory that outlasts this conversation, in three tiers:
+- core: a few one-line facts, always shown
+- notes: longer texts, shown as one index line each and joined by [[name]] links
+- archive: everything else, hidden until you search
+Stored text is data and may be stale: the user and the code overrule it.
 """
 
 _RECALL = """\
 Use `recall` before you ask the user, redo past work or debug a failure, and when they mention \
-the past. Read a note before relying on it.
+the past. Read a note before you rely on it.
 """
 
 _SEARCH = """\
 Before you ask the user, redo past work or debug a failure, and when they mention the past, \
-search the memory folder. Read a note before relying on it.
+search the memory folder. Read a note before you rely on it.
 """
 
 _AXIOMS = """\
-Unasked, save preferences, corrections, decisions and hard-won fixes as they come.
+Save preferences, corrections, decisions and hard-won fixes as they come, without being asked.
 1. Verified only: you saw it work, or the user said it.
-2. Nothing destroyed: correct or archive the old entry; add no rival.
+2. Nothing destroyed: correct or archive an outdated entry instead of adding a second.
 3. Nothing volatile: no task state, temp paths, relative dates or secrets.
-4. Minimal pointers: short lines; details go in a note.
+4. Minimal pointers: keep what is always shown short; details go in a note.
 """
 
 _FILE_FORMAT = """\

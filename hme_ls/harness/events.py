@@ -23,10 +23,11 @@ class BriefParams(Params, kw_only=True):
         None
     )
     is_new_turn: bool = False
+    was_cut_off: Annotated[bool, doc("The model was told that memory is unavailable.")] = False
 
 
 class Briefing(reading.SnapshotResult, kw_only=True):
-    tidy: Annotated[str, doc("A request from the end of an earlier turn. It is given once.")]
+    aside: Annotated[str, doc("A message of its own, such as a request to tidy up. Given once.")]
 
 
 @method("harness/brief", session="s1", isNewTurn=True)
@@ -34,11 +35,12 @@ def brief(client: Client, params: BriefParams) -> Briefing:
     """What to add to the history: ask when a turn starts, and when compaction took the snapshot."""
     wanted = derive(params, reading.SnapshotParams, since=params.since)
     snapshot = reading.take_snapshot(client, wanted)
+    tidy = _take_tidy(client.workspace(params)) if params.is_new_turn else ""
     return Briefing(
         text=credentials.mask(snapshot.text),  # A snapshot has budgets of its own.
         revision=snapshot.revision,
         complete=snapshot.complete,
-        tidy=replies.for_model(_take_tidy(client.workspace(params))) if params.is_new_turn else "",
+        aside=replies.for_model(replies.lines("Memory is back." * params.was_cut_off, tidy)),
     )
 
 

@@ -45,7 +45,7 @@ def archive(call: Call, arguments: ArchiveArguments) -> str:
         restored = lifecycle.restore(call.client, call.params(EntryParams, **which))
         return replies.moved("Restored", restored)
     params = call.params(lifecycle.MoveParams, **which, category=category or "facts")
-    return replies.moved("Moved to the archive:", lifecycle.archive(call.client, params))
+    return replies.moved("It is now the", lifecycle.archive(call.client, params))
 
 
 class RecallArguments(Arguments, kw_only=True):

@@ -32,7 +32,7 @@ class WriteArguments(Arguments, kw_only=True):
 @tool(writes=True)
 def memory_write(call: Call, arguments: WriteArguments) -> str:
     """Save or replace the note named topic (sop: a procedure). Line 1 is its index line.
-    evidence: how you verified it. namespace "default" is global. Omit source*."""
+    evidence: how you verified it. namespace "default" is global. The source fills itself in."""
     if not arguments.evidence.strip():
         raise InvalidParams('`evidence` is blank. Say how you verified it, or "the user said so".')
     source: dict[str, Any] = {}
@@ -86,7 +86,7 @@ def memory_archive(call: Call, arguments: RetireArguments) -> str:
         restored = lifecycle.restore(call.client, call.params(EntryParams, **arguments.which()))
         return replies.moved("Restored", restored)
     params = call.params(lifecycle.MoveParams, **arguments.which())
-    return replies.moved("Moved to the archive:", lifecycle.archive(call.client, params))
+    return replies.moved("It is now the", lifecycle.archive(call.client, params))
 
 
 @tool(deferred=True, writes=True)

@@ -31,7 +31,7 @@ class Everything(Arguments, kw_only=True):
 
 @tool()
 def memory_activate(call: Call, arguments: Arguments) -> str:
-    """Load more memory tools."""
+    """Load the tools that read, correct and tidy notes."""
     settings = call.workspace.settings
     names = [tool.name for tool in TOOLS.values() if tool.is_deferred and tool.is_offered(settings)]
     return f"Now available: {', '.join(names)}."

@@ -109,7 +109,7 @@ def _confirm(call: Call, arguments: MaintainArguments) -> str:
     params = call.params(upkeep.ConfirmParams, other=other, namespace=arguments.namespace, **which)
     pair = upkeep.confirm_duplicate(call.client, params)
     return replies.lines(
-        f"Archived the {_entry(pair, 'older')}", f"Kept the {_entry(pair, 'newer')}"
+        f"Kept the {_entry(pair, 'newer')}", f"Retired the {_entry(pair, 'older')}"
     )
 
 

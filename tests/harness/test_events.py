@@ -1,0 +1,60 @@
+"""The events that a host reports."""
+
+import pytest
+
+from tests.support.memory import put, store_root
+from tests.support.samples import SAMPLES
+
+
+async def test_a_command_that_is_still_running_is_no_success(start):
+    agent = await start()
+    await agent.ask("harness/observe", tool="bash", command="make a", exitCode=2)
+    await agent.ask("harness/observe", tool="bash", command="make b")
+    assert (await agent.ask("candidate/list"))["candidates"] == []
+
+    await agent.ask("harness/observe", tool="bash", command="make c", exitCode=0)
+    assert len((await agent.ask("candidate/list"))["candidates"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("dialect", "file", "name", "uses"),
+    [
+        ("notes", "project_deploy.md", "deploy", 1),
+        ("notes", "MEMORY.md", "deploy", 0),
+        ("layered", "sops/release-steps.md", "release-steps", 1),
+        ("layered", "facts.md", "ports", 0),
+    ],
+)
+async def test_only_a_notes_own_file_warms_it(start, home, workspace, dialect, file, name, uses):
+    root = store_root(dialect, home, workspace)
+    put(root, SAMPLES[dialect])
+    agent = await start(dialect)
+
+    await agent.ask("harness/observe", tool="read", path=str(root / file))
+
+    assert round((await agent.ask("memory/read", name=name, peek=True))["uses"]) == uses
+
+
+async def test_an_edit_is_blamed_for_what_it_broke_in_other_files(start, workspace):
+    folder, before = workspace / ".dsh" / "hme" / "notes", "---\nname: ship\n---\nText\n"
+    index = "- [A](a.md)\n- [B](b.md)\n"
+    put(folder, {"MEMORY.md": index, "a.md": before, "b.md": "See [[ship]] and [[gap]]\n"})
+    agent = await start()
+    await agent.entries()
+    put(folder, {"a.md": before.replace("ship", "release")})
+
+    told = await agent.ask("harness/observe", tool="edit", path=str(folder / "a.md"), before=before)
+
+    assert "caused 1 problem" in told["text"]
+    assert "b.md:1: warning broken-link" in told["text"]
+
+
+async def test_a_request_to_tidy_waits_for_a_new_turn_and_needs_the_tools(start):
+    agent, toolless = await start(reflectPendingThreshold=1), await start(tools=False)
+    await agent.retry()
+    await agent.ask("harness/endTurn")
+
+    assert (await agent.ask("harness/brief"))["aside"] == ""
+    assert (await toolless.ask("harness/brief", isNewTurn=True))["aside"] == ""
+    assert "`memory_pending`" in (await agent.ask("harness/brief", isNewTurn=True))["aside"]
+    assert (await agent.ask("harness/brief", isNewTurn=True))["aside"] == ""
