@@ -6,13 +6,14 @@ import threading
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
 from hme_ls.dialects import layered_index
 from hme_ls.dialects.contents import Contents, stem
 from hme_ls.dialects.document import Document
 from hme_ls.dialects.layered import Layered
-from hme_ls.dialects.markdown import Link, file_links
+from hme_ls.dialects.markdown import Link, file_links, wiki_links
 from hme_ls.dialects.notes import Notes
 from hme_ls.dialects.pointers import target_key
 from hme_ls.dialects.text import bare_name
@@ -22,6 +23,7 @@ from hme_ls.engine.workspace import Mount, Workspace
 from hme_ls.model import Entry
 
 _WIKI_TARGET = re.compile(r"\[\[([^\[\]\n|]{1,500})")
+_ANCHOR = re.compile(r"\s*#([^|>]+)")
 _EXTENSION = re.compile(r"\.md\b", re.ASCII | re.IGNORECASE)
 _NAME_BACKWARDS = re.compile(r"[^\n()\[\]/\\`\"<>|*:]{0,100}")
 _WORD_START = re.compile(r"(?<![A-Za-z0-9_-])\w")
@@ -114,6 +116,31 @@ def _links_between(contents: Contents, document: Document, first: int, last: int
         for line in (first, last + 1)
     )
     return found[low:high]
+
+
+def anchor(document: Document, link: Link) -> str:
+    """The heading that a link names after `#`, if any."""
+    found = _ANCHOR.match(document.text, link.target_span[1], link.span[1] - 1 - link.wiki)
+    return unquote(found[1]) if found else ""
+
+
+def can_spell(name: str) -> bool:
+    return [link.target for link in wiki_links(f"[[{name}]]")] == [name]
+
+
+def spelling_for(workspace: Workspace, mount: Mount, note: Entry) -> str | None:
+    """What a link in `mount` must say to lead to `note`, and to no rival."""
+    for name in filter(None, (note.name, workspace.mount_of(note).contents.stem(note))):
+        notes = lookup.resolve(workspace, name, mount)
+        if can_spell(name) and notes[:1] == [note] and not is_ambiguous(notes):
+            return name
+    return None
+
+
+def is_ambiguous(notes: list[Entry]) -> bool:
+    """A layered store can hold a fact and a procedure on one topic. A link means both."""
+    kinds = sorted(note.entry_type or "" for note in notes if note.dialect == "layered")
+    return len(notes) > 1 and (len(notes), kinds) != (2, ["fact", "sop"])
 
 
 def spellings(contents: Contents, note: Entry) -> set[str]:

@@ -1,12 +1,13 @@
 """Where things are in a file: spans of text, and the entries that they belong to."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
-from hme_ls.dialects import frontmatter
+from hme_ls.dialects import frontmatter, markdown
 from hme_ls.dialects.contents import Contents
 from hme_ls.dialects.document import Document
-from hme_ls.dialects.text import split_lines
+from hme_ls.dialects.text import slug, split_lines
 from hme_ls.model import Entry
 
 
@@ -47,9 +48,26 @@ def last_line(entry: Entry) -> int:
     return entry.line + max(len(split_lines(entry.source)) - 1, 0)
 
 
-def heading(contents: Contents, entry: Entry) -> Span:
-    """The line that stands for an entry: a note's `name:`, else its first line."""
+def headings(document: Document) -> Iterator[tuple[int, int, str]]:
+    """The line, level and title of each heading."""
+    prose, body = markdown.prose(document.text), frontmatter.read(document.text).body_offset
+    for number, (start, line) in enumerate(zip(document.line_starts, document.lines, strict=False)):
+        found = markdown.HEADING.match(line) if start >= body else None
+        if found and prose[start + found.start(1)] == "#" and (title := (found[2] or "").strip()):
+            yield number, len(found[1]), title
+
+
+def headings_of(contents: Contents, note: Entry) -> list[tuple[int, int, str]]:
+    found = headings(contents.document(note.path))
+    return [heading for heading in found if note.line <= heading[0] <= last_line(note)]
+
+
+def heading(contents: Contents, entry: Entry, anchor: str = "") -> Span:
+    """The line that stands for an entry: the `anchor`'s, its `name:`, or else its first."""
     document = contents.document(entry.path)
+    for line, _, title in headings_of(contents, entry) if anchor else ():
+        if slug(title) == slug(anchor):
+            return Span.of_lines(document, line)
     has_fields = entry.dialect == "notes" and entry.name is not None
     field = frontmatter.fields(document).get("name") if has_fields else None
     return Span.of_lines(document, field.start if field else entry.line)

@@ -9,7 +9,17 @@ from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 
 from hme_ls.api import Client
 from hme_ls.errors import InvalidParams
-from hme_ls.lsp import actions, commands, hover, sync  # noqa: F401 (they add their features)
+from hme_ls.lsp import (  # noqa: F401 (they add their features)
+    actions,
+    commands,
+    completion,
+    hover,
+    lens,
+    navigation,
+    rename,
+    symbols,
+    sync,
+)
 from hme_ls.lsp.publisher import Publisher
 from hme_ls.lsp.server import CONVERTER, FEATURES, Server
 

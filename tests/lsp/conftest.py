@@ -162,11 +162,14 @@ class Editor:
                 case _:
                     raise AssertionError(change)
 
-    def _edit(self, path, edits):
-        text = self.text(path)
+    def edited(self, text, edits):
         for edit in reversed(edits):
             start, end = (self._offset(text, edit["range"][key]) for key in ("start", "end"))
             text = text[:start] + edit["newText"] + text[end:]
+        return text
+
+    def _edit(self, path, edits):
+        text = self.edited(self.text(path), edits)
         if path in self.buffers:
             self.type(path, text)
         else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz
 
 from hme_ls.dialects.contents import stem
-from hme_ls.dialects.markdown import Link, wiki_links
+from hme_ls.dialects.markdown import Link
 from hme_ls.dialects.notes import INDEX_NAME, Notes
 from hme_ls.dialects.text import bare_name, composed, fold_name
 from hme_ls.engine import links, lookup
@@ -21,7 +21,7 @@ _MOST_SUGGESTIONS = 3
 def check(file: File) -> Iterator[Problem]:
     for link in links.links_in(file.contents, file.path):
         notes = lookup.resolve(file.workspace, link.target, file.mount) if link.wiki else []
-        if not link.wiki or len(notes) == 1 or _is_one_topic(notes) or _names_a_file(file, link):
+        if not link.wiki or (notes and not links.is_ambiguous(notes)) or _names_a_file(file, link):
             continue
         span, name = Span.between(file.document, *link.span), quoted(link.target)
         if notes:
@@ -36,7 +36,7 @@ def fixes(file: File, problem: Problem) -> Iterator[Fix]:
     span = problem.span.offsets(file.document)
     link = next(link for link in file.document.wiki_links if link.span == span)
     for note in problem.entries or suggestions(file, link.target):
-        if name := spelling_for(file, note):
+        if name := links.spelling_for(file.workspace, file.mount, note):
             text = Span.between(file.document, *link.target_span).replaced(file.document, name)
             yield Fix(f"Link to {quoted(name)}", {file.path: text})
     if not problem.entries:
@@ -51,15 +51,6 @@ def suggestions(file: File, name: str) -> list[Entry]:
     return list(alike)[:_MOST_SUGGESTIONS]
 
 
-def spelling_for(file: File, note: Entry) -> str | None:
-    """What a link in this file must say to lead to `note` alone."""
-    for name in filter(None, (note.name, file.workspace.mount_of(note).contents.stem(note))):
-        fits = [link.target for link in wiki_links(f"[[{name}]]")] == [name]
-        if fits and lookup.resolve(file.workspace, name, file.mount) == [note]:
-            return name
-    return None
-
-
 def _creation(file: File, name: str) -> Iterator[Fix]:
     workspace, scope = file.workspace, file.mount.place.scope
     home = file.mount if file.contents.index else workspace.notes(scope)
@@ -72,12 +63,6 @@ def _creation(file: File, name: str) -> Iterator[Fix]:
         draft.reindex(workspace.settings, lambda: lambda entry: (entry.created,))
     texts = {path: (edit.after or "").removeprefix("\ufeff") for path, edit in draft.edits.items()}
     yield Fix(f"Create the note {quoted(name)}", texts)
-
-
-def _is_one_topic(notes: list[Entry]) -> bool:
-    """A layered store can hold a fact and a procedure on one topic. A link means both."""
-    kinds = sorted(note.entry_type or "" for note in notes if note.dialect == "layered")
-    return len(notes) == 2 and kinds == ["fact", "sop"]
 
 
 def _names_a_file(file: File, link: Link) -> bool:

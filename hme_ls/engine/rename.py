@@ -1,0 +1,165 @@
+"""Renaming a note: new text for it and for all that names it. An editor applies the result."""
+
+import os
+import re
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from hme_ls.dialects import frontmatter, pointers, sidecars
+from hme_ls.dialects.contents import Contents, stem, unreadable
+from hme_ls.dialects.document import Document
+from hme_ls.dialects.layered import Layered
+from hme_ls.dialects.text import composed, free_stem, one_line, slug
+from hme_ls.engine import links, lookup
+from hme_ls.engine.links import Backlinks, Reference
+from hme_ls.engine.workspace import Mount, Workspace
+from hme_ls.errors import InvalidParams, Refusal
+from hme_ls.model import Entry
+
+_LONGEST_NAME = 200
+_FILE_NAME = re.compile(r"[^/\\]*\Z")
+
+
+class Renaming(NamedTuple):
+    texts: dict[str, str]
+    """By the files' present paths."""
+    moves: dict[str, str]
+
+
+def rename(
+    workspace: Workspace, backlinks: Backlinks, note: Entry, name: str, *, move_file: bool
+) -> Renaming:
+    name, contents = composed(name.strip()).removesuffix(".md"), workspace.mount_of(note).contents
+    _check(workspace, note, name)
+    path = _path_for(contents, note, name) if move_file and contents.stem(note) else note.path
+    plan = _Plan(workspace, note, name, path)
+    plan.relink(backlinks.references(workspace, note))
+    plan.rerelate()
+    if isinstance(contents, Layered):
+        plan.retitle(contents)
+    else:
+        plan.rename_field()
+    texts = {path: document.text for path, document in plan.documents.items()}
+    return Renaming(texts, {note.path: path} if path != note.path else {})
+
+
+def _check(workspace: Workspace, note: Entry, name: str) -> None:
+    if len(name) > _LONGEST_NAME or name != one_line(name) or not links.can_spell(name):
+        message = f"A name is one line of 1 to {_LONGEST_NAME} characters, without [, ], | or #."
+        raise InvalidParams(message)
+    contents = workspace.mount_of(note).contents
+    for path in contents.faults.keys() & contents.fixed_files:
+        raise unreadable(path, contents.faults[path])
+    # Even a loose namesake would take over some of this note's links, or lose some of its own.
+    for rival in (rival for mount in workspace for rival in mount.contents.namesakes(name)):
+        if rival.id != note.id:
+            message = f'That name is taken by "{lookup.label(rival)}" in {rival.path}.'
+            raise Refusal("name-taken", message, path=rival.path)
+
+
+def _path_for(contents: Contents, note: Entry, name: str) -> str:
+    folder, is_layered = os.path.dirname(note.path), isinstance(contents, Layered)
+    others = {*os.listdir(folder)} - {os.path.basename(note.path)} if os.path.isdir(folder) else ()
+    reserved = ("readme", "license", "index") if is_layered else ("memory",)
+    taken = {composed(stem(other)).lower() for other in others}.union(reserved)
+    is_usable = not is_layered and slug(name) == name.replace("_", "-")
+    return os.path.join(folder, free_stem(name if is_usable else slug(name), taken) + ".md")
+
+
+class _Plan:
+    def __init__(self, workspace: Workspace, note: Entry, name: str, path: str) -> None:
+        self.documents: dict[str, Document] = {}
+        self._workspace, self._note, self._name, self._path = workspace, note, name, path
+
+    def relink(self, references: Iterable[Reference]) -> None:
+        """This goes first, while the links are still where they were found."""
+        for document, group in groupby(references, lambda reference: reference.document):
+            parts: list[str] = []
+            done = 0
+            for (start, end), new in (c for found in group for c in self._respelled(found)):
+                parts += document.text[done:start], new
+                done = end
+            self._put(document.path, "".join(parts) + document.text[done:])
+
+    def _respelled(self, reference: Reference) -> list[tuple[tuple[int, int], str]]:
+        mount, document, link = reference
+        if link.wiki or link.label == "[L2]":
+            # A link that another note shares goes on meaning that one.
+            is_shared = len(links.follow(self._workspace, mount, document.path, link)) > 1
+            return [] if is_shared else [(link.target_span, self._name)]
+        changes = []
+        if document.path == mount.contents.index and link.label == self._note.name:
+            # The agent takes this label for the name.
+            start = link.span[0] + 1
+            changes.append(((start, start + len(link.label)), self._name))
+        if self._path != self._note.path:
+            target = document.text[slice(*link.target_span)]
+            file = pointers.link_target(os.path.basename(self._path))
+            changes.append((link.target_span, _FILE_NAME.sub(lambda _: file, target, count=1)))
+        return changes
+
+    def rerelate(self) -> None:
+        """Notes also name each other under `related`."""
+        for mount in self._workspace:
+            renamed = {
+                entry: related
+                for entry in mount.contents.entries.values()
+                if entry.related
+                and (related := [self._related(mount, name) for name in entry.related])
+                != list(entry.related)
+            }
+            if renamed and isinstance(mount.contents, Layered):
+                tables = self._tables(mount.contents)
+                for entry, related in renamed.items():
+                    table, key = _slot(mount.contents, entry)
+                    tables[table][key]["related"] = related
+                self._put_tables(mount.contents, tables)
+                continue
+            for entry, related in renamed.items():
+                document, value = self._document(entry.path), {"related": related}
+                is_on_top = "related" in frontmatter.fields(document)
+                places = (value, {}) if is_on_top else ({}, value)
+                self._put(entry.path, frontmatter.edited(document, *places))
+
+    def _related(self, mount: Mount, name: str) -> str:
+        return self._name if lookup.resolve(self._workspace, name, mount) == [self._note] else name
+
+    def rename_field(self) -> None:
+        document = self._document(self._note.path)
+        if "name" in frontmatter.fields(document) or stem(self._path) != self._name:
+            self._put(document.path, frontmatter.edited(document, {"name": self._name}))
+
+    def retitle(self, contents: Layered) -> None:
+        note, document = self._note, self._document(self._note.path)
+        is_fact = note.entry_type == "fact"
+        marker = "## " if is_fact else "# "
+        filled = (n for n in range(note.line, len(document.lines)) if document.lines[n].strip())
+        line = next(filled, note.line)
+        has_title = "".join(document.lines[line : line + 1]).startswith(marker)
+        self._put(note.path, document.spliced(line, line + has_title, [marker + self._name]))
+        if note.meta:
+            tables, (table, old) = self._tables(contents), _slot(contents, note)
+            new = self._name if is_fact else stem(self._path)
+            tables[table] = {new if key == old else key: v for key, v in tables[table].items()}
+            self._put_tables(contents, tables)
+
+    def _tables(self, contents: Layered) -> dict[str, Any]:
+        return sidecars.decode(self._document(contents.meta))
+
+    def _put_tables(self, contents: Layered, tables: dict[str, Any]) -> None:
+        self._put(contents.meta, sidecars.encode(tables, contents.document(contents.meta)))
+
+    def _document(self, path: str) -> Document:
+        mount = next(mount for mount in self._workspace if path in mount.contents.documents)
+        return self.documents.get(path) or mount.contents.documents[path]
+
+    def _put(self, path: str, text: str) -> None:
+        if text != self._document(path).text:
+            self.documents[path] = Document(path, text)
+
+
+def _slot(contents: Layered, note: Entry) -> tuple[str, str]:
+    """A note's table in the meta file, and its key there."""
+    kind, _, key = contents.usage_key(note).partition(":")
+    return f"{kind}s", key
