@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 import psutil
 
-from benchmarks import editing, fairness, features, footprint, pages, report, sidecar
+from benchmarks import dsh, editing, fairness, features, footprint, pages, report, sidecar
 from benchmarks.client import Failure
 from benchmarks.figures import Gap, Pause, Result, Results
 from benchmarks.rig import Rig, scratch
@@ -35,6 +35,7 @@ BENCHMARKS: dict[str, Benchmark] = {
         features.mcp,
         features.commands,
         features.language,
+        dsh.dsh,
     ]
 }
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks.editing import Editor
 from benchmarks.figures import Figure, Results, timed
 from benchmarks.rig import Rig
-from benchmarks.sidecar import time_recall, warm
+from benchmarks.sidecar import index, warm
 
 _LIMIT = 50
 _BETWEEN_REQUESTS = 0.01
@@ -24,12 +24,12 @@ def fairness(rig: Rig) -> Results:
             running = pool.submit(job)
             while not (recalls and running.done()):
                 hovers.append(timed(editor.hover))
-                recalls.append(time_recall(agent, small.query()))
+                recalls.append(timed(agent.call, "recall", query=small.query()))
                 time.sleep(_BETWEEN_REQUESTS)
             running.result()
         yield Figure(f"Slowest hover during {during}", max(hovers)).under(_LIMIT)
         yield Figure(f"Slowest recall during {during}", max(recalls)).under(_LIMIT)
 
     editor.hover()
-    yield from slowest(lambda: time_recall(worker, large.query()), "another client's cold index")
+    yield from slowest(lambda: index(worker, large), "another client's cold index")
     yield from slowest(lambda: worker.call("memory/maintain"), "another client's upkeep")

@@ -188,7 +188,7 @@ def _tools(visit: Visit, use: Callable[[str, dict[str, Any]], tuple[bool, str]])
     call("memory_promote", topic=visit.id)
     visit.purge()
     candidate = visit.retry()
-    for tool in ["activate", "list", "stats", "index", "maintain", "pending"]:
+    for tool in ["list", "stats", "index", "maintain", "pending"]:
         call(f"memory_{tool}")
     call("memory_accept", name=candidate, topic=name)
     visit.purge(name=name)

@@ -17,18 +17,15 @@ N_LOG_N = round(10 * math.log(10_000) / math.log(1000), 1)
 SIZES = (1000, 10_000)
 
 
-def time_recall(client: Client, query: str) -> float:
-    def ask() -> None:
-        if not client.call("recall", query=query)["hits"]:
-            raise Failure(f"recall found nothing for {query!r}")
-
-    return timed(ask)
+def index(client: Client, project: Project) -> None:
+    """Have the store read and indexed, and make sure that recall works in it."""
+    if not client.call("recall", query=project.texts[0][:100])["hits"]:
+        raise Failure("recall does not find an entry by its own text")
 
 
 def warm(rig: Rig, project: Project) -> Client:
-    """A client whose store has been read and indexed."""
     client = rig.attach(project)
-    time_recall(client, project.texts[0][:100])
+    index(client, project)
     return client
 
 
