@@ -45,16 +45,20 @@ def measure(names: list[str], seed: str, marksman: str | None) -> Iterator[Resul
         try:
             with scratch(seed, marksman) as rig:
                 yield from BENCHMARKS[name](rig)
-        except Failure as failure:
+        except (Failure, OSError) as failure:
             yield Gap(name, str(failure), is_failure=True)
 
     queue = [(0.0, name, in_scratch(name)) for name in names]
-    for due, name, results in queue:
+    while queue:
+        # A paused benchmark waits at the front, and goes on in the first gap after it is due.
+        job = next((job for job in queue if job[0] <= time.monotonic()), queue[0])
+        queue.remove(job)
+        due, name, results = job
         time.sleep(max(due - time.monotonic(), 0))
         start = time.monotonic()
         for result in results:
             if isinstance(result, Pause):
-                queue.append((time.monotonic() + result.seconds, name, results))
+                queue.insert(0, (time.monotonic() + result.seconds, name, results))
                 break
             yield result
         print(f"({name}: {time.monotonic() - start:.0f} s)", file=sys.stderr)

@@ -7,12 +7,8 @@ FOLDER holds .jsonl files with one store a line:
 """
 
 import argparse
-import asyncio
 import json
-import os
-import re
 import sqlite3
-import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -20,7 +16,9 @@ from statistics import fmean
 
 from rank_bm25 import BM25Okapi
 
-from tests.support import HME_LS, RpcClient
+from benchmarks import pages, report
+from benchmarks.prose import plain_words
+from benchmarks.rig import scratch
 
 TOP = 5
 
@@ -29,35 +27,21 @@ Ranker = Callable[[list[str], list[str]], list[list[int]]]
 
 
 def hme_ls(texts: list[str], queries: list[str]) -> list[list[int]]:
-    with tempfile.TemporaryDirectory() as scratch:
-        home, workspace = Path(scratch).resolve() / "home", Path(scratch).resolve() / "workspace"
-        archive = workspace / ".dsh" / "hme" / "archive.md"
-        home.mkdir()
-        archive.parent.mkdir(parents=True)
+    with scratch(seed="1") as rig:
+        project = rig.project("hme", 0)
         facts = "".join(f"{' '.join(text.splitlines())} §\n" for text in texts)
-        archive.write_text(f"## Facts\n{facts}", encoding="utf-8")
-        return asyncio.run(_recall(home, workspace, queries))
-
-
-async def _recall(home: Path, workspace: Path, queries: list[str]) -> list[list[int]]:
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("DSH_")}
-    environment |= {"HOME": str(home), "USERPROFILE": str(home)}
-    client = await RpcClient.spawn([*HME_LS, "serve", "--no-daemon"], env=environment)
-    try:
-        await client.request(
-            "initialize", processId=None, rootUri=workspace.as_uri(), capabilities={}
-        )
-        replies = [await client.request("recall", query=query, limit=TOP) for query in queries]
-    finally:
-        await client.close()
+        project.sample.write_text(f"## Facts\n{facts}", encoding="utf-8")
+        (project.store / "MEMORY.md").unlink()
+        client = rig.attach(project)
+        replies = [client.call("recall", query=query, limit=TOP) for query in queries]
     return [[hit["line"] - 1 for hit in reply["hits"]] for reply in replies]  # 0 is the heading.
 
 
 def plain_bm25(texts: list[str], queries: list[str]) -> list[list[int]]:
-    ranker = BM25Okapi([_words(text) for text in texts])
+    ranker = BM25Okapi([plain_words(text) for text in texts])
     rankings = []
     for query in queries:
-        scores = ranker.get_scores(_words(query))
+        scores = ranker.get_scores(plain_words(query))
         best = (-scores).argsort(kind="stable")[:TOP]
         rankings.append(best[scores[best] > 0].tolist())
     return rankings
@@ -68,12 +52,8 @@ def fts5(texts: list[str], queries: list[str]) -> list[list[int]]:
         database.execute("CREATE VIRTUAL TABLE entries USING fts5(text, tokenize=porter)")
         database.executemany("INSERT INTO entries(rowid, text) VALUES (?, ?)", enumerate(texts))
         select = "SELECT rowid FROM entries WHERE entries MATCH ? ORDER BY rank LIMIT ?"
-        matches = [" OR ".join(f'"{word}"' for word in _words(query) or [""]) for query in queries]
+        matches = ['"' + '" OR "'.join(plain_words(query)) + '"' for query in queries]
         return [[row for (row,) in database.execute(select, (match, TOP))] for match in matches]
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
 
 
 RANKERS: dict[str, Ranker] = {"hme-ls": hme_ls, "rank-bm25": plain_bm25, "SQLite FTS5": fts5}
@@ -98,15 +78,19 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    paths = sorted(folder.glob("*.jsonl"))
+    parser.add_argument("--publish", action="store_true", help="rewrite docs/recall.md")
+    options = parser.parse_args()
+    paths = sorted(options.folder.glob("*.jsonl"))
     if not paths:
-        parser.error(f"{folder} holds no .jsonl file")
-    print(f"| Recall@{TOP}, % |", " | ".join(path.stem for path in paths), "|")
-    print("|---|" + "--:|" * len(paths))
-    for name, ranker in RANKERS.items():
-        cells = [f"{100 * recall_at_top(ranker, path):.1f}" for path in paths]
-        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+        parser.error(f"{options.folder} holds no .jsonl file")
+    rows = [
+        [name, *(f"{100 * recall_at_top(ranker, path):.1f}" for path in paths)]
+        for name, ranker in RANKERS.items()
+    ]
+    header = [f"Recall@{TOP}, %", *(path.stem for path in paths)]
+    print(table := report.table(header, rows, "l" + "r" * len(paths)))
+    if options.publish:
+        pages.fill("recall.md", quality=table)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def cells(figure: Figure) -> list[str]:
     times, bound = f"{number(figure.ratio)}×", f"{figure.bound:,g}"
     better = "faster" if figure.unit == "ms" else "smaller"
     comparison = {
-        "faster": [peer, f"{times} {better}", f"{bound}× {better}"],
+        "faster": [peer, f"{times} {better}", f"{bound}× {better}".removeprefix("1× ")],
         "within": [peer, times, f"within {bound}×"],
         "under": ["", "", f"under {bound} {figure.unit}"],
     }[figure.rule]

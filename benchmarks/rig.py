@@ -20,7 +20,7 @@ from benchmarks.stores import Project
 HME_LS = str(Path(sysconfig.get_path("scripts"), "hme-ls"))
 PYTHON_PASS = [sys.executable, "-c", "pass"]
 _AGENT = {"experimental": {"hme": {"editor": False}}}
-_PATIENCE = 300
+_PATIENCE = 600
 
 
 @dataclass
