@@ -1,6 +1,5 @@
 """Following links, forwards to a note and backwards to the files that mention it."""
 
-import os
 import re
 import threading
 from bisect import bisect_left
@@ -13,11 +12,12 @@ from hme_ls.dialects import layered_index
 from hme_ls.dialects.contents import Contents, stem
 from hme_ls.dialects.document import Document
 from hme_ls.dialects.layered import Layered
-from hme_ls.dialects.markdown import Link, file_links, wiki_links
+from hme_ls.dialects.markdown import FILE_LINK, Link, file_target, wiki_links
 from hme_ls.dialects.notes import Notes
 from hme_ls.dialects.pointers import target_key
 from hme_ls.dialects.text import bare_name
 from hme_ls.engine import lookup, spans
+from hme_ls.engine.passages import by_passage
 from hme_ls.engine.spans import Span
 from hme_ls.engine.workspace import Mount, Workspace
 from hme_ls.model import Entry
@@ -139,8 +139,8 @@ def spelling_for(workspace: Workspace, mount: Mount, note: Entry) -> str | None:
 
 def is_ambiguous(notes: list[Entry]) -> bool:
     """A layered store can hold a fact and a procedure on one topic. A link means both."""
-    kinds = sorted(note.entry_type or "" for note in notes if note.dialect == "layered")
-    return len(notes) > 1 and (len(notes), kinds) != (2, ["fact", "sop"])
+    kinds = (note.entry_type for note in notes if note.dialect == "layered")
+    return len(notes) > 2 or (len(notes) == 2 and set(kinds) != {"fact", "sop"})
 
 
 def spellings(contents: Contents, note: Entry) -> set[str]:
@@ -151,12 +151,19 @@ def spellings(contents: Contents, note: Entry) -> set[str]:
 def mentions(document: Document) -> tuple[str, ...]:
     """Keys for all that a file may be naming. It errs towards more, so it parses little."""
     if (known := _mentions.get(document)) is None:
-        known = _mentions[document] = tuple(set(map(bare_name, _names(document))))
+        keys = set[str]().union(*(found for _, found in _keys(document)))
+        if document.path.endswith("index.txt"):
+            keys.update(map(bare_name, _LABEL.findall(document.text)))
+        known = _mentions[document] = tuple(keys)
     return known
 
 
-def _names(document: Document) -> Iterator[str]:
-    text = document.text
+@by_passage
+def _keys(text: str) -> tuple[str, ...]:
+    return tuple(map(bare_name, set(_names(text))))
+
+
+def _names(text: str) -> Iterator[str]:
     for target in _WIKI_TARGET.findall(text):
         yield target.rstrip("\\")
         if "#" in target:
@@ -167,10 +174,8 @@ def _names(document: Document) -> Iterator[str]:
         backwards = _NAME_BACKWARDS.match(text[max(end - 100, 0) : end][::-1])
         run = backwards[0][::-1] if backwards else ""
         yield from (run[word.start() :] for word in _WORD_START.finditer(run))
-    if "](" in text:
-        yield from (stem(target_key(link.target)) for link in file_links(text))
-    if os.path.basename(document.path) == "index.txt":
-        yield from _LABEL.findall(text)
+    for link in FILE_LINK.finditer(text) if "](" in text else ():
+        yield stem(target_key(file_target(link)))
 
 
 def changed_files(before: Workspace | None, after: Workspace) -> Iterator[tuple[str, str]]:

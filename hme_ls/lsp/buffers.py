@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pygls.uris import to_fs_path
 
 from hme_ls.dialects.document import BOM, Document
-from hme_ls.dialects.text import split_lines
 
 
 class Buffer(NamedTuple):
@@ -24,11 +23,12 @@ Buffers = Mapping[str, Buffer]
 
 def is_saved(text: str, saved: Document | None) -> bool:
     """Editors drop the byte order mark and even out line ends without calling that a change."""
-    return saved is not None and _bare_lines(text.removeprefix(BOM)) == _bare_lines(saved.text)
+    return saved is not None and _evened(text.removeprefix(BOM)) == _evened(saved.text)
 
 
-def _bare_lines(text: str) -> list[str]:
-    return [line.rstrip("\r\n") for line in split_lines(text)]
+def _evened(text: str) -> str:
+    even = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return even.removesuffix("\n")
 
 
 def path_of(uri: str) -> str | None:

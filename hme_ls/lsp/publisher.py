@@ -42,12 +42,14 @@ class Publisher:
         self._published: dict[str, list[types.Diagnostic]] = {}
         self._buffers: Buffers = {}
         self._shown: dict[View, Workspace] = {}
+        self._surveyed: dict[View, Workspace] = {}
+        """The states up to which every change is accounted for in `_waiting`."""
         self._setup: dict[str, list[Problem]] = {}
         self._searched: list[str] | None = None
         self._uncompared: dict[View, float] = {}
         """When each view that has changed is due for a comparison."""
         self._comparisons: list[Future[set[str]]] = []
-        self._comparer = ThreadPoolExecutor(1, "compare")
+        self._background = ThreadPoolExecutor(1, "editor-background")
         threading.Thread(target=self._run, name="diagnostics", daemon=True).start()
         ls.client.watchers.append(self._heard)
 
@@ -77,28 +79,38 @@ class Publisher:
                 _logger.exception("diagnostics could not be brought up to date")
                 pause = _POLL_SECONDS
             self._wake.wait(pause)
-        self._comparer.shutdown(wait=False, cancel_futures=True)
+        self._background.shutdown(wait=False, cancel_futures=True)
 
     def _survey(self) -> None:
         """Answer what was typed, and find out which other files need a check."""
         views = self._ls.views
-        typed = [self._typed.pop() for _ in range(len(self._typed))]
-        self._buffers = self._ls.buffers
+        typed = {self._typed.pop() for _ in range(len(self._typed))}
+        before, self._buffers = self._surveyed, self._ls.buffers
+        # A keystroke is answered from what we have. Only then is the disk asked for news.
+        self._shown = early = {view: view.shown(self._buffers) for view in before}
+        answered = {path for path in typed if any(shown.owner(path) for shown in early.values())}
+        for path in answered:
+            self._publish(path, always=True)
         for path in self._buffers:
             views.of(path)
         saved = {view: view.refresh() for view in views.all()}
-        before, self._shown = self._shown, {view: view.shown(self._buffers) for view in saved}
+        self._shown = {view: view.shown(self._buffers) for view in saved}
         self._survey_setup(saved.values())
-        for path in typed:
+        for path in typed - answered:
             self._publish(path, always=True)
         if before.keys() != self._shown.keys():
             self._waiting.update(self._published)
         for view, shown in self._shown.items():
             if affected := view.checker.affected(before.get(view), shown):
-                self._waiting |= affected
+                is_news = view not in early or not _is_same(early[view], shown)
+                self._waiting |= affected if is_news else affected - answered
                 size = sum(len(mount.contents.entries) for mount in shown)
                 pause = _PAUSE_SECONDS + size * _PAUSE_PER_ENTRY
                 self._uncompared[view] = time.monotonic() + pause
+                if self._buffers:
+                    # The next hover will ask what the agent sees, and then finds it ready.
+                    self._background.submit(snapshot.visible_ids, saved[view])
+        self._surveyed = self._shown
 
     def _survey_setup(self, saved: Collection[Workspace]) -> None:
         """From the saved files: an editor can read one that the agent cannot."""
@@ -131,16 +143,10 @@ class Publisher:
         now = time.monotonic()
         for view in [view for view, due in self._uncompared.items() if due <= now]:
             del self._uncompared[view]
-            self._comparisons.append(comparison := self._comparer.submit(self._compare, view))
-            comparison.add_done_callback(lambda _: self._wake.set())
+            if shown := self._shown.get(view):
+                self._comparisons.append(self._background.submit(view.checker.compare, shown))
+                self._comparisons[-1].add_done_callback(lambda _: self._wake.set())
         return min([_POLL_SECONDS, *(due - now for due in self._uncompared.values())])
-
-    def _compare(self, view: View) -> set[str]:
-        if (shown := self._shown.get(view)) is None:
-            return set()
-        # The next hover will ask what the agent sees, and then finds it ready.
-        snapshot.sections(view.saved)
-        return view.checker.compare(shown)
 
     def _publish(self, path: str, *, always: bool = False) -> None:
         if not self._shown:
@@ -161,3 +167,7 @@ class Publisher:
         self._published.pop(path, None)
         if found:
             self._published[path] = found
+
+
+def _is_same(one: Workspace, other: Workspace) -> bool:
+    return (one.mounts, one.settings) == (other.mounts, other.settings)

@@ -27,7 +27,9 @@ class View:
 
     def __init__(self, client: Client, root: str | None, place: Place | None) -> None:
         self.checker = Checker()
-        self._client, self._root, self._place = client, root, place
+        self._client, self._place = client, place
+        # Some editors give a lone file as the root.
+        self._root = os.path.dirname(root) if root and os.path.isfile(root) else root
         self._opened: tuple[float, Workspace] | None = None
         self._overlay: tuple[Workspace, set[str], Workspace] | None = None
 
@@ -68,7 +70,8 @@ class View:
         workspace = self._client.workspace(Params(workspace=self._root))
         if self._place and workspace.settings.enabled:
             workspace = loose.joined(workspace, self._place)
-        workspace = workspace.refreshed(*buffers)
+        # The editor did not write the files itself, so it is told of the change like any other.
+        workspace = replace(workspace.refreshed(*buffers), client=None)
         return workspace.guarding(
             path
             for path, buffer in buffers.items()

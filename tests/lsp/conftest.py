@@ -1,6 +1,7 @@
 """An editor for the real process. It counts columns and applies edits without the server's code."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -98,7 +99,9 @@ class Editor:
         def shown():
             params = self.published().get(path)
             if params and self.versions.get(path) in (None, params.get("version")):
-                return [(d["code"], self.covered(path, d["range"])) for d in params["diagnostics"]]
+                with suppress(IndexError):  # They are for a longer text that the file had before.
+                    found = params["diagnostics"]
+                    return [(d["code"], self.covered(path, d["range"])) for d in found]
             return None
 
         try:

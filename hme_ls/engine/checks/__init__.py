@@ -59,7 +59,7 @@ def _check(workspace: Workspace, paths: set[str] | None) -> list[Problem]:
     known = {path for mount in workspace for path in mount.contents.documents}
     chosen, checker = known if paths is None else known & paths, Checker()
     if chosen:
-        checker.compare(workspace)
+        checker.compare(workspace, paths)
     problems = [problem for path in sorted(chosen) for problem in checker.check(workspace, path)]
     return problems + [p for p in check_setup(workspace) if paths is None or p.path in paths]
 

@@ -1,6 +1,6 @@
 """Running every check on a file, and knowing which files a change can affect."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from weakref import WeakKeyDictionary
 
 from hme_ls.dialects import credentials
@@ -45,9 +45,9 @@ class Checker:
         file = file_at(workspace, path)
         return _reported(workspace, self._problems(file)) if file else []
 
-    def compare(self, workspace: Workspace) -> set[str]:
+    def compare(self, workspace: Workspace, paths: Collection[str] | None = None) -> set[str]:
         """Look for near-duplicates anew, and name the files that had or have one."""
-        old, self._pairs = self._pairs, likeness.find_pairs(workspace)
+        old, self._pairs = self._pairs, likeness.find_pairs(workspace, paths)
         return {pair.older.path for pair in (*old.values(), *self._pairs.values())}
 
     def affected(self, before: Workspace | None, after: Workspace) -> set[str]:

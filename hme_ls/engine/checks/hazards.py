@@ -6,11 +6,19 @@ from hme_ls.dialects import credentials
 from hme_ls.dialects.document import Document
 from hme_ls.dialects.markdown import CONFLICT_MARKER
 from hme_ls.engine.checks.problem import File, Fix, Problem
+from hme_ls.engine.passages import by_passage
 from hme_ls.engine.spans import Span
 
 
+@by_passage
+def _may_hold_secret(text: str) -> bool:
+    """A key takes several lines, which may lie in two passages."""
+    return "PRIVATE KEY" in text or bool(credentials.find(text))
+
+
 def check(document: Document) -> Iterator[Problem]:
-    for secret in credentials.find(document.text):
+    is_suspect = any(may for _, may in _may_hold_secret(document))
+    for secret in credentials.find(document.text) if is_suspect else ():
         message = f"This looks like {secret.kind}. Revoke it, and note only where it is kept."
         span = Span.between(document, secret.start, secret.end)
         yield Problem(document.path, span, "secret", message)

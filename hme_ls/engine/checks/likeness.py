@@ -1,8 +1,10 @@
 """Entries that say nearly what a newer one says."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
+from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine import duplicates, spans
 from hme_ls.engine.checks.problem import File, Fix, Problem, quoted
 from hme_ls.engine.duplicates import Pair
@@ -11,16 +13,36 @@ from hme_ls.engine.workspace import Workspace
 from hme_ls.model import Entry
 
 _SHORT_LINE = 80
+_FEW = 0.05
+"""Below this share of all entries, asking for each is quicker than comparing all."""
 
 
-def find_pairs(workspace: Workspace) -> dict[str, Pair]:
-    """By the older entry's id, its closest pair. This reads every entry, and loads NumPy."""
-    if "near-duplicate" in workspace.settings.disabled_diagnostics:
+def find_pairs(workspace: Workspace, paths: Collection[str] | None = None) -> dict[str, Pair]:
+    """By the older entry's id, its closest pair: for every file, or at least for `paths`."""
+    total = sum(len(mount.contents.entries) for mount in workspace)
+    if total < 2 or "near-duplicate" in workspace.settings.disabled_diagnostics:
         return {}
-    if sum(len(mount.contents.entries) for mount in workspace) < 2:
-        return {}
+    chosen = [
+        e for m in workspace for path in paths or () for e in m.contents.by_file.get(path, ())
+    ]
+    if paths is not None and len(chosen) < total * _FEW:
+        workspace = _around(workspace, chosen)
     pairs = reversed(duplicates.similar(workspace, NEAR_DUPLICATE))
     return {p.older.id: p for p in pairs if _stands_alone(p.older) and _stands_alone(p.newer)}
+
+
+def _around(workspace: Workspace, entries: list[Entry]) -> Workspace:
+    """A view that lists only `entries` and those that the search indexes find alike."""
+    indexes = [mount.indexer.index() for mount in workspace if mount.contents.entries and entries]
+    alike = (
+        id for e in entries for index in indexes for id, _ in index.similar(e.text, NEAR_DUPLICATE)
+    )
+    mounts = {tag: m._replace(contents=m.contents.draft()) for tag, m in workspace.mounts.items()}
+    for mount in mounts.values():
+        mount.contents.by_file = {}
+    for entry in filter(None, map(workspace.get, sorted({*alike, *(e.id for e in entries)}))):
+        mounts[entry.id[:TAG_LENGTH]].contents.by_file.setdefault(entry.path, []).append(entry)
+    return replace(workspace, mounts=mounts)
 
 
 def _stands_alone(entry: Entry) -> bool:

@@ -16,9 +16,10 @@ from hme_ls.engine.spans import Span
 
 
 def check_pointers(file: File) -> Iterator[Problem]:
-    contents = file.contents
+    contents, root = file.contents, file.mount.place.root + os.sep
     for link in links.links_in(contents, file.path) if file.path == contents.index else ():
-        if link.wiki or links.follow(file.workspace, file.mount, file.path, link):
+        is_plain = root + link.target in contents.documents
+        if link.wiki or is_plain or links.follow(file.workspace, file.mount, file.path, link):
             continue
         if _is_dead(contents, link) if isinstance(contents, Notes) else not contents.faults:
             message = f"This points to {quoted(link.target)}, which does not exist."
@@ -32,11 +33,10 @@ def _is_dead(notes: Notes, link: Link) -> bool:
     key = pointers.target_key(link.target)
     if key.startswith((".", "/", "~", "$")) or "/." in key:
         return False
+    if _is_dead not in notes.memo:
+        notes.memo[_is_dead] = set(map(os.path.dirname, (notes.index, *notes.documents)))
     path = os.path.join(notes.place.root, *key.split("/"))
-    folder = os.path.join(os.path.dirname(path), "")
-    if not any(known.startswith(folder) for known in (notes.index, *notes.documents)):
-        return False
-    return not os.path.lexists(path)
+    return os.path.dirname(path) in notes.memo[_is_dead] and not os.path.lexists(path)
 
 
 def pointer_fixes(file: File, problem: Problem) -> Iterator[Fix]:

@@ -1,6 +1,7 @@
 """Files at or over their caps."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from hme_ls.dialects.text import utf16_length
 from hme_ls.engine import caps, lookup
@@ -12,6 +13,7 @@ from hme_ls.model import Entry, Gauge
 
 NEARLY_FULL = 0.8
 NOUNS = {"core": "core", "archive": "archive", "note": "index"}
+_MOST_AT_ONCE = 200
 _CONSEQUENCES = {
     "core": "The agent does not see the facts from here on.",
     "archive": "Nothing can be added until it shrinks.",
@@ -50,7 +52,7 @@ def fixes(file: File, problem: Problem) -> Iterator[Fix]:
             yield Fix(f"Remove the little-used {quoted(fact.text)}", {file.path: text})
         return
     goal = gauge.limit if gauge.used > gauge.limit else int(gauge.limit * NEARLY_FULL) - 1
-    if coldest := tuple(_coldest(file, heat, gauge, gauge.used - goal)):
+    if coldest := tuple(islice(_coldest(file, heat, gauge, gauge.used - goal), _MOST_AT_ONCE)):
         what = f"{len(coldest)} coldest entries"
         what = what if coldest[1:] else f"coldest entry, {quoted(lookup.label(coldest[0]))}"
         yield Fix(f"Archive the {what}", archives=coldest)

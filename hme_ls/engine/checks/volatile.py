@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from hme_ls.dialects import frontmatter, markdown
 from hme_ls.dialects.document import Document
 from hme_ls.engine.checks.problem import Problem
+from hme_ls.engine.passages import by_passage
 from hme_ls.engine.spans import Span
 
 _FLAGS = re.ASCII | re.IGNORECASE
@@ -46,18 +47,24 @@ _QUOTATION = re.compile(r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|«[^»\n]*»
 _CONTEXT = 300
 
 
-def check(document: Document) -> Iterator[Problem]:
-    text, lowered = document.text, document.text.lower()
-    found = [
-        (advice, match.span("it"))
+@by_passage
+def _scan(text: str) -> list[tuple[str, int, int]]:
+    lowered = text.lower()
+    return [
+        (advice, *match.span("it"))
         for advice, hints, pattern in _PATTERNS
         if any(map(lowered.__contains__, hints))
         for match in pattern.finditer(text)
     ]
+
+
+def check(document: Document) -> Iterator[Problem]:
+    text = document.text
+    found = [(what, at + a, at + b) for at, spans in _scan(document) for what, a, b in spans]
     if not found:
         return
     prose, body = markdown.prose(text), frontmatter.read(text).body_offset
-    for advice, (start, end) in found:
+    for advice, start, end in found:
         span = Span.between(document, start, end)
         before = min(span.column, _CONTEXT)
         around = document.lines[span.line][span.column - before : span.end_column + _CONTEXT]

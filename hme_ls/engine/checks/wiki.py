@@ -14,14 +14,18 @@ from hme_ls.engine.checks.problem import File, Fix, Problem, quoted
 from hme_ls.engine.spans import Span
 from hme_ls.errors import Refusal
 from hme_ls.model import Entry
+from hme_ls.storage import files
 
 _MOST_SUGGESTIONS = 3
 
 
 def check(file: File) -> Iterator[Problem]:
-    for link in links.links_in(file.contents, file.path):
-        notes = lookup.resolve(file.workspace, link.target, file.mount) if link.wiki else []
-        if not link.wiki or (notes and not links.is_ambiguous(notes)) or _names_a_file(file, link):
+    found = [link for link in links.links_in(file.contents, file.path) if link.wiki]
+    targets = {link.target for link in found}
+    resolved = {name: lookup.resolve(file.workspace, name, file.mount) for name in targets}
+    for link in found:
+        notes = resolved[link.target]
+        if (notes and not links.is_ambiguous(notes)) or _names_a_file(file, link):
             continue
         span, name = Span.between(file.document, *link.span), quoted(link.target)
         if notes:
@@ -56,8 +60,9 @@ def _creation(file: File, name: str) -> Iterator[Fix]:
     home = file.mount if file.contents.index else workspace.notes(scope)
     draft = home.contents.draft(workspace.now)
     try:
+        files.resolve(home.place.root, home.place.fence)
         draft.add(Entry(tier="note", text="", name=composed(name), created=workspace.now))
-    except Refusal:
+    except (Refusal, files.Unreadable):
         return
     if not isinstance(draft, Notes):
         draft.reindex(workspace.settings, lambda: lambda entry: (entry.created,))

@@ -1,0 +1,129 @@
+"""Each quick fix: what it writes, and that the problem is gone afterwards."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from hme_ls.engine.checks import LEVELS
+from tests.lsp.conftest import path_of
+from tests.support.memory import options, put, read
+from tests.support.samples import LAYERED
+
+TOKEN = "ghp_" + "a1" * 18
+LONG = "The build needs seven flags and two environment variables before it will link at all"
+CONFLICT = "<<<<<<< HEAD\r\nA\r\n=======\r\nB\r\n>>>>>>> x"
+INDEX = "- [N](n.md)\n- [D](deploy-steps.md)\n- [U](user_a.md)\n- [P](project_a.md)\n"
+OTHERS = {"deploy-steps.md": "One", "user_a.md": "Two", "project_a.md": "---\nname: p\n---\nSix"}
+
+
+class Case(NamedTuple):
+    code: str
+    marked: str
+    title: str
+    text: str
+    fixed: str
+    file: str = "n.md"
+
+
+CASES = [
+    Case("broken-link", "[[deploy-stps#a|b]]", "Link to", "😀 {}", "😀 [[deploy-steps#a|b]]"),
+    Case("ambiguous-link", "[[a]]", 'Link to "p"', "{}\r\n", "[[p]]\r\n"),
+    Case("secret", TOKEN, "Replace", "Use {} here", "Use [redacted] here"),
+    Case("merge-conflict", CONFLICT, "Keep both", "{}\r\nC\r\n", "A\r\nB\r\nC\r\n"),
+    Case("merge-conflict", CONFLICT, "Keep the second", "C\r\n{}", "C\r\nB\r\n"),
+    Case("frontmatter", "x: a: b", "Quote", "---\n{}\n---\n", '---\nx: "a: b"\n---\n'),
+    Case("frontmatter", "#1", "Quote", "---\nname: n {}\n---\n", '---\nname: "n #1"\n---\n'),
+    Case("frontmatter", "name: p", "Name it", "---\n{}\n---\n", '---\nname: "n"\n---\n'),
+    Case("dead-pointer", "[G](g.md)", "Remove", INDEX + "- {} — x\n", INDEX, "MEMORY.md"),
+    Case("dead-pointer", "[G](g.md)", "Remove", INDEX + "See {}", INDEX + "See G", "MEMORY.md"),
+    Case(
+        "dead-pointer",
+        "[S](deploy_step.md)",
+        "Point to",
+        INDEX + "{}",
+        INDEX + "[S](deploy-steps.md)",
+        "MEMORY.md",
+    ),
+]
+
+
+async def test_fixes_that_edit_the_buffer(edit, store):
+    folder = store("notes", {"MEMORY.md": INDEX, "n.md": "Text"} | OTHERS)
+    editor = await edit()
+    for case in CASES:
+        path = editor.open(folder / case.file, case.text.format(case.marked))
+        await editor.expect(path, (case.code, case.marked))
+        await editor.act(path, case.marked, case.title)
+        assert editor.text(path) == case.fixed
+        await editor.expect(path)
+        editor.close(path)
+
+
+async def test_create_the_note_and_list_another(edit, store):
+    folder = store("notes", {"MEMORY.md": "# Index", "n.md": "[[新 note]] and [[../x]]\n"})
+    editor = await edit()
+    note = editor.open(folder / "n.md")
+    await editor.act(note, "and", "Add its pointer")
+    for link in ("[[新 note]]", "[[../x]]"):
+        await editor.act(note, link, "Create the note")
+    await editor.expect(note)
+    assert re.findall(r"\((.*)\)", read(folder / "MEMORY.md")) == ["n.md", "新-note.md", "x.md"]
+    assert (await editor.request("memory/check"))["problems"] == []
+
+
+async def test_no_note_is_created_through_a_link_out_of_the_project(edit, store, tmp_path):
+    core = store("hme", {"MEMORY.md": "[[new]] §\n"}) / "MEMORY.md"
+    (outside := tmp_path / "outside").mkdir()
+    core.with_name("notes").symlink_to(outside, target_is_directory=True)
+    editor = await edit()
+    assert await editor.actions(core, "[[new]]", only="quickfix") == {}
+
+
+async def test_fixes_in_a_layered_store(edit, store):
+    folder = store("layered", LAYERED | {"sops/use.md": "# Use\n[[queues]]\n"})
+    editor = await edit(options=options("layered"))
+    await editor.act(folder / "sops/use.md", "queues", "Create the note")
+    assert (await editor.request("memory/read", name="queues"))["entry"]["dialect"] == "layered"
+    editor.open(index := folder / "index.txt", read(index).replace("queues", "gone"))
+    await editor.act(index, "gone", "Bring the index")
+    assert editor.text(index) == read(index)
+
+
+async def test_fixes_that_make_room(edit, store):
+    facts = "".join(f"Fact number {n} §\n" for n in range(8))
+    folder = store("hme", {"MEMORY.md": facts})
+    core, archive = folder / "MEMORY.md", folder / "archive.md"
+    names = [f"n{n}" for n in range(202)]
+    index = "".join(f"- [{name}]({name}.md)\n" for name in names)
+    index = store("notes", {"MEMORY.md": index} | {f"{n}.md": n for n in names}) / "MEMORY.md"
+    editor = await edit(options={"memoryCharLimit": 100})
+    for hot in ({"oldText": "number 0"}, {"name": "n0"}):
+        await editor.request("memory/read", hot)
+    await editor.act(core, "number 7", "Archive the 2 coldest")
+    await editor.act(index, "n201", "Archive the 2 coldest")
+    await editor.expect(core, ("nearly-full", "Fact number 0 §"))
+    await editor.expect(index, ("nearly-full", "- [n0](n0.md)"))
+
+    editor = await edit(options={"archiveCharLimit": 30})
+    await editor.act(archive, "number 2", "Remove the little-used")
+    assert read(archive).count("§") == 1
+
+
+async def test_keep_the_newer_of_two(edit, store):
+    folder = store("notes", {"MEMORY.md": "[A](a.md)\n[B](b.md)\n", "a.md": LONG})
+    put(folder, {"b.md": f"{LONG} now"})
+    editor = await edit()
+    [shown] = await editor.expect(older := folder / "a.md", ("near-duplicate", LONG))
+    assert path_of(shown["relatedInformation"][0]["location"]["uri"]) == folder / "b.md"
+    await editor.act(older, "build", "Keep the newer")
+    await editor.expect(older)
+    assert "duplicateOf: b\n" in read(older)
+
+    page, _, anchor = shown["codeDescription"]["href"].partition("#")
+    assert f"\n## {anchor}\n" in read(path_of(page))
+
+
+def test_every_code_has_its_entry_in_the_docs():
+    page = read(Path(__file__).parents[2] / "docs" / "diagnostics.md")
+    assert set(LEVELS) <= set(re.findall(r"^## (\S+)", page, re.MULTILINE))
+    assert dict(re.findall(r"^\| \[`(.+)`\]\(#\1\) \| (\w+)", page, re.MULTILINE)) == LEVELS
