@@ -34,6 +34,8 @@ export class Conversation {
   #sidecar;
   /** Whether it has been told that memory is unavailable. */
   #isCutOff = false;
+  /** @type {(() => void)[]} */
+  #undo = [];
   #isActive = false;
   #turn = -1;
   /** @type {string | undefined} */
@@ -57,12 +59,19 @@ export class Conversation {
     if (this.description) return;
     this.description = description;
     const { skill } = description;
-    if (skill) this.#agent.ctx.get("skills")?.register({ ...skill, source: "runtime" });
+    const skills = this.#agent.ctx.get("skills");
+    if (skill && skills) this.#undo.push(skills.register({ ...skill, source: "runtime" }));
     this.#register(false);
     // The host does not save an agent's tools, but its log shows whether it had asked for them.
     for (const { type, data } of this.#agent.session.ownEvents()) {
       if (type === "tool/call") this.#activateOn(data.name, data.arguments);
+      if (type === "tool/ptc-dispatch") this.#activateOn(data.name, JSON.stringify(data.arguments));
     }
+  }
+
+  /** The agent can outlive this plugin, as when the host reloads a changed patch file. */
+  detach() {
+    for (const undo of this.#undo.splice(0)) undo();
   }
 
   /** What to add to the history before a request. An outage is told once. */
@@ -114,7 +123,7 @@ export class Conversation {
     const given = JSON.stringify(exec.arguments ?? {});
     this.#activateOn(exec.name, given);
     if (this.description?.tools.some(({ name }) => name === exec.name) ?? true) return [];
-    const seq = this.#calls.get(exec.callId);
+    const seq = this.#calls.get(exec.rootCallId);
     const { text } = await this.#ask("harness/observe", {
       events: seq === undefined ? [] : [seq],
       tool: exec.name,
@@ -157,13 +166,14 @@ export class Conversation {
   #register(deferred) {
     for (const { name, description, parameters, ...tool } of this.description?.tools ?? []) {
       if (tool.deferred !== deferred) continue;
-      this.#agent.ctx.tools.register({
+      const undo = this.#agent.ctx.tools.register({
         name,
         description,
         parameters,
         output: { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] },
         execute: (args, { signal }) => this.#execute(name, args, signal),
       });
+      this.#undo.push(undo);
     }
   }
 

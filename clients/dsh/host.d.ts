@@ -44,7 +44,8 @@ export interface Agent {
 export interface Execution {
   agent?: Agent;
   signal: AbortSignal;
-  callId: string;
+  /** The model's own call, which for a call made from `run_code` is that one. */
+  rootCallId: string;
   name: string;
   arguments: Json;
 }
@@ -76,6 +77,7 @@ type Verdict = { additionalContexts?: Message[] };
 
 interface Events {
   "agent/created"(event: { agent: Agent }): Promise<unknown>;
+  "agent/disposed"(event: { agent: Agent }): void;
   "agent/pre-step"(event: { agent: Agent; turn: number }, next: Next<Step>): Promise<Step>;
   "agent/request-error"(event: { agent: Agent }, next: Next<Retry>): Promise<Retry>;
   "session/event"(session: Session, event: SessionEvent): void;
@@ -83,12 +85,12 @@ interface Events {
 }
 
 interface Services {
-  skills: { register(skill: object): void };
+  skills: { register(skill: object): () => void };
   sessionQuery: { readSession(id: string): Promise<{ events: SessionEvent[] }> };
 }
 
 export interface Context {
-  tools: { register(tool: Tool): void };
+  tools: { register(tool: Tool): () => void };
   systemPrompt: {
     section(section: {
       name: string;

@@ -16,9 +16,13 @@ export const inject = ["tools", "systemPrompt"];
 export function apply(ctx, config) {
   const { command = "hme-ls", ...settings } = config ?? {};
   const sidecar = new Sidecar(command, settings);
-  ctx.effect(() => () => sidecar.close());
-  /** @type {WeakMap<Session, Conversation>} */
-  const conversations = new WeakMap();
+  /** @type {Map<Session, Conversation>} */
+  const conversations = new Map();
+  ctx.on("agent/disposed", ({ agent }) => void conversations.delete(agent.session));
+  ctx.effect(() => () => {
+    for (const conversation of conversations.values()) conversation.detach();
+    return sidecar.close();
+  });
 
   /**
    * @template Value

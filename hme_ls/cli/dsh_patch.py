@@ -12,6 +12,8 @@ from typing import NamedTuple
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+_LINE_END = re.compile(r"\r\n?|\n")
+
 
 class Row(NamedTuple):
     node: MappingNode
@@ -67,13 +69,23 @@ def with_row(text: str, id: str, name: str, command: str) -> str:
         f"        command: {_json(command)}",
     ]
     indent = " " * patch.start_mark.column if patch else ""
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = found[0] if (found := _LINE_END.search(text)) else "\n"
     block = newline.join(indent + line for line in lines)
     at = patch.end_mark.index if patch else len(text)
-    return text[:at] + (block + newline if text[:at][-1:] in "\n" else newline + block) + text[at:]
+    is_line_start = text[:at][-1:] in "\r\n"
+    return text[:at] + (block + newline if is_line_start else newline + block) + text[at:]
 
 
 def without(text: str, row: Row) -> str:
+    """Empty if nothing else was there. DSH does not start on a file that has only comments."""
+    rest = _cut(text, row)
+    if not rest or _compose(rest):
+        return rest
+    last, at = row.removal[1], row.removal[0].start_mark.index
+    return f"{text[:at]}[]{text[_end(last) :]}"
+
+
+def _cut(text: str, row: Row) -> str:
     items, item = row.removal
     start, end = item.start_mark.index, _end(item)
     if items.flow_style:
@@ -83,10 +95,10 @@ def without(text: str, row: Row) -> str:
         elif items.value[1:]:
             end = items.value[1].start_mark.index
         return text[:start] + text[end:]
-    start = text.rfind("\n", 0, text.rfind("-", 0, start)) + 1
-    if line_end := text.find("\n", end - 1) + 1:
-        return text[:start] + text[line_end:]
-    return re.sub(r"\r?\n\Z", "", text[:start])
+    before = text[: text.rfind("-", 0, start)].rstrip(" ")
+    if line_end := _LINE_END.search(text, end - 1):
+        return before + text[line_end.end() :]
+    return before.removesuffix("\n").removesuffix("\r")
 
 
 def _end(node: Node) -> int:

@@ -79,6 +79,9 @@ _WRITING = """
 | A procedure, or a decision with its reasons | `memory_write` |
 | A note for every project | `memory_write`, namespace `default` |
 
+The archive's categories are `facts` (stack, versions, paths), `preferences` (this project's \
+conventions), `methods` (how to do something) and `lessons` (symptom, cause and cure).
+
 ## Writing a note
 - One subject each, under a short name such as `release-steps`. Search first, and update the note \
 that exists.

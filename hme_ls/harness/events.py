@@ -1,6 +1,7 @@
 """What a host reports as a conversation goes on, and what the model is told in return."""
 
 import os
+import re
 from contextlib import suppress
 from typing import Annotated
 
@@ -16,6 +17,8 @@ from hme_ls.storage import files
 
 _SHELLS = ("bash", "pwsh")
 _EDITING = ("write", "edit")
+_EXIT_LINE = re.compile(r"\[Command finished with exit code (\d{1,9})\]\s*\Z")
+"""The only place where DSH's persistent shell gives its exit code."""
 
 
 class BriefParams(Params, kw_only=True):
@@ -62,8 +65,10 @@ class Text(Shape, kw_only=True):
 @method("harness/observe", tool="bash", command="make test", exitCode=2, session="s1")
 def observe(client: Client, params: ObserveParams) -> Text:
     """Report a result of one of the host's own tools. Any `text` goes to the model with it."""
-    is_shell = params.tool in _SHELLS
-    if is_shell and params.exit_code is None and not params.is_error:
+    is_shell, exit_code = params.tool in _SHELLS, params.exit_code
+    if is_shell and exit_code is None and (line := _EXIT_LINE.search(params.output)):
+        exit_code = int(line[1])
+    if is_shell and exit_code is None and not params.is_error:
         return Text(text="")
     call = derive(
         params,
@@ -71,7 +76,7 @@ def observe(client: Client, params: ObserveParams) -> Text:
         tool=params.tool,
         input=(params.command if is_shell else params.path) or params.arguments,
         output=params.output,
-        ok=not params.is_error and not params.exit_code,
+        ok=not params.is_error and not exit_code,
         shell=is_shell,
         changes_files=params.tool in _EDITING,
     )

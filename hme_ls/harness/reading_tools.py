@@ -6,6 +6,7 @@ from hme_ls.api import reading, upkeep
 from hme_ls.api.shapes import Entry, Params, doc
 from hme_ls.dialects.text import one_line
 from hme_ls.engine import snapshot
+from hme_ls.engine.workspace import gauges
 from hme_ls.errors import Refusal
 from hme_ls.harness import replies, transcript
 from hme_ls.harness.note_tools import NoteArguments
@@ -57,6 +58,7 @@ def memory_list(call: Call, arguments: ListArguments) -> str:
     return replies.lines(
         *replies.unreadable(result.unreadable),
         replies.totals(upkeep.stats(call.client, call.params(Params, namespace=namespace))),
+        index_room(call, namespace),
         f"This page has {_PAGE}; offset {start + _PAGE} gives the next." if rest > 0 else "",
         replies.DATA if listed else "",
         *listed,
@@ -127,10 +129,19 @@ def memory_expand(call: Call, arguments: NoteArguments) -> str | NeedsLog:
 def memory_stats(call: Call, arguments: Everything) -> str:
     """Count what is stored, and the room left."""
     params = call.params(Params, namespace=arguments.namespace)
-    gauges = call.client.workspace(params).gauges()
-    rooms = [f"{one_line(gauge.path)}: {replies.room(gauge)}" for gauge in gauges]
+    measured = call.client.workspace(params).gauges()
+    rooms = [f"{one_line(gauge.path)}: {replies.room(gauge)}" for gauge in measured]
     return replies.lines(replies.totals(upkeep.stats(call.client, params)), *rooms)
 
 
+def index_room(call: Call, namespace: str) -> str:
+    """The room in the index that takes new notes."""
+    workspace = call.workspace.in_namespace(namespace).latest()
+    home = workspace.notes(workspace.nearest_scope).contents
+    measured = gauges(home, workspace.settings)
+    return replies.room(max(measured, key=lambda gauge: gauge.share))
+
+
 def _written(entry: Entry) -> str:
-    return f", written {entry.updated[:10]}" if entry.updated else ""
+    when = f", written {entry.updated[:10]}" if entry.updated else ""
+    return when + (f", from conversation {replies.named(entry.session)}" if entry.session else "")

@@ -7,7 +7,7 @@ from hme_ls.api.shapes import Params, doc
 from hme_ls.dialects.text import one_line
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
-from hme_ls.harness.reading_tools import Everything
+from hme_ls.harness.reading_tools import Everything, index_room
 from hme_ls.harness.toolbox import Call, naming, tool
 from hme_ls.model import EntryType
 
@@ -64,7 +64,8 @@ def memory_index(call: Call, arguments: Everything) -> str:
     """Rebuild generated indexes after files were edited by hand."""
     params = call.params(Params, namespace=arguments.namespace)
     repaired = upkeep.reindex(call.client, params).repaired
-    return replies.lines(*map(_rebuilt, repaired)) or "No generated index is out of date."
+    outcome = replies.lines(*map(_rebuilt, repaired)) or "No generated index is out of date."
+    return replies.lines(outcome, index_room(call, arguments.namespace))
 
 
 class MaintainArguments(Everything, kw_only=True):

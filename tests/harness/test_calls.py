@@ -61,6 +61,18 @@ async def test_an_id_names_any_entry(start, home, workspace, dialect):
     assert await agent.entries(scope="global") == []
 
 
+@pytest.mark.parametrize("dialect", ["notes", "layered"])
+async def test_a_rollback_brings_back_an_archived_note(start, dialect):
+    agent = await start(dialect)
+    await agent.use("memory_write", topic="deploy", content="Run make", **NOTE)
+    await agent.use("memory_archive", topic="deploy", entry_type="sop")
+    assert "archived note" in await agent.use("memory_read", name="deploy")
+
+    await agent.use("memory_rollback", topic="deploy", entry_type="sop")
+
+    assert [entry["tier"] for entry in await agent.entries()] == ["note"]
+
+
 async def test_namespaces(start, home):
     agent = await start("layered")
     await agent.use("memory_write", topic="Flash it", content="Use quokka", namespace="fw", **NOTE)
@@ -88,6 +100,8 @@ async def test_a_long_list_comes_in_pages_and_a_long_note_is_cut(start, workspac
 
 async def test_no_part_of_a_credential_leaves(start, workspace):
     facts = [f"{'x' * padding} bot {TOKEN} §\n" for padding in (75, 135, 175, 275)]
+    words = " ".join(f"word{number}" for number in range(27))
+    facts += [f"{words} {TOKEN} {ending} §\n" for ending in ("one", "two")]
     note = f"bot\n-----BEGIN PRIVATE KEY-----\n{KEY_LINE}\n{KEY_LINE}\n"
     put(workspace / ".dsh" / "hme", {"MEMORY.md": "".join(facts), "notes/key.md": note})
     agent = await start()

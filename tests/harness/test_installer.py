@@ -18,6 +18,7 @@ PATCHES = {
     "block": f"# Mine\n{THEIRS}\n# The end\n",
     "no final newline": THEIRS.rstrip(),
     "windows": "\ufeff" + THEIRS.replace("\n", "\r\n"),
+    "bare returns": THEIRS.replace("\n", "\r"),
     "indented": "  - id: a\n    disabled: true\n",
     "markers": f"---\n{THEIRS}...\n",
     "block scalar": "- id: a\n  config:\n    text: |\n      - insert:\n",
@@ -75,6 +76,15 @@ def test_the_rest_of_the_file_is_untouched_and_repeats_change_nothing(patch, tex
     dsh.uninstall()
     assert dsh.uninstall() == [f"Not installed in {patch}."]
     assert read(patch) == text
+
+
+def test_a_file_of_comments_is_left_with_a_list(patch):
+    dsh.install()
+    put(patch.parent, {PATCH: f"# Above\n{read(patch)}# Below\n"})
+
+    dsh.uninstall()
+
+    assert read(patch) == "# Above\n[]\n# Below\n"
 
 
 def test_a_moved_installation_is_noticed_and_mended_in_place(patch):
