@@ -83,7 +83,7 @@ def search(client: Client, params: RecallParams) -> RecallResult:
         Hit.of(hit.entry, score=hit.score, age=round(max(workspace.now - hit.updated, 0) / DAY, 2))
         for hit in found
     ]
-    return RecallResult(hits=hits, unreadable=faults(workspace.faults()))
+    return RecallResult(hits=hits, unreadable=faults(workspace.known_faults()))
 
 
 class ReadParams(EntryParams, kw_only=True):

@@ -1,5 +1,6 @@
 """The parameters and results that several methods share."""
 
+from operator import attrgetter
 from typing import Annotated, Any, Self
 
 import msgspec
@@ -69,10 +70,13 @@ class Entry(Shape, kw_only=True, omit_defaults=True):
 
     @classmethod
     def of(cls, entry: StoredEntry, **overrides: Any) -> Self:
-        fields: dict[str, Any] = {name: getattr(entry, name) for name in Entry.__struct_fields__}
+        fields = dict(zip(Entry.__struct_fields__, _entry_fields(entry), strict=True))
         fields["created"] = to_iso(entry.created) if entry.created else None
         fields["updated"] = to_iso(entry.updated) if entry.updated else None
         return cls(**fields | overrides)
+
+
+_entry_fields = attrgetter(*Entry.__struct_fields__)
 
 
 class EntryResult(Shape, kw_only=True):

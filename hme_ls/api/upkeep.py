@@ -2,11 +2,15 @@
 
 from typing import Annotated
 
+from msgspec.structs import replace
+
 from hme_ls.api.service import Client
 from hme_ls.api.shapes import Entry, EntryParams, Params, Shape, doc
 from hme_ls.api.table import method
+from hme_ls.dialects import credentials
 from hme_ls.engine import duplicates, lookup, turns, upkeep
 from hme_ls.engine.transaction import Transaction, transact
+from hme_ls.model import Entry as StoredEntry
 from hme_ls.storage.history import outline
 
 
@@ -36,7 +40,7 @@ class Pair(Shape, kw_only=True):
 
     @classmethod
     def of(cls, pair: duplicates.Pair) -> "Pair":
-        older, newer = (Entry.of(outline(entry), line=entry.line) for entry in pair[:2])
+        older, newer = map(_brief, pair[:2])
         return cls(older=older, newer=newer, similarity=round(pair.similarity, 3))
 
 
@@ -61,7 +65,7 @@ def maintain(client: Client, params: MaintainParams) -> Report:
         repaired=report.repaired,
         near_duplicates=list(map(Pair.of, report.near_duplicates)),
         merge_candidates=list(map(Pair.of, report.merge_candidates)),
-        unlisted=[Entry.of(outline(note)) for note in report.unlisted],
+        unlisted=list(map(_brief, report.unlisted)),
         skipped=report.skipped,
         stats=Stats(**report.stats._asdict()),
     )
@@ -112,3 +116,7 @@ def end_turn(client: Client, params: Params) -> TurnResult:
     if turn.is_upkeep_due:
         client.service.in_background(lambda: upkeep.maintain(workspace.by(turns.UPKEEP)))
     return TurnResult(turn=turn.number, upkeep=turn.is_upkeep_due, tidy=turn.tidy_request)
+
+
+def _brief(entry: StoredEntry) -> Entry:
+    return Entry.of(outline(replace(entry, text=credentials.mask(entry.text))), line=entry.line)

@@ -7,13 +7,15 @@ Contents that others can see are never changed. To load a file or to run an oper
 import copy
 import os
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Line, Rank
-from hme_ls.dialects.document import Document, saved_text
+from hme_ls.dialects.document import Document, Splice, saved_text
 from hme_ls.dialects.sidecars import UsageFormat
 from hme_ls.dialects.text import bare_name, digest
 from hme_ls.errors import Refusal
@@ -23,6 +25,9 @@ from hme_ls.settings import Settings
 TOO_LARGE = f"it is too large (the limit is {MAX_FILE_BYTES >> 20} MiB)"
 TAG_LENGTH = 8
 _ID_LENGTH = TAG_LENGTH + 13
+_LINE = attrgetter("line")
+_ID = attrgetter("id")
+_STATE = attrgetter("source", "tier", "meta")
 
 
 class Edit(NamedTuple):
@@ -52,6 +57,8 @@ class Contents(ABC):
     """The file that lists the store's notes."""
     usage_file: tuple[str, UsageFormat] | None = None
     """The dialect's own record of reads."""
+    side_folders: tuple[str, ...] = ()
+    """Folders in the store that hold copies and candidates, and no entries."""
 
     def __init__(self, place: Place, tag: str) -> None:
         self.place = place
@@ -105,14 +112,13 @@ class Contents(ABC):
 
     def load(self, path: str, document: Document | None, fault: str | None = None) -> None:
         """Take in a file's new state: its text, its absence, or why it cannot be read."""
-        self.documents.pop(path, None)
+        old = self.documents.pop(path, None)
         self.faults.pop(path, None)
         if document:
             self.documents[path] = document
         if fault:
             self.faults[path] = fault
-        for affected in self._absorb(path):
-            self._derive(affected)
+        self._absorb(path, old or Document(path))
 
     def document(self, path: str) -> Document:
         return self.documents.get(path) or Document(path)
@@ -120,6 +126,15 @@ class Contents(ABC):
     def namesakes(self, name: str) -> list[Entry]:
         """Every note that `name` could mean, under the loosest way of matching."""
         return [self.entries[id] for id in self._names.get(bare_name(name), ())]
+
+    def has_unchanged(self, version: Entry) -> bool:
+        entry = self.entries.get(version.id)
+        return entry is not None and _STATE(entry) == _STATE(version)
+
+    def twin_of(self, version: Entry) -> Entry | None:
+        """The first of the entries that are spelled as `version` is, if that was a later one."""
+        first = self.entries.get(version.id[:_ID_LENGTH])
+        return first if first and first.source == version.source else None
 
     def usage_key(self, entry: Entry) -> str | None:
         """The entry's key in `usage_file`, if that file has a place for it."""
@@ -137,29 +152,59 @@ class Contents(ABC):
         """What the model sees of this store."""
 
     @abstractmethod
-    def _absorb(self, path: str) -> Iterable[str]:
-        """Note that `path` changed, and name the files whose entries depend on it."""
+    def _absorb(self, path: str, old: Document) -> None:
+        """A file has changed from `old`: `_derive` every entry that depends on it."""
 
     @abstractmethod
-    def _parse(self, document: Document) -> list[Entry]: ...
+    def _parse(self, document: Document, part: range | None) -> list[Entry]:
+        """The entries on these lines, or in the whole file, in order."""
 
-    def _derive(self, path: str) -> None:
-        document = self.documents.get(path)
-        parsed = self._parse(document) if document else []
-        entries = self.entries
-        for entry in parsed:
-            was = entries.get(entry.id)
-            if was is not entry:
-                entries[entry.id] = entry
-                if was is None or _differs(was, entry):
-                    self._touch(was, entry)
-        kept = {entry.id for entry in parsed}
-        for was in [entry for entry in self.by_file.pop(path, ()) if entry.id not in kept]:
-            if entries[was.id].path == path:
-                del entries[was.id]
-                self._touch(was, None)
+    def _derive(
+        self, path: str, splice: Splice | None = None, elsewhere: Iterable[Entry] = ()
+    ) -> None:
+        """Parse a file again: only the `splice`, if nothing outside it can depend on it.
+
+        Entries `elsewhere` keep their ids against twins in this file.
+        """
+        document, were = self.documents.get(path), self.by_file.pop(path, [])
+        if document and splice:
+            low, high = (bisect_left(were, line, key=_LINE) for line in splice[:2])
+            parsed = self._parse(document, range(splice.start, splice.stop))
+            if not self._involves_twins(were[low:high], parsed):
+                self._swap(were[low:high], parsed)
+                below = were[high:]
+                if shift := splice.stop - splice.old_stop:
+                    below = [replace(entry, line=entry.line + shift) for entry in below]
+                    self.entries.update(zip(map(_ID, below), below, strict=True))
+                if entries := were[:low] + parsed + below:
+                    self.by_file[path] = entries
+                return
+        parsed = _number_twins(self._parse(document, None), elsewhere) if document else []
+        self._swap(were, parsed)
         if parsed:
             self.by_file[path] = parsed
+
+    def _involves_twins(self, gone: list[Entry], come: list[Entry]) -> bool:
+        """Whether some id in this change depends on how many alike entries come before it."""
+        freed, taken = set(map(_ID, gone)), set(map(_ID, come))
+        return (
+            len(taken) < len(come)
+            or any(id in self.entries for id in taken - freed)
+            or any(len(id) > _ID_LENGTH or f"{id}-2" in self.entries for id in freed)
+        )
+
+    def _swap(self, gone: list[Entry], come: list[Entry]) -> None:
+        entries = self.entries
+        for entry in come:
+            was = entries.get(entry.id)
+            entries[entry.id] = entry
+            if was is None or _differs(was, entry):
+                self._touch(was, entry)
+        kept = set(map(_ID, come))
+        for was in gone:
+            if was.id not in kept and entries[was.id].path == was.path:
+                del entries[was.id]
+                self._touch(was, None)
 
     def _touch(self, was: Entry | None, now: Entry | None) -> None:
         for entry in filter(None, (was, now)):
@@ -184,26 +229,6 @@ class Contents(ABC):
 
     def _id(self, key: str) -> str:
         return f"{self.tag}-{digest(key)}"
-
-    def _reusable(self, path: str) -> dict[str, Entry]:
-        """A file's entries by source, so that parsing it again only pays for what changed."""
-        return {e.source: e for e in self.by_file.get(path, ()) if len(e.id) == _ID_LENGTH}
-
-    @staticmethod
-    def _number_twins(entries: list[Entry], elsewhere: Iterable[Entry] = ()) -> list[Entry]:
-        """Give entries that came out with the same id different ones."""
-        seen = {entry.id: 1 for entry in elsewhere}
-        ids = {entry.id for entry in entries}
-        if len(ids) == len(entries) and ids.isdisjoint(seen):
-            return entries
-        numbered = []
-        for entry in entries:
-            id, count = entry.id, seen.get(entry.id, 0) + 1
-            while count > 1 and f"{id}-{count}" in seen:
-                count += 1
-            seen[id] = count
-            numbered.append(replace(entry, id=f"{id}-{count}") if count > 1 else entry)
-        return numbered
 
     # Writing, on a draft. Each operation returns the entry as it now reads back.
 
@@ -249,13 +274,27 @@ class Contents(ABC):
 
     def _written(self, path: str, line: int) -> Entry:
         """The entry that an operation has just put at `line`."""
-        for entry in reversed(self.by_file.get(path, [])):
-            if entry.line == line:
-                return entry
+        entries = self.by_file.get(path, [])
+        at = bisect_left(entries, line, key=_LINE)
+        if at < len(entries) and entries[at].line == line:
+            return entries[at]
         message = (
             f"The entry would not read back from {path}. Close its open comment or code block."
         )
         raise Refusal("unreadable", message, path=path)
+
+
+def _number_twins(entries: list[Entry], elsewhere: Iterable[Entry]) -> list[Entry]:
+    """Give entries that came out with the same id different ones."""
+    seen = dict.fromkeys(map(_ID, elsewhere), 1)
+    numbered = []
+    for entry in entries:
+        id, count = entry.id, seen.get(entry.id, 0) + 1
+        while count > 1 and f"{id}-{count}" in seen:
+            count += 1
+        seen[id] = count
+        numbered.append(replace(entry, id=f"{id}-{count}") if count > 1 else entry)
+    return numbered
 
 
 def _differs(a: Entry, b: Entry) -> bool:

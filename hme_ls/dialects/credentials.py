@@ -70,6 +70,7 @@ _CLEAR = (
         lead=rf"""(?i:{_VALUE_NAME})["']?[ \t]{{0,4}}[:=][ \t]{{0,4}}["']?""",
     ),
 )
+_CLEAR_HINTS = [hint for shape in _CLEAR for hint in shape.hints]
 # Too eager to refuse a person's words, but right for output that nobody has read.
 _LIKELY = (
     _shape(
@@ -86,6 +87,8 @@ _LIKELY = (
 def find(text: str, *, eager: bool = False) -> list[Secret]:
     """The credentials in `text`, in order and without overlaps."""
     lowered = text.lower()
+    if not eager and not any(map(lowered.__contains__, _CLEAR_HINTS)):
+        return []
     matches = [
         Secret(shape.kind, *match.span("value"))
         for shape in (_CLEAR + _LIKELY if eager else _CLEAR)

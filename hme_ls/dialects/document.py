@@ -6,12 +6,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 from hme_ls.dialects import markdown
-from hme_ls.dialects.text import split_lines
+from hme_ls.dialects.text import changed_span, count_lines, split_lines
 
 BOM = "\ufeff"
 _LINE_END = re.compile(r"\r\n|\n|\r")
+
+
+class Splice(NamedTuple):
+    """The lines from `start` to `old_stop` of one version became those to `stop` in the next."""
+
+    start: int
+    old_stop: int
+    stop: int
+
+    @property
+    def removed(self) -> slice:
+        return slice(self.start, self.old_stop)
+
+    @property
+    def inserted(self) -> slice:
+        return slice(self.start, self.stop)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +94,25 @@ class Document:
             line -= 1
         return line, offset - self.line_starts[line]
 
+    def follow(self, old: "Document") -> Splice:
+        """Where this version differs from `old`. It shares the other lines, and splits no more."""
+        offset, old_end, end = changed_span(old.text, self.text)
+        start = len(old.lines) - count_lines(old.text[offset:])
+        old_stop = start + count_lines(old.text[offset:old_end])
+        inserted = split_lines(self.text[offset:end])
+        vars(self)["lines"] = old.lines[:start] + inserted + old.lines[old_stop:]
+        return Splice(start, old_stop, start + len(inserted))
+
     def spliced(self, start: int, stop: int, new: Sequence[str] = ()) -> str:
         """The text with lines `start` to `stop` replaced by `new`, in this file's line ends."""
         newline = self.newline
-        head, tail = "".join(self.lines[:start]), "".join(self.lines[stop:])
+        # Measured from the end, where most edits are.
+        tail_start = len(self.text) - sum(map(len, self.lines[stop:]))
+        head = self.text[: tail_start - sum(map(len, self.lines[start:stop]))]
         middle = "".join(_LINE_END.sub(newline, part) + newline for part in new)
         if middle and head and not head.endswith(("\n", "\r")):
             head += newline
-        return head + middle + tail
+        return "".join((head, middle, self.text[tail_start:]))
 
     def appended(self, new: Sequence[str]) -> str:
         return self.spliced(len(self.lines), len(self.lines), new)

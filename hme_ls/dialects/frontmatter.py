@@ -80,6 +80,12 @@ def fields(document: Document) -> dict[str, Field]:
     return _fields(document.lines, *_extent(document) or (0, 0))
 
 
+def render(top: Mapping[str, object], metadata: Mapping[str, object]) -> str:
+    """A new block. A key whose value is None is left out."""
+    lines = ["---", *_lines("", top), "metadata:", *_lines("  ", metadata), "---"]
+    return "\n".join(lines) + "\n"
+
+
 def edited(
     document: Document, top: Mapping[str, object] = {}, metadata: Mapping[str, object] = {}
 ) -> str:
@@ -87,7 +93,7 @@ def edited(
     if _extent(document) is None:
         document = Document("", document.spliced(0, 0, ["---", "---"]))
     for key, value in top.items():
-        document = _set(document, _extent(document) or (0, 0), "", key, value)
+        document = _set(document, _extent(document) or (0, 0), _indent(document), key, value)
     for key, value in metadata.items():
         document = _set_metadata(document, key, value)
     start, stop = _extent(document) or (0, 0)
@@ -100,6 +106,10 @@ def scalar(value: object) -> str:
         return value
     quoted = json.dumps(value, ensure_ascii=False)
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+
+
+def _lines(indent: str, values: Mapping[str, object]) -> list[str]:
+    return [f"{indent}{key}: {scalar(value)}" for key, value in values.items() if value is not None]
 
 
 def _extent(document: Document) -> tuple[int, int] | None:
@@ -124,30 +134,34 @@ def _fields(lines: list[str], start: int, stop: int) -> dict[str, Field]:
     return found
 
 
+def _indent(document: Document, keys: Mapping[str, Field] | None = None) -> str:
+    """What comes before each of these keys, by default the top-level ones."""
+    first = next((document.lines[field.start] for field in (keys or fields(document)).values()), "")
+    return first[: len(first) - len(first.lstrip(" "))]
+
+
 def _set(
     document: Document, within: tuple[int, int], indent: str, key: str, value: object
 ) -> Document:
     old = _fields(document.lines, *within).get(key, Field(within[1], within[1], 0))
-    new = [] if value is None else [f"{indent}{key}: {scalar(value)}"]
-    return Document("", document.spliced(old.start, old.stop, new))
+    return Document("", document.spliced(old.start, old.stop, _lines(indent, {key: value})))
 
 
 def _set_metadata(document: Document, key: str, value: object) -> Document:
-    block = fields(document).get("metadata")
+    block, outer = fields(document).get("metadata"), _indent(document)
     if block is None:
         end = (_extent(document) or (0, 0))[1]
-        new = [] if value is None else ["metadata:", f"  {key}: {scalar(value)}"]
-        return Document("", document.spliced(end, end, new))
+        new = _lines(f"{outer}  ", {key: value})
+        return Document("", document.spliced(end, end, new and [f"{outer}metadata:", *new]))
     if document.lines[block.start][block.value_column :].strip()[:1] not in ("", "#"):
         old = read(document.text).fields.get("metadata")
         merged = {**(old if isinstance(old, dict) else {"value": old}), key: value}
         kept = {name: item for name, item in merged.items() if item is not None}
-        return _set(document, (block.start, block.stop), "", "metadata", kept)
+        return _set(document, (block.start, block.stop), outer, "metadata", kept)
     children = _fields(document.lines, block.start + 1, block.stop)
     if value is None and list(children) == [key]:
         return Document("", document.spliced(block.start, block.stop))
-    first = next((document.lines[child.start] for child in children.values()), "  ")
-    indent = first[: len(first) - len(first.lstrip(" "))]
+    indent = _indent(document, children) if children else f"{outer}  "
     return _set(document, (block.start + 1, block.stop), indent, key, value)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import get_args
 
@@ -82,43 +82,39 @@ class Hme(Contents):
         facts = self.by_file.get(self.place.core, ())
         return [Line(fact.text, (fact,)) for fact in facts if fact.line < end]
 
-    def _absorb(self, path: str) -> Iterator[str]:
-        before = {fact.text for fact in self.by_file.get(self.place.core, ())}
-        yield path
-        if path == self.place.core:
+    def _absorb(self, path: str, old: Document) -> None:
+        core, archive = self.place.core, self.place.archive
+        if path == core:
+            before = {fact.text for fact in self.by_file.get(core, ())}
+            self._derive(core)
             # A fact keeps its id when it moves, so a twin in the archive needs another.
-            changed = before ^ {fact.text for fact in self.by_file.get(path, ())}
-            if any(fact.text in changed for fact in self.by_file.get(self.place.archive, ())):
-                yield self.place.archive
+            changed = before ^ {fact.text for fact in self.by_file.get(core, ())}
+            if any(fact.text in changed for fact in self.by_file.get(archive, ())):
+                self._derive(archive, None, self.by_file.get(core, ()))
+        else:
+            document = self.document(path)
+            splice = document.follow(old)
+            moves_sections = _headings(old.lines[splice.removed] + document.lines[splice.inserted])
+            self._derive(path, None if moves_sections else splice, self.by_file.get(core, ()))
 
-    def _parse(self, document: Document) -> list[Entry]:
-        path, lines = document.path, document.lines
-        if path == self.place.core:
-            return self._number_twins(self._facts(document, range(len(lines)), None, {}))
-        known = self._reusable(path)
-        facts = [
-            fact
-            for category, numbers in _sections(lines)
-            for fact in self._facts(document, numbers, category or "facts", known)
-        ]
-        return self._number_twins(facts, self.by_file.get(self.place.core, ()))
+    def _parse(self, document: Document, part: range | None) -> list[Entry]:
+        if document.path == self.place.core:
+            return list(self._facts(document, range(len(document.lines)), None))
+        facts: list[Entry] = []
+        for category, numbers in _sections(document.lines):
+            wanted = numbers if part is None else filter(numbers.__contains__, part)
+            facts += self._facts(document, wanted, category or "facts")
+        return facts
 
     def _facts(
-        self,
-        document: Document,
-        numbers: Iterable[int],
-        category: Category | None,
-        known: Mapping[str, Entry],
-    ) -> list[Entry]:
-        path, lines, facts = document.path, document.lines, []
+        self, document: Document, numbers: Iterable[int], category: Category | None
+    ) -> Iterator[Entry]:
+        path, lines = document.path, document.lines
         is_topic = path not in self.fixed_files
         for number in numbers:
-            fact = known.get(lines[number])
-            if fact and fact.category == category:
-                facts.append(fact if fact.line == number else replace(fact, line=number))
-            elif text := fact_text(lines[number]):
+            if text := fact_text(lines[number]):
                 text = _TOPIC_MARKERS.sub("", text) if is_topic else text
-                fact = self._entry(
+                yield self._entry(
                     f"{os.path.basename(path)}\n{text}" if is_topic else text,
                     tier="archive" if category else "core",
                     category=category,
@@ -127,8 +123,6 @@ class Hme(Contents):
                     line=number,
                     source=lines[number],
                 )
-                facts.append(fact)
-        return facts
 
     def add(self, new: Entry) -> Entry:
         return self._insert(new, fact_line(new.text))
@@ -213,20 +207,31 @@ class Hme(Contents):
         return self.document(entry.path)
 
 
-def _sections(lines: list[str]) -> Iterator[tuple[Category | None, Iterable[int]]]:
+def _sections(lines: list[str]) -> Iterator[tuple[Category | None, Collection[int]]]:
     """Each section's category, None if it names none, and the lines that may hold its facts."""
-    headings: list[tuple[int, Category | None]] = []
-    for number in [n for n, line in enumerate(lines) if "#" in line[:4]]:
+    headings = _headings(lines)
+    ends = [*headings, len(lines)]
+    top: Collection[int] = range(ends[0])
+    if headings:
+        # Above the first section, only what is marked as a fact is one: the rest is introduction.
+        top = dict.fromkeys(n for n in top if _is_marked(lines[n]))
+    yield None, top
+    for (start, category), end in zip(headings.items(), ends[1:], strict=True):
+        yield category, range(start + 1, end)
+
+
+def _is_marked(line: str) -> bool:
+    return line.rstrip().endswith("§") or BULLET.match(line) is not None
+
+
+def _headings(lines: list[str]) -> dict[int, Category | None]:
+    """The lines that start a section."""
+    headings: dict[int, Category | None] = {}
+    for number in [n for n, line in enumerate(lines) if "#" in line]:
         heading = HEADING.match(lines[number])
         if heading and not lines[number].rstrip().endswith("§"):
             word = re.search(r"[a-z]+|$", (heading[2] or "").lower())
             named = [name for name in CATEGORIES if word and word[0] in (name, name[:-1])]
             if named or len(heading[1]) == 2:
-                headings.append((number, named[0] if named else None))
-    ends = [number for number, _ in headings] + [len(lines)]
-    # Above the first section, only what is marked as a fact is one: the rest introduces the file.
-    top = range(ends[0])
-    marked = [n for n in top if lines[n].rstrip().endswith("§") or BULLET.match(lines[n])]
-    yield None, marked if headings else top
-    for (start, category), end in zip(headings, ends[1:], strict=True):
-        yield category, range(start + 1, end)
+                headings[number] = named[0] if named else None
+    return headings

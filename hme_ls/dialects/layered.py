@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import compress
+from operator import ne
 from typing import Any
 
 import msgspec
@@ -11,10 +13,18 @@ from msgspec.structs import replace
 from hme_ls.dialects import layered_index, layered_text, sidecars
 from hme_ls.dialects.budget import Line, Rank
 from hme_ls.dialects.contents import Contents, Folder, stem, unreadable
-from hme_ls.dialects.document import Document
+from hme_ls.dialects.document import Document, Splice
 from hme_ls.dialects.hme import CATEGORIES
 from hme_ls.dialects.markdown import CONFLICT_MARKER
-from hme_ls.dialects.text import composed, free_stem, from_iso, slug, split_lines, to_iso
+from hme_ls.dialects.text import (
+    composed,
+    count_lines,
+    free_stem,
+    from_iso,
+    slug,
+    split_lines,
+    to_iso,
+)
 from hme_ls.model import Category, Entry, EntryType, Gauge, Place
 from hme_ls.settings import Settings
 
@@ -31,12 +41,15 @@ _NOT_PROCEDURES = ("readme", "license", "index")
 _TABLES: dict[EntryType | None, str] = {"fact": "facts", "sop": "sops"}
 _ARCHIVE_KEYS = ("archivedAt", "category", "promotedTo", "duplicateOf")
 _HISTORY_NAME = re.compile(r"(fact|sop)-(.+)-(\d{10,16})\.md")
+_FEW = 16
+"""Up to this many notes are quicker to parse one by one than with all the others."""
 
 Table = dict[str, msgspec.Raw]
 
 
 class Layered(Contents):
     index: str
+    side_folders = (".history", "archive", "pending")
 
     def __init__(self, place: Place, tag: str) -> None:
         super().__init__(place, tag)
@@ -46,6 +59,8 @@ class Layered(Contents):
         self.rules = self.file("memory_management_sop.md")
         self.usage_file = self.file("file_access_stats.json"), sidecars.LAYERED_USAGE
         self._tables: dict[str, Table] = {"facts": {}, "sops": {}}
+        self._is_blind = False
+        """Whether the meta file cannot be read."""
 
     def file(self, *parts: str) -> str:
         return os.path.join(self.place.root, *parts)
@@ -90,13 +105,40 @@ class Layered(Contents):
     def _live(self) -> list[Entry]:
         return [note for path in sorted(self.by_file) for note in self.by_file[path] if note.live]
 
-    def _absorb(self, path: str) -> Iterator[str]:
-        if path == self.meta:
-            self._tables = self._read_meta()
-        if path == self.meta or (path == self.index and self.meta in self.faults):
-            yield from {note.path for note in self.entries.values() if self._is_outdated(note)}
-        elif path not in (self.index, self.rules):
-            yield path
+    def _absorb(self, path: str, old: Document) -> None:
+        if path == self.facts:
+            facts = self.document(path)
+            splice = facts.follow(old)
+            self._derive(path, layered_text.whole_sections(facts.lines, splice))
+        elif path == self.meta:
+            self._absorb_meta()
+        elif path == self.index and self._is_blind:
+            self._derive_all()
+        elif path not in self.fixed_files:
+            self._derive(path)
+
+    def _absorb_meta(self) -> None:
+        before, was_blind = self._tables, self._is_blind
+        self._tables = self._read_meta()
+        self._is_blind = self.meta in self.faults
+        changed = [
+            self.entries.get(self._id(f"{entry_type}:{key}"))
+            for entry_type, name in _TABLES.items()
+            for key in _changed_keys(before[name], self._tables[name])
+            if self.entries
+        ]
+        if was_blind or self._is_blind or len(changed) > _FEW:
+            self._derive_all()
+            return
+        for note in filter(None, changed):
+            stop = note.line + count_lines(note.source)
+            self._derive(
+                note.path, Splice(note.line, stop, stop) if note.path == self.facts else None
+            )
+
+    def _derive_all(self) -> None:
+        for path in list(self.by_file):
+            self._derive(path)
 
     def _read_meta(self) -> dict[str, Table]:
         tables: dict[str, Table] = {"facts": {}, "sops": {}}
@@ -116,24 +158,17 @@ class Layered(Contents):
         raw = self._tables[_TABLES[entry_type]].get(key)
         return str(raw, "utf-8") if raw else ""
 
-    def _is_outdated(self, note: Entry) -> bool:
-        meta = self._meta_of(note.entry_type, self._key(note))
-        return note.meta != meta or self.meta in self.faults or not (meta or note.live)
-
-    def _parse(self, document: Document) -> list[Entry]:
+    def _parse(self, document: Document, part: range | None) -> list[Entry]:
         if document.path != self.facts:
             notes = [self._note("sop", document.path, 0, document.text)]
         else:
-            known, lines, notes = self._reusable(self.facts), document.lines, []
-            for section in layered_text.sections(lines):
+            lines, notes = document.lines, []
+            for section in layered_text.sections(
+                lines, range(len(lines)) if part is None else part
+            ):
                 source = "".join(lines[section.start : section.stop]).rstrip("\r\n")
-                note = known.get(source)
-                if note is None or self._is_outdated(note):
-                    note = self._note("fact", self.facts, section.start, source)
-                notes.append(
-                    note if note.line == section.start else replace(note, line=section.start)
-                )
-        if self.meta in self.faults:
+                notes.append(self._note("fact", self.facts, section.start, source))
+        if self._is_blind:
             # Only the meta file says what is archived. Without it, live is what the index lists.
             listed = layered_index.listed(self.document(self.index))
             notes = [
@@ -142,7 +177,7 @@ class Layered(Contents):
                 else replace(note, tier="archive", category="facts")
                 for note in notes
             ]
-        return self._number_twins(notes)
+        return notes
 
     def _note(self, entry_type: EntryType, path: str, line: int, source: str) -> Entry:
         parts = layered_text.parse(source, "# " if entry_type == "sop" else "## ")
@@ -199,7 +234,7 @@ class Layered(Contents):
             self.put(entry.path, None)
         else:
             facts = self.document(self.facts)
-            start, stop = entry.line, entry.line + len(split_lines(entry.source))
+            start, stop = entry.line, entry.line + count_lines(entry.source)
             has_gap = start > 0 and facts.lines[start - 1].isspace()
             self.put(self.facts, facts.spliced(start - has_gap, stop))
         if self._id(self.usage_key(entry)) not in self.entries:
@@ -255,7 +290,7 @@ class Layered(Contents):
             self.put(note.path, document.spliced(0, len(document.lines), [source]))
             return self._written(note.path, 0)
         if old:
-            start, stop, gap = old.line, old.line + len(split_lines(old.source)), []
+            start, stop, gap = old.line, old.line + count_lines(old.source), []
         else:
             start = stop = len(document.lines)
             gap = [""] if document.lines and not document.lines[-1].isspace() else []
@@ -276,6 +311,11 @@ class Layered(Contents):
         document = self.documents.get(self.meta)
         top = sidecars.decode_as(document, Table) if document else self._tables
         self.put(self.meta, sidecars.encode({**top, name: table}, document))
+
+
+def _changed_keys(before: Table, after: Table) -> Iterator[str]:
+    yield from before.keys() - after.keys()
+    yield from compress(after, map(ne, after.values(), map(before.get, after)))
 
 
 def _manual(lines: list[str]) -> list[Line]:

@@ -1,5 +1,6 @@
 """index.txt of the `layered` dialect: a generated block between two stretches of people's text."""
 
+import heapq
 from collections.abc import Sequence
 
 from hme_ls.dialects.budget import Line, Rank, hottest
@@ -49,8 +50,9 @@ def choose(notes: Sequence[Entry], rank: Rank, room: int) -> list[Line]:
     """The hottest notes that fit in `room` lines, and at least the hottest of each layer."""
     layers = [[note for note in notes if note.entry_type == type_] for type_, _ in _LAYERS]
     room = max(room, len(_LAYERS)) - sum(not layer for layer in layers)
-    leaders = {max(layer, key=rank).id for layer in layers if layer and len(notes) > room}
-    lines = [Line(label(note), (note,)) for layer in layers for note in layer]
+    best = [heapq.nlargest(room, layer, key=rank) for layer in layers if layer]
+    leaders, contenders = {notes[0].id for notes in best}, {n.id for notes in best for n in notes}
+    lines = [Line(label(n), (n,)) for layer in layers for n in layer if n.id in contenders]
     return hottest(lines, lambda note: (note.id in leaders, *rank(note)), room)
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from hme_ls.dialects.document import Splice
 from hme_ls.dialects.markdown import CONFLICT_MARKER
 from hme_ls.dialects.text import composed, one_line, paragraphs
 from hme_ls.model import Entry
@@ -40,11 +41,19 @@ def render(note: Entry) -> str:
     return f"## {note.name}\n{content}{evidence}"
 
 
-def sections(lines: list[str]) -> list[range]:
+def whole_sections(lines: list[str], splice: Splice) -> Splice:
+    """A change to facts.md, widened to the facts that it touches."""
+    above, below = range(splice.start - 1, -1, -1), range(splice.stop, len(lines))
+    start = next((number for number in above if lines[number].startswith("## ")), 0)
+    stop = next((number for number in below if lines[number].startswith("## ")), len(lines))
+    return Splice(start, splice.old_stop + stop - splice.stop, stop)
+
+
+def sections(lines: list[str], part: range) -> list[range]:
     """The lines of each fact in facts.md, without the blanks and merge markers between facts."""
-    starts = [number for number, line in enumerate(lines) if line.startswith("## ")]
+    starts = [number for number in part if lines[number].startswith("## ")]
     found = []
-    for start, stop in zip(starts, [*starts[1:], len(lines)], strict=False):
+    for start, stop in zip(starts, [*starts[1:], part.stop], strict=False):
         while lines[stop - 1].isspace() or CONFLICT_MARKER.match(lines[stop - 1]):
             stop -= 1
         found.append(range(start, stop))

@@ -10,15 +10,16 @@ import pyromark
 HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*)|\s*$)")
 BULLET = re.compile(r"[-*+•][ \t]+")
 CONFLICT_MARKER = re.compile(r"(?:<{7}|\|{7}|>{7})(?: [^\r\n]*)?(?=[\r\n]|\Z)|={7}(?=[\r\n]|\Z)")
+# Both link patterns start with their bracket, which lets `re` skip ahead to it.
 FILE_LINK = re.compile(
-    r"(?<![!\\])\[(?P<label>(?:\\.|[^\[\]\\\n]|\[[^\[\]\n]{0,200}\]){0,1000}+)\]"
+    r"\[(?<![!\\]\[)(?P<label>(?:\\.|[^\[\]\\\n]|\[[^\[\]\n]{0,200}\]){0,1000}+)\]"
     r"\(<?(?P<target>(?:[^()<>\n]|\([^()\n]{0,200}\)){1,1000}?\.md)"
     r"(?:#[^()\n]{0,200})?>?(?: \"[^\"\n]{0,200}\")?\)",
     re.IGNORECASE,
 )
 # A space on both sides of the name is a shell test, `[[ -f x ]]`, and no link.
 _WIKI_LINK = re.compile(
-    r"(?<!\\)\[\[(?! [^\[\]\n]{0,500} \]\])[ \t]{0,20}+"
+    r"\[(?<!\\\[)\[(?! [^\[\]\n]{0,500} \]\])[ \t]{0,20}+"
     r"(?P<target>[^\[\]\n|#]{0,500}?[^\[\]\s|#\\]#?)[ \t]{0,20}"
     r"(?:#[^\[\]\n|]{1,500}?)?(?:\\?\|(?P<label>[^\[\]\n]{0,500}))?\]\]"
 )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from itertools import compress, count
 from typing import Any
 
 from hme_ls.dialects import frontmatter, pointers, unlisting
@@ -13,6 +13,7 @@ from hme_ls.dialects.hme import CATEGORIES
 from hme_ls.dialects.markdown import CONFLICT_MARKER, Link
 from hme_ls.dialects.text import (
     composed,
+    count_lines,
     free_stem,
     from_iso,
     one_line,
@@ -34,10 +35,11 @@ class Notes(Contents):
     def __init__(self, place: Place, tag: str) -> None:
         super().__init__(place, tag)
         self.index = os.path.join(place.root, INDEX_NAME)
-        self._targets: dict[str, str] = {}
+        self._targets: list[str] = []
         """For each line of the index, the note that it points to, or nothing."""
         self._pointers: dict[str, str] = {}
         """For each note, its first pointer."""
+        self._unloaded: set[int] = set()
 
     @property
     def fixed_files(self) -> tuple[str, ...]:
@@ -52,6 +54,8 @@ class Notes(Contents):
 
     def note_at(self, target: str) -> Entry | None:
         """The note that a link in the index leads to."""
+        for note in self.by_file.get(self.place.root + os.sep + target, ()):
+            return None if note.name is None else note
         key = pointers.target_key(target)
         for note in self.namesakes(stem(key)):
             found = composed(self.relative(note.path))
@@ -69,57 +73,64 @@ class Notes(Contents):
         return listings
 
     def gauges(self, settings: Settings) -> list[Gauge]:
-        sizes = self._loaded_sizes()
-        scope, units = self.place.scope, max(sum(sizes.values()) - 1, 0)
-        by_lines = Gauge("note", scope, self.index, len(sizes), pointers.MAX_LINES, "lines")
+        loaded, scope = pointers.loaded_text(self.document(self.index)), self.place.scope
+        lines, units = count_lines(loaded), utf16_length(loaded)
+        by_lines = Gauge("note", scope, self.index, lines, pointers.MAX_LINES, "lines")
         by_units = Gauge("note", scope, self.index, units, pointers.MAX_UNITS, "characters")
         return [max(by_lines, by_units, key=lambda gauge: gauge.share)]
 
     def first_line_over(self, gauge: Gauge) -> int:
-        sizes = self._loaded_sizes()
-        totals = enumerate(zip(sizes, accumulate(sizes.values()), strict=True))
-        over = (
-            number
-            for count, (number, units) in totals
-            if count >= pointers.MAX_LINES or units - 1 > pointers.MAX_UNITS
-        )
-        return next(over, len(self.document(self.index).lines))
-
-    def _loaded_sizes(self) -> dict[int, int]:
-        index = self.document(self.index)
-        loaded = pointers.loaded_lines(index)
-        return {n: utf16_length(index.lines[n].rstrip("\r\n")) + 1 for n in loaded}
+        index, units = self.document(self.index), -1
+        for above, number in enumerate(pointers.loaded_lines(index)):
+            units += utf16_length(index.lines[number].rstrip("\r\n")) + 1
+            if above >= pointers.MAX_LINES or units > pointers.MAX_UNITS:
+                return number
+        return len(index.lines)
 
     def view(self, settings: Settings, rank: Rank) -> list[Line]:
+        if Line not in self.memo:
+            self.memo[Line] = self._index_lines()
+        return hottest(self.memo[Line], rank, pointers.MAX_LINES, pointers.MAX_UNITS + 1)
+
+    def _index_lines(self) -> list[Line]:
         index = self.document(self.index)
         about = {fact.line: [fact] for fact in self.by_file.get(self.index, ())}
         for id, links in self.listings().items():
             for link in links:
                 about.setdefault(index.position(link.span[0])[0], []).append(self.entries[id])
-        lines = [
+        return [
             Line(line.rstrip(), tuple(about.get(number, ())))
             for number in pointers.loaded_lines(index)
             if not (line := index.lines[number]).isspace() and not CONFLICT_MARKER.match(line)
         ]
-        return hottest(lines, rank, pointers.MAX_LINES, pointers.MAX_UNITS + 1)
 
-    def _absorb(self, path: str) -> Iterator[str]:
-        if path == self.index:
-            lines, known, before = self.document(path).lines, self._targets, self._pointers
-            self._targets = {
-                line: known[line] if line in known else _target(line) for line in reversed(lines)
-            }
-            self._pointers = dict(zip(self._targets.values(), self._targets, strict=True))
-            for target in {self._targets.get(line) or known.get(line) for line in
-                           known.keys() ^ self._targets.keys()}:  # fmt: skip
-                changed = target and before.get(target) != self._pointers.get(target)
-                if target and changed and (note := self.note_at(target)):
-                    yield note.path
-        yield path
+    def _absorb(self, path: str, old: Document) -> None:
+        if path != self.index:
+            self._derive(path)
+            return
+        index, targets, before = self.document(path), self._targets, self._pointers
+        start, old_stop, stop = splice = index.follow(old)
+        inserted = list(map(_target, index.lines[splice.inserted]))
+        self._targets = targets[:start] + inserted + targets[old_stop:]
+        affected = {*targets[splice.removed], *inserted} - {""}
+        self._pointers = before.copy()
+        for target in affected:
+            self._pointers.pop(target, None)
+        for number in compress(count(), map(affected.__contains__, self._targets)):
+            self._pointers.setdefault(self._targets[number], index.lines[number])
+        for target in affected:
+            if before.get(target) != self._pointers.get(target) and (note := self.note_at(target)):
+                self._derive(note.path)
+        # One line can open or close a comment, and so hide or show all the others.
+        hidden, self._unloaded = self._unloaded, pointers.unloaded_lines(index)
+        above = {n for n in hidden if n < start}
+        below = {n + stop - old_stop for n in hidden if n >= old_stop}
+        is_local = above | below == self._unloaded.difference(range(start, stop))
+        self._derive(path, splice if is_local else None)
 
-    def _parse(self, document: Document) -> list[Entry]:
+    def _parse(self, document: Document, part: range | None) -> list[Entry]:
         if document.path == self.index:
-            return self._number_twins(list(self._inline_facts(document)))
+            return list(self._inline_facts(document, part))
         head = frontmatter.read(document.text)
         relative = self.relative(document.path)
         archived = head.text("archived").lower() == "true"
@@ -144,11 +155,10 @@ class Notes(Contents):
         )
         return [note]
 
-    def _inline_facts(self, index: Document) -> Iterator[Entry]:
-        unloaded, targets = pointers.unloaded_lines(index), self._targets
-        for number, line in enumerate(index.lines):
-            if not targets[line] and number not in unloaded:
-                _, text = pointers.split_fact(line)
+    def _inline_facts(self, index: Document, part: range | None) -> Iterator[Entry]:
+        for number in range(len(index.lines)) if part is None else part:
+            if not self._targets[number] and number not in self._unloaded:
+                _, text = pointers.split_fact(line := index.lines[number])
                 if text:
                     fields = {"text": text, "path": index.path, "line": number, "source": line}
                     yield self._entry(f"\n{text}", tier="note", **fields)
@@ -161,9 +171,7 @@ class Notes(Contents):
         path = os.path.join(self.place.root, free_stem(usable, _TakenStems(self)) + ".md")
         top = {"name": name, "description": new.description}
         kind = {"type": "user" if self.place.scope == "global" else "project"}
-        blank = Document(path, "---\n---\n")
-        head = frontmatter.edited(blank, top, kind | _metadata(new))
-        self.put(path, f"{head}\n{new.text}\n")
+        self.put(path, f"{frontmatter.render(top, kind | _metadata(new))}\n{new.text}\n")
         return self._list(path, "")
 
     def replace(self, old: Entry, new: Entry) -> Entry:
@@ -192,6 +200,8 @@ class Notes(Contents):
     def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
         values = {"archived": True, "category": category, "unlisted": self._unlist(entry) or None}
         self.put(entry.path, frontmatter.edited(self.document(entry.path), {}, {**values, **marks}))
+        if self.entries[entry.id].live:
+            raise unreadable(entry.path, "its frontmatter does not have one key on each line")
         return self.entries[entry.id]
 
     def restore(self, entry: Entry) -> Entry:

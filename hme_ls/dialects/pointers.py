@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+from itertools import dropwhile, filterfalse
 from typing import NamedTuple
 from urllib.parse import quote
 
 from hme_ls.dialects import frontmatter
 from hme_ls.dialects.document import Document
 from hme_ls.dialects.markdown import CONFLICT_MARKER, FILE_LINK, HEADING, file_target, plain
-from hme_ls.dialects.text import composed, shorten
+from hme_ls.dialects.text import composed, paragraphs, shorten
 
 MAX_LINES = 200
 MAX_UNITS = 25_000
@@ -84,7 +85,7 @@ def fact_line(bullet: str, text: str) -> str:
 def unloaded_lines(index: Document) -> set[int]:
     """The lines that readers drop: leading frontmatter and top-level comments."""
     spans = [(0, frontmatter.read(index.text).body_offset)]
-    if "<!--" in index.text:
+    if "<" in index.text and "<!--" in index.text:  # One character is found far more quickly.
         comments = _COMMENT.finditer(index.text)
         spans += [comment.span() for comment in comments if comment[0].endswith("-->")]
     dropped: set[int] = set()
@@ -99,5 +100,14 @@ def unloaded_lines(index: Document) -> set[int]:
 def loaded_lines(index: Document) -> list[int]:
     """The lines that readers count towards their caps."""
     dropped = unloaded_lines(index)
-    filled = [n for n, line in enumerate(index.lines) if n not in dropped and not line.isspace()]
-    return [n for n in range(filled[0], filled[-1] + 1) if n not in dropped] if filled else []
+    kept = list(filterfalse(dropped.__contains__, range(len(index.lines))))
+    while kept and index.lines[kept[-1]].isspace():
+        kept.pop()
+    return list(dropwhile(lambda number: index.lines[number].isspace(), kept))
+
+
+def loaded_text(index: Document) -> str:
+    """The same lines as the text that readers measure."""
+    if unloaded_lines(index):
+        return paragraphs("".join(map(index.lines.__getitem__, loaded_lines(index))))
+    return paragraphs(index.text)

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Container
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import count
 
 _LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -19,6 +20,11 @@ def split_lines(text: str) -> list[str]:
     return io.StringIO(text, newline="").readlines()
 
 
+def count_lines(text: str) -> int:
+    lone_returns = text.count("\r") - text.count("\r\n") if "\r" in text else 0
+    return text.count("\n") + lone_returns + (text[-1:] not in "\r\n")
+
+
 def one_line(text: str) -> str:
     """`text` with everything that any reader takes for a line break turned into a space."""
     return " ".join(filter(None, map(str.strip, _LINE_BREAK.split(text))))
@@ -26,7 +32,7 @@ def one_line(text: str) -> str:
 
 def paragraphs(text: str) -> str:
     """A note's text as entries hold it: LF line ends, and no blank lines around it."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip()
+    text = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).rstrip()
     indent = len(text) - len(text.lstrip())
     return text[text.rfind("\n", 0, indent) + 1 :]
 
@@ -50,6 +56,7 @@ def fold_name(name: str) -> str:
     return composed(name).strip().casefold().removesuffix(".md").replace("_", "-")
 
 
+@lru_cache(maxsize=1 << 15)
 def bare_name(name: str) -> str:
     """A folded name without the prefix that states a note's type."""
     return _TYPE_PREFIX.sub("", fold_name(name))
@@ -92,9 +99,8 @@ def from_iso(value: object) -> float:
 def changed_span(before: str, after: str) -> tuple[int, int, int]:
     """The whole lines that differ: where they start, and where they end in each text."""
     start = before.rfind("\n", 0, _shared_length(before, after, at_end=False)) + 1
-    tail = min(_shared_length(before, after, at_end=True), min(len(before), len(after)) - start)
-    starts_line = all(text[: len(text) - tail][-1:] in "\n" for text in (before, after))
-    if not starts_line:
+    tail = _shared_length(before[start:], after[start:], at_end=True)
+    if not all(len(text) == tail or text[-tail - 1] == "\n" for text in (before, after)):
         line_end = before.find("\n", len(before) - tail)
         tail = 0 if line_end < 0 else len(before) - line_end - 1
     return start, len(before) - tail, len(after) - tail

@@ -2,11 +2,12 @@
 
 import heapq
 from collections.abc import Iterable
+from itertools import groupby
 
 from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Rank
-from hme_ls.dialects.contents import Contents
+from hme_ls.dialects.contents import TAG_LENGTH, Contents
 from hme_ls.engine.workspace import Mount, Workspace
 from hme_ls.model import DAY, Author, Entry
 
@@ -24,6 +25,7 @@ class Heat:
         mount.store.usage.refresh()
         self.use = mount.store.usage.of
         self._contents = contents or mount.contents
+        self._shared_files = self._contents.fixed_files
         self._origins = mount.store.history.origins()
         self._now = now
 
@@ -71,11 +73,11 @@ class Heat:
         return heapq.nsmallest(count, entries, key=key)
 
     def _written(self, note: Entry) -> float:
-        has_own_file = self._contents.stem(note) is not None
-        return note.updated or (self.updated(note) if has_own_file else 0)
+        shares_file = note.path in self._shared_files
+        return note.updated if note.updated or shares_file else self.updated(note)
 
 
 def count_reads(workspace: Workspace, entries: Iterable[Entry]) -> None:
     if not workspace.settings.read_only:
-        for entry in entries:
-            workspace.mount_of(entry).store.usage.count([entry], workspace.now)
+        for tag, read in groupby(entries, key=lambda entry: entry.id[:TAG_LENGTH]):
+            workspace.mounts[tag].store.usage.count(read, workspace.now)

@@ -54,6 +54,7 @@ def purge(workspace: Workspace, target: Target) -> Purged:
             ]
             history.rewrite(kept)
             mount.store.outside.reset()
+            mount.store.clear_litter(again=True)
             for folder in (".history", "archive"):
                 for path, _, version in list(rollback.native_versions(mount, folder)):
                     if version.id in ids:

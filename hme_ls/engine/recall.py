@@ -1,10 +1,13 @@
 """Searching all of a workspace's memory."""
 
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hme_ls.dialects import credentials
+from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.heat import Heat
 from hme_ls.engine.workspace import Workspace
 from hme_ls.errors import Refusal
@@ -40,7 +43,6 @@ class Hit(NamedTuple):
 
 def recall(workspace: Workspace, query: str, limit: int, wanted: Filter) -> list[Hit]:
     """The best matches first. Heat only decides between equal scores."""
-    from hme_ls.search.excerpt import excerpt
     from hme_ls.search.ranking import search
 
     if len(query) > MAX_QUERY_CHARS:
@@ -54,28 +56,36 @@ def recall(workspace: Workspace, query: str, limit: int, wanted: Filter) -> list
     indexes = [mount.indexer.index() for mount in workspace if mount.contents.entries]
     found = search(indexes, query, limit * 2, None if wanted == Filter() else accept)
     scored = [(entry, score) for id, score in found if (entry := workspace.get(id))]
-    mounts = {workspace.mount_of(entry).contents.tag for entry, _ in scored}
-    heats = {tag: Heat(workspace.mounts[tag], workspace.now) for tag in mounts}
+    tags = {entry.id[:TAG_LENGTH] for entry, _ in scored}
+    heat = {tag: Heat(workspace.mounts[tag], workspace.now) for tag in tags}
 
-    def heat(entry: Entry) -> Heat:
-        return heats[workspace.mount_of(entry).contents.tag]
+    def precedence(pair: tuple[Entry, float]) -> tuple[bool, float]:
+        return pair[0].live, heat[pair[0].id[:TAG_LENGTH]].of(pair[0])
 
-    scored.sort(key=lambda pair: (-pair[1], not pair[0].live, -heat(pair[0]).of(pair[0])))
-    hits = []
-    for entry, score in scored[:limit]:
-        # Masked before it is cut, because half a credential has no shape left to find it by.
-        whole = credentials.mask(entry.text)
-        text, offset = excerpt(whole, query, EXCERPT_LENGTH)
-        line = _first_line(entry) + whole.count("\n", 0, offset) if offset else entry.line
-        shown = replace(entry, text=text, line=line)
-        if entry.name is not None:
-            about = {
-                "description": entry.description,
-                "evidence": entry.evidence[: EXCERPT_LENGTH * 4],
-            }
-            shown = replace(shown, **{key: credentials.mask(value) for key, value in about.items()})
-        hits.append(Hit(shown, score, heat(entry).updated(entry)))
-    return hits
+    ordered: list[tuple[Entry, float]] = []
+    for _, group in groupby(scored, key=itemgetter(1)):
+        tied = list(group)
+        ordered += sorted(tied, key=precedence, reverse=True) if tied[1:] else tied
+    return [
+        Hit(_shown(entry, query), score, heat[entry.id[:TAG_LENGTH]].updated(entry))
+        for entry, score in ordered[:limit]
+    ]
+
+
+def _shown(entry: Entry, query: str) -> Entry:
+    """The entry without its credentials, and cut to the part that matched."""
+    # Masked before it is cut, because half a credential has no shape left to find it by.
+    text, line = credentials.mask(entry.text), entry.line
+    if len(text) > EXCERPT_LENGTH:
+        from hme_ls.search.excerpt import excerpt
+
+        whole, (text, offset) = text, excerpt(text, query, EXCERPT_LENGTH)
+        line = _first_line(entry) + whole.count("\n", 0, offset) if offset else line
+    if entry.name is None:
+        return replace(entry, text=text, line=line)
+    description = credentials.mask(entry.description)
+    evidence = credentials.mask(entry.evidence)[: EXCERPT_LENGTH * 4]
+    return replace(entry, text=text, line=line, description=description, evidence=evidence)
 
 
 def near_duplicate(workspace: Workspace, entry: Entry) -> Entry | None:

@@ -124,17 +124,9 @@ def _undo(transaction: Transaction, change: Change, later: list[Change]) -> Entr
 
 def is_undone(workspace: Workspace, change: Change) -> bool:
     """Whether things already stand as before the change, as after a crash in the middle of it."""
-
-    def stands(version: Entry) -> bool:
-        entry = workspace.get(version.id)
-        return entry is not None and (entry.source, entry.tier, entry.meta) == (
-            version.source,
-            version.tier,
-            version.meta,
-        )
-
     results = {entry.id for entry in change.after} - {entry.id for entry in change.before}
-    return all(map(stands, change.before)) and not any(map(workspace.get, results))
+    stands = (any(m.contents.has_unchanged(e) for m in workspace) for e in change.before)
+    return all(stands) and not any(map(workspace.get, results))
 
 
 def native_versions(mount: Mount, folder: str) -> Iterator[tuple[str, float, Entry]]:

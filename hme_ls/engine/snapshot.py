@@ -12,7 +12,7 @@ import msgspec
 
 from hme_ls.dialects import credentials
 from hme_ls.dialects.budget import Line, hottest
-from hme_ls.dialects.contents import TAG_LENGTH
+from hme_ls.dialects.contents import TAG_LENGTH, Contents
 from hme_ls.dialects.text import digest, one_line, utf16_length
 from hme_ls.engine.heat import Heat
 from hme_ls.engine.workspace import Mount, Workspace, gauges
@@ -25,6 +25,8 @@ _UPDATE_TITLE = (
 _KEPT_REVISIONS = 200
 _MOST_CHANGES = 40
 _MOST_NOTICES = 5
+_MANY = 999_999
+"""Keeps room for the count of what a budget leaves out."""
 
 
 class Snapshot(NamedTuple):
@@ -34,19 +36,8 @@ class Snapshot(NamedTuple):
     """False when `text` only holds what changed."""
 
 
-class Section(NamedTuple):
-    mount: Mount
-    title: str
-    lines: list[Line]
-
-    @property
-    def left_out(self) -> int:
-        shown = {entry.id for line in self.lines for entry in line.entries}
-        return sum(e.live and e.id not in shown for e in self.mount.contents.entries.values())
-
-
 class _Seen(msgspec.Struct, frozen=True, array_like=True):
-    """A line that a snapshot showed, and a digest of the notes behind it."""
+    """A line as a snapshot showed it, and a digest of the notes behind it."""
 
     section: str
     text: str
@@ -54,23 +45,35 @@ class _Seen(msgspec.Struct, frozen=True, array_like=True):
     notes: str
 
 
-def sections(workspace: Workspace) -> list[Section]:
-    """Global core, project core, then each index."""
-    cores = [mount for mount in workspace if mount.contents.index is None][::-1]
-    indexes = [mount for mount in workspace if mount.contents.index is not None]
-    return [_section(workspace, mount) for mount in cores + indexes if mount.contents.documents]
+class _Section(NamedTuple):
+    """What the model sees of one store."""
+
+    tag: str
+    title: str
+    lines: list[Line]
+    seen: list[_Seen]
+    left_out: int
+
+    @classmethod
+    def of(cls, contents: Contents, lines: list[Line]) -> "_Section":
+        title = f"{contents.place.scope.title()} {'notes' if contents.index else 'core'}"
+        seen = [_seen(title, line) for line in lines]
+        shown = {id for line in seen for id in line.ids}
+        live = len(contents.entries) - _archived(contents)
+        left_out = live - sum(contents.entries[id].live for id in shown)
+        return cls(contents.tag, title, lines, seen, left_out)
 
 
 def visible_ids(workspace: Workspace) -> set[str]:
     """The entries that the model sees now, in full or by their pointers."""
-    return {e.id for section in sections(workspace) for line in section.lines for e in line.entries}
+    return {id for section in _sections(workspace) for line in section.seen for id in line.ids}
 
 
 def snapshot(workspace: Workspace, since: str | None = None, budget: int | None = None) -> Snapshot:
     """The snapshot in at most `budget` characters or what changed since a known revision."""
     if not workspace.settings.enabled:
         return Snapshot("", digest(""))
-    shown = sections(workspace)
+    shown = _sections(workspace)
     text = _render(workspace, shown)
     if budget is not None and utf16_length(text) > budget:
         shown = _within(workspace, shown, budget)
@@ -78,7 +81,7 @@ def snapshot(workspace: Workspace, since: str | None = None, budget: int | None 
         text = (
             text if utf16_length(text) <= budget else text[: text.rfind("\n", 0, budget // 2) + 1]
         )
-    seen = [_seen(section, line) for section in shown for line in section.lines]
+    seen = [line for section in shown for line in section.seen]
     seen += [_Seen("", notice, (), "") for notice in _notices(workspace)]
     record = msgspec.json.encode(seen)
     revision = digest(text + record.decode(), 8)
@@ -97,57 +100,67 @@ def forget_revisions(workspace: Workspace) -> None:
         files.discard(os.path.join(folder, name))
 
 
-def _section(workspace: Workspace, mount: Mount) -> Section:
+def _sections(workspace: Workspace) -> list[_Section]:
+    """Global core, project core, then each index."""
+    cores = [mount for mount in workspace if mount.contents.index is None][::-1]
+    indexes = [mount for mount in workspace if mount.contents.index is not None]
+    return [_section(workspace, mount) for mount in cores + indexes if mount.contents.documents]
+
+
+def _section(workspace: Workspace, mount: Mount) -> _Section:
+    """Every turn asks for this, so it is kept until the files, the heat or the hour change."""
     contents, settings, usage = mount.contents, workspace.settings, mount.store.usage
     usage.refresh()
     key = settings, usage.version, workspace.now // 3600
-    if contents.memo.get(_section, (None,))[0] != key:
+    section: _Section | None
+    kept_for, section = contents.memo.get(_section, (None, None))
+    if section is None or kept_for != key:
         lines = contents.view(settings, Heat(mount, workspace.now).ranking())
-        contents.memo[_section] = key, lines
-    kind = "notes" if contents.index else "core"
-    return Section(mount, f"{mount.place.scope.title()} {kind}", contents.memo[_section][1])
+        if section is None or section.lines != lines:
+            section = _Section.of(contents, lines)
+        contents.memo[_section] = key, section
+    return section
 
 
-def _within(workspace: Workspace, shown: list[Section], budget: int) -> list[Section]:
+def _within(workspace: Workspace, shown: list[_Section], budget: int) -> list[_Section]:
     """Share out a budget: each core gets all it needs, then the indexes equal parts."""
-    frame = _render(workspace, [section._replace(lines=[Line("")]) for section in shown])
-    room, fitted = budget - utf16_length(frame), []
+    bare = [section._replace(seen=[], left_out=_MANY) for section in shown]
+    room, fitted = budget - utf16_length(_render(workspace, bare)), []
     for position, section in enumerate(shown):
-        share = room // (len(shown) - position) if section.mount.contents.index else room
+        mount = workspace.mounts[section.tag]
+        share = room // (len(shown) - position) if mount.contents.index else room
         quoted = [line._replace(text=_quote(line.text)) for line in section.lines]
-        rank = Heat(section.mount, workspace.now).ranking()
-        kept = set(hottest(quoted, rank, size=max(share, 0)))
+        kept = set(hottest(quoted, Heat(mount, workspace.now).ranking(), size=max(share, 0)))
         lines = [line for line, q in zip(section.lines, quoted, strict=True) if q in kept]
-        room -= sum(utf16_length(_quote(line.text)) + 1 for line in lines)
-        fitted.append(section._replace(lines=lines))
+        fitted.append(_Section.of(mount.contents, lines))
+        room -= sum(utf16_length(line.text) + 1 for line in fitted[-1].seen)
     return fitted
 
 
-def _render(workspace: Workspace, shown: list[Section]) -> str:
+def _render(workspace: Workspace, shown: list[_Section]) -> str:
     parts = [_TITLE]
-    for section in shown:
-        left_out, place = section.left_out, section.mount.place
-        if not section.lines and not left_out:
+    for tag, title, _, seen, left_out in shown:
+        contents = workspace.mounts[tag].contents
+        if not seen and not left_out:
             continue
-        if section.mount.contents.index:
-            heading = f"## {section.title} ({one_line(place.root)})"
+        if contents.index:
+            heading = f"## {title} ({one_line(contents.place.root)})"
         else:
-            gauge = gauges(section.mount.contents, workspace.settings)[0]
-            heading = f"## {section.title} ({gauge.used}/{gauge.limit} characters)"
+            gauge = gauges(contents, workspace.settings)[0]
+            heading = f"## {title} ({gauge.used}/{gauge.limit} characters)"
         more = [f"{left_out} more not shown; `recall` finds them."] if left_out else []
-        parts.append("\n".join([heading, *(_quote(line.text) for line in section.lines), *more]))
+        parts.append("\n".join([heading, *(line.text for line in seen), *more]))
     closing = [] if len(parts) > 1 else ["No core facts or notes are stored yet."]
-    if archived := sum(_archived(mount) for mount in workspace):
-        closing.append(f"{archived} archived, not shown; `recall` finds them.")
+    if archived := sum(_archived(mount.contents) for mount in workspace):
+        closing.append(f"{archived} in the archive, which `recall` searches.")
     parts.append("\n".join([*closing, *_notices(workspace), _where_notes_go(workspace)]))
     return "\n\n".join(parts) + "\n"
 
 
-def _archived(mount: Mount) -> int:
-    memo = mount.contents.memo
-    if _archived not in memo:
-        memo[_archived] = sum(not entry.live for entry in mount.contents.entries.values())
-    return int(memo[_archived])
+def _archived(contents: Contents) -> int:
+    if _archived not in contents.memo:
+        contents.memo[_archived] = sum(not entry.live for entry in contents.entries.values())
+    return int(contents.memo[_archived])
 
 
 def _where_notes_go(workspace: Workspace) -> str:
@@ -184,10 +197,10 @@ def _quote(text: str) -> str:
     return f"> {' ' * indent}{credentials.mask(one_line(text))}"
 
 
-def _seen(section: Section, line: Line) -> _Seen:
+def _seen(title: str, line: Line) -> _Seen:
     notes = "".join(entry.text for entry in line.entries if entry.name is not None)
     ids = tuple(entry.id for entry in line.entries)
-    return _Seen(section.title, _quote(line.text), ids, digest(notes) if notes else "")
+    return _Seen(title, _quote(line.text), ids, digest(notes) if notes else "")
 
 
 def _render_changes(workspace: Workspace, earlier: list[_Seen], now: list[_Seen]) -> str:

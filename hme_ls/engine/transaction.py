@@ -71,9 +71,9 @@ class Transaction:
             for mount in mounts:
                 if changes := [c for c in self.changes if _concerns(c, mount)]:
                     history.enter_context(mount.store.history.keeping(changes))
-            commit(edits + self.other_edits, self.workspace.state.journal, folders)
+            stamps = commit(edits + self.other_edits, self.workspace.state.journal, folders)
         for mount in mounts:
-            mount.store.publish(self.draft(mount), self.workspace.client)
+            mount.store.publish(self.draft(mount), stamps, self.workspace.client)
 
 
 def transact(workspace: Workspace, plan: Callable[[Transaction], Result]) -> Result:

@@ -97,9 +97,14 @@ class Workspace:
 
     def faults(self) -> dict[str, str]:
         """Every file that cannot be read, and why."""
-        faults = dict([self.config_fault] if self.config_fault else [])
         for mount in self:
             mount.store.usage.refresh()
+        return self.known_faults()
+
+    def known_faults(self) -> dict[str, str]:
+        """The same, without a look at usage files that nothing has needed."""
+        faults = dict([self.config_fault] if self.config_fault else [])
+        for mount in self:
             faults |= mount.contents.faults | mount.store.usage.faults
         return faults
 

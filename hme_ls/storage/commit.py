@@ -32,8 +32,11 @@ def commit(
     edits: Sequence[tuple[Edit, str | None]],
     journal: Journal,
     folders: Iterable[str],
-) -> None:
-    """Apply edits, each with its fence, while holding the locks of `folders`."""
+) -> dict[str, files.Stamp]:
+    """Apply edits, each with its fence, while holding the locks of `folders`.
+
+    Returns each file's new stamp, which is `files.STALE` if another program was quicker.
+    """
     with ExitStack() as cleanup:
         plan = []
         for edit, fence in sorted(edits, key=lambda item: _takes_away(item[0])):
@@ -45,8 +48,17 @@ def commit(
             _verify(plan)
             steps = [Step.of(item.edit, item.real, item.staged) for item in plan]
             record = journal.begin(folders, steps)
+        stamps = [files.stamp(item.staged) if item.staged else None for item in plan]
         _install(plan, record)
         cleanup.pop_all()
+    paths = (item.edit.path for item in plan)
+    return dict(map(_stamp_if_ours, paths, stamps))
+
+
+def _stamp_if_ours(path: str, staged: files.Stamp) -> tuple[str, files.Stamp]:
+    stamp = files.stamp(path)
+    # A rename changes only the first part of a stamp.
+    return path, stamp if (stamp and stamp[1:]) == (staged and staged[1:]) else files.STALE
 
 
 def _takes_away(edit: Edit) -> tuple[bool, bool]:

@@ -6,6 +6,7 @@ import secrets
 import stat
 import sys
 import time
+from collections.abc import Mapping
 
 from hme_ls.dialects.contents import TOO_LARGE
 from hme_ls.dialects.document import Document
@@ -14,9 +15,12 @@ from hme_ls.model import MAX_FILE_BYTES
 OWN_PREFIX = ".hme-ls"
 """Starts the name of every file of ours that sits beside memory."""
 _STAGED_PREFIX = f"{OWN_PREFIX}-staged-"
+_CLOCK_GRAIN = 2 * 10**9
 
 Stamp = tuple[int, int, int, int] | None
 """Changes whenever a file does. None when there is no file."""
+STALE: Stamp = 0, 0, 0, 0
+"""Equals no file's stamp."""
 
 
 class Unreadable(Exception):
@@ -30,7 +34,16 @@ def stamp(path: str) -> Stamp:
         return None
     except OSError as error:
         return error.errno or 0, 0, 0, 0
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def is_settled(stamp: Stamp) -> bool:
+    """Whether any later change is sure to give another stamp, however coarse the clock."""
+    return stamp is None or time.time_ns() - max(stamp[:2]) > _CLOCK_GRAIN
+
+
+def are_unchanged(stamps: Mapping[str, Stamp]) -> bool:
+    return list(map(stamp, stamps)) == list(stamps.values())
 
 
 def resolve(path: str, fence: str | None) -> str:
@@ -92,8 +105,11 @@ def describe(error: OSError) -> str:
     return (error.strerror or type(error).__name__).lower()
 
 
-def is_staged(name: str) -> bool:
-    return name.startswith(_STAGED_PREFIX)
+def discard_staged(folder: str) -> None:
+    with contextlib.suppress(OSError):
+        for name in os.listdir(folder):
+            if name.startswith(_STAGED_PREFIX):
+                discard(os.path.join(folder, name))
 
 
 def stage(path: str, data: bytes) -> str:

@@ -33,13 +33,13 @@ class OutsideChanges:
         """Log the entries of `before` whose text `after` no longer has."""
         now = after.now
         self._bursts = {id: b for id, b in self._bursts.items() if now - b[1] < BURST_SECONDS}
-        pairs = list(_pairs(before, after))
         # Another hme-ls process logs its own writes, and may have seen this one first.
-        logged = self._history.changes(self._seen) if pairs else ()
-        kept = {entry.id for change in logged for entry in change.before}
+        size = self._history.size()
+        logged = self._history.changes(self._seen) if size != self._seen else []
+        kept = {(entry.id, entry.source) for change in logged for entry in change.before}
         changes = []
-        for old, new in pairs:
-            if old.id in kept:
+        for old, new in _pairs(before, after):
+            if (old.id, old.source) in kept:
                 continue
             result = (outline(new),) if new else ()
             earlier, _ = self._bursts.pop(old.id, (None, 0))
@@ -53,7 +53,10 @@ class OutsideChanges:
                 self._bursts[new.id] = change, now
         if changes:
             self._history.append(changes)
-        self._seen = self._history.size()
+        # A change is logged before it is made. Until it shows, the log must be read again.
+        recent = (change for change in logged if now - change.at < BURST_SECONDS)
+        if not any(after.has_unchanged(entry) for change in recent for entry in change.before):
+            self._seen = self._history.size() if changes else size
 
 
 def change_id() -> str:
@@ -67,7 +70,7 @@ def _pairs(before: Contents, after: Contents) -> Iterator[tuple[Entry, Entry | N
     were = [before.entries[id] for id in sorted(after.touched & before.entries.keys())]
     can_pair = len(came) * len(were) <= _MOST_PAIRS
     for old in were:
-        new = after.entries.get(old.id)
+        new = after.entries.get(old.id) or after.twin_of(old)
         if new is None and old.name is None and can_pair:
             nearby = (entry for entry in came if entry.path == old.path and _is_edit(old, entry))
             if new := max(nearby, key=lambda entry: _likeness(old, entry), default=None):

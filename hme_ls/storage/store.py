@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from hme_ls.dialects.contents import TAG_LENGTH, Contents, Folder
@@ -27,6 +27,7 @@ DIALECTS: dict[Dialect, Callable[[Place, str], Contents]] = {
 }
 SMALL = 256
 """Up to this many files, every request checks them all. Beyond it, the watch reports edits."""
+_REREADS = 3
 
 Listener = Callable[["Store", Contents, Collection[str], object], None]
 """Told of new contents, the paths that changed, and the client that changed them, if any."""
@@ -52,6 +53,8 @@ class Store:
         self.outside = OutsideChanges(self.history)
         self._stamps: dict[str, files.Stamp] = {}
         self._listing = Listing([], {}, {})
+        self._is_listing_settled = False
+        self._is_swept = False
         self._watches: dict[tuple[Folder, int], Watch] = {}
 
     def refresh(self, changed: Iterable[str] = (), *, thorough: bool = False) -> Contents:
@@ -59,13 +62,13 @@ class Store:
         with self.mutex:
             contents, faults = self.contents, self._listing.faults
             paths = [*contents.fixed_files, *filter(contents.owns, changed)]
-            if thorough or not self._can_trust_listing():
-                self._listing = list_folders(contents.folders, self.place.fence)
-                known = self._stamps
-                found = (p for p in self._listing.paths if p in known or contents.owns(p))
-                paths += sorted({*found, *known})
-            stamps = {path: files.stamp(path) for path in dict.fromkeys(paths)}
-            stale = {p: stamp for p, stamp in stamps.items() if stamp != self._stamps.get(p)}
+            is_watched = self._is_watched()
+            may_trust = not thorough and (is_watched or self._is_listing_settled)
+            if not (may_trust and files.are_unchanged(self._listing.folders)):
+                paths += self._list()
+            elif not is_watched:
+                paths += self._stamps
+            stale = self._stale(paths)
             if stale or faults != self._listing.faults:
                 self._reload(stale, faults)
             return self.contents
@@ -74,33 +77,32 @@ class Store:
         """Read a file again although its stamp has not changed: clocks are coarse."""
         with self.mutex:
             if self.contents.owns(path):
-                self._stamps[path] = (0, 0, 0, 0)
+                self._stamps[path] = files.STALE
             self.refresh(thorough=True)
 
-    def publish(self, draft: Contents, client: object) -> None:
+    def publish(self, draft: Contents, stamps: Mapping[str, files.Stamp], client: object) -> None:
         """Adopt a draft that has just been committed, with the mutex still held."""
-        edits, draft.edits = draft.edits, {}
-        for path, edit in edits.items():
-            if draft.owns(path):
-                stamp = files.stamp(path)
-                # Another program may have been quicker. Then the next refresh must read the file.
-                is_ours = files.holds(path, None if edit.after is None else edit.after.encode())
-                self._set_stamp(path, stamp if is_ours else (0, 0, 0, 0))
+        paths, draft.edits = list(filter(draft.owns, draft.edits)), {}
+        for path in paths:
+            self._set_stamp(path, stamps[path])
         for folder, stamp in self._listing.folders.items():
             self._listing.folders[folder] = stamp and files.stamp(folder)
+        self._is_listing_settled = False
         self.outside.reset()
         self.contents = draft
-        self.announce(list(filter(draft.owns, edits)), client)
+        self.announce(paths, client)
 
     def announce(self, paths: Collection[str], client: object = None) -> None:
         self._listener(self, self.contents, paths, client)
 
-    def clear_litter(self) -> None:
+    def clear_litter(self, *, again: bool = False) -> None:
         """Delete files that a killed writer had staged. The caller holds the store's lock."""
-        for path in self._listing.paths:
-            if files.is_staged(os.path.basename(path)):
-                files.discard(path)
-        self._listing.paths.clear()
+        if again or not self._is_swept:
+            root = self.place.root
+            inner = [os.path.join(root, name) for name in self.contents.side_folders]
+            for folder in filter(self._is_inside_fence, {root, *inner, *self._listing.folders}):
+                files.discard_staged(folder)
+            self._is_swept = True
 
     def keep_watching(self) -> None:
         """Watch the store's folders as they come, go, or are replaced."""
@@ -135,14 +137,16 @@ class Store:
             return bool(files.resolve(folder, self.place.fence))
         return False
 
-    def _can_trust_listing(self) -> bool:
-        watches = list(self._watches.values())
-        return (
-            len(self._stamps) > SMALL
-            and bool(watches)
-            and all(watch.listening for watch in watches)
-            and all(files.stamp(path) == stamp for path, stamp in self._listing.folders.items())
-        )
+    def _is_watched(self) -> bool:
+        watches = list(self._watches.values()) if len(self._stamps) > SMALL else []
+        return bool(watches) and all(watch.listening for watch in watches)
+
+    def _list(self) -> list[str]:
+        """List the folders anew, and return every file that the store has or had."""
+        contents, known = self.contents, self._stamps
+        self._listing = listing = list_folders(contents.folders, self.place.fence)
+        self._is_listing_settled = all(map(files.is_settled, listing.folders.values()))
+        return sorted({*known, *(p for p in listing.paths if p in known or contents.owns(p))})
 
     def _set_stamp(self, path: str, stamp: files.Stamp) -> None:
         if stamp:
@@ -156,6 +160,26 @@ class Store:
             draft.faults.pop(folder, None)
         draft.faults.update(self._listing.faults)
         changed = list(old_faults.keys() ^ self._listing.faults.keys())
+        changed += self._load(draft, stale)
+        # An entry that moved while we were reading must not seem to be in neither file.
+        for _ in range(_REREADS):
+            changed += self._load(draft, stale := self._stale(draft.fixed_files))
+            if not stale:
+                break
+        if changed:
+            with suppress(OSError):
+                self._state.prepare()
+                self.outside.record(before, draft)
+            self.contents = draft
+            self.announce(list(dict.fromkeys(changed)))
+
+    def _stale(self, paths: Iterable[str]) -> dict[str, files.Stamp]:
+        known = self._stamps
+        unique = dict.fromkeys(paths)
+        return {path: stamp for path in unique if (stamp := files.stamp(path)) != known.get(path)}
+
+    def _load(self, draft: Contents, stale: Mapping[str, files.Stamp]) -> Iterator[str]:
+        """Read files into `draft`, and yield those that differ."""
         for path, stamp in stale.items():
             self._set_stamp(path, stamp)
             document, fault = None, None
@@ -163,16 +187,10 @@ class Store:
                 document = files.read(path, self._fence_for(path))
             except files.Unreadable as error:
                 fault = str(error)
-            old = before.documents.get(path)
+            old = draft.documents.get(path)
             if not (old and document and old.saved == document.saved):
                 draft.load(path, document, fault)
-                changed.append(path)
-        if changed:
-            with suppress(OSError):
-                self._state.prepare()
-                self.outside.record(before, draft)
-            self.contents = draft
-            self.announce(changed)
+                yield path
 
     def _fence_for(self, path: str) -> str | None:
         """Resolving every file is slow, and needless for a plain file in a folder that passed."""

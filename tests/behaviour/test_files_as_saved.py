@@ -101,7 +101,7 @@ async def test_odd_file_names_are_notes_like_any_other(start):
     for name in names:
         await memory.act("archive/move", name=name)
     assert tree(memory.root)["MEMORY.md"] == b""
-    for name in names:
+    for name in reversed(names):
         await memory.act("archive/restore", name=name)
     assert tree(memory.root) == before
 

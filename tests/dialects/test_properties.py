@@ -1,5 +1,8 @@
 """Content cannot become structure, untouched bytes survive, and parsing never fails."""
 
+import json
+import os
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -122,6 +125,40 @@ def test_any_text_parses_and_reloading_equals_a_fresh_parse(dialect, texts, tmp_
                 continue
             assert (archived.tier, archived.text) == ("archive", entry.text)
             assert draft.restore(archived).live
+
+
+LINES = [
+    *("one §\n", "two §\n", "two §\r\n", "- three\n", "\n", "## Facts\n", "## Lessons\n", "# x\n"),
+    *("## ports\n", "- [a](a.md) — hook\n", "- [b](a.md)\n", "<!--\n", "-->\n", "---\n", "k: v\n"),
+    *("cut", "\r", "=======\n"),
+]
+lines = st.lists(st.sampled_from(LINES), max_size=3)
+metas = st.dictionaries(st.sampled_from(["ports", "Facts", "a"]), st.booleans()).map(
+    lambda flags: {key: {"archived": flag} for key, flag in flags.items()}
+)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@seeded(100)
+@given(edits=st.lists(st.tuples(*[st.integers(0, 9)] * 3, lines, metas), min_size=12, max_size=12))
+def test_small_edits_give_what_a_fresh_parse_gives(dialect, edits):
+    root = os.path.abspath("store")
+    core, archive = os.path.join(root, "core.md"), os.path.join(root, "archive.md")
+    blank = DIALECTS[dialect](Place(dialect, "project", root, None, core, archive), "tag12345")
+    paths, warm = [*blank.fixed_files[:3], os.path.join(blank.folders[0].path, "a.md")], blank
+    for file, start, removed, inserted, meta in edits:
+        path, before, warm = paths[file % len(paths)], warm, warm.draft()
+        old = split_lines(warm.document(path).text)
+        text = "".join(old[:start] + inserted + old[start + removed % 3 :])
+        if path.endswith(".json") and removed:
+            text = json.dumps({"facts": meta, "sops": meta})
+        warm.load(path, Document(path, text))
+        cold = blank.draft()
+        for each in filter(warm.documents.get, paths):
+            cold.load(each, Document(each, warm.documents[each].text))
+        assert (warm.entries, warm.by_file) == (cold.entries, cold.by_file)
+        assert warm.document(path).lines == split_lines(text)
+        assert warm.touched >= warm.entries.keys() ^ before.entries.keys()
 
 
 @seeded(300)

@@ -28,7 +28,8 @@ def test_wiki_links(text, targets):
 
 
 def test_file_links():
-    text = '[a](a%20b.md) [b](<c d.md>) [c](e.md#top "T") [d](https://x.invalid/f.md) [e](g.py) `[f](h.md)`'
+    text = '[a](a%20b.md) [b](<c d.md>) [c](e.md#top "T") '
+    text += "[d](https://x.invalid/f.md) [e](g.py) `[f](h.md)`"
     assert [link.target for link in file_links(text)] == ["a b.md", "c d.md", "e.md"]
 
 

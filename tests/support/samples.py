@@ -30,8 +30,12 @@ NOTES = {
         "Keep review comments short.\n"
     ),
     "café notes.md": "The canteen closes at three.\n",
-    "中文笔记.md": "---\nname: 中文笔记\ndescription: a: b: c\n---\n\n数据库迁移用 sqlx migrate。\n",
-    "sub/unlisted.md": "---\nname: unlisted\nmetadata: {type: user, level: 2}\n---\nNobody points at zebras.\n",
+    "中文笔记.md": (
+        "---\nname: 中文笔记\ndescription: a: b: c\n---\n\n数据库迁移用 sqlx migrate。\n"
+    ),
+    "sub/unlisted.md": (
+        "---\nname: unlisted\nmetadata: {type: user, level: 2}\n---\nNobody points at zebras.\n"
+    ),
 }
 
 LAYERED = {
@@ -68,7 +72,8 @@ LAYERED = {
     "pending/pending-1577934245000-abc123.md": (
         "# Pending Memory Candidate\n\n- sourceSession: s-2\n- sourceSeqs: [7,9]\n"
         "- capturedAt: 2020-01-02T03:04:05.000Z\n- kind: retry-sequence\n\n"
-        "## 重试序列\n\n### bash（失败 1 次后成功）\n- 错误尾部: quokka missing\n- 成功结果尾部: ok\n"
+        "## 重试序列\n\n### bash（失败 1 次后成功）\n"
+        "- 错误尾部: quokka missing\n- 成功结果尾部: ok\n"
     ),
 }
 
