@@ -26,7 +26,8 @@ class Target(NamedTuple):
     entry_type: EntryType | None = None
 
     def admits(self, entry: Entry) -> bool:
-        is_type = self.entry_type is None or entry.entry_type in (None, self.entry_type)
+        # Only a layered store can hold a fact and a procedure under one name.
+        is_type = entry.dialect != "layered" or self.entry_type in (None, entry.entry_type)
         return is_type and self.scope in (None, entry.scope)
 
 

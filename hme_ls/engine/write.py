@@ -150,7 +150,7 @@ def _revised(transaction: Transaction, note: Entry, content: Content) -> Entry:
         evidence=evidence,
         description=description or (first_line(text) if follows_text else note.description),
         related=tuple(filter(None, related)),
-        entry_type=note.entry_type or content.entry_type,
+        entry_type=content.entry_type or note.entry_type,
         session=author.session or note.session,
         events=author.events if author.session else note.events,
         updated=workspace.now,
