@@ -34,6 +34,7 @@ _READS = (
     "candidate/list",
     "memory/stats",
     "memory/check",
+    "editor/entries",
     "workspace/symbol",
     "workspace/diagnostic",
     "workspace/willRenameFiles",

@@ -129,7 +129,7 @@ def test_status_follows_the_dsh_plugin(cli, home):
     assert "hme-plugin is still configured" in cli("status").stderr
     patch.write_text("{ not: [yaml")
     assert cli.json("status")["dsh"]["installed"] is None
-    assert str(patch) in cli("install", "dsh", code=1).stderr
+    assert str(patch) in cli("uninstall", "dsh", code=1).stderr
 
 
 def test_a_chinese_folder_and_text_survive_a_legacy_code_page(cli, tmp_path):
