@@ -65,10 +65,10 @@ def measure(names: list[str], seed: str, marksman: str | None) -> Iterator[Resul
 
 
 def machine() -> str:
-    memory = psutil.virtual_memory().total / 2**30
+    memory, load = psutil.virtual_memory().total / 2**30, psutil.getloadavg()[0]
     return (
         f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GiB, "
-        f"Python {platform.python_version()}"
+        f"Python {platform.python_version()} and a load average of {load:.1f} beforehand"
     )
 
 

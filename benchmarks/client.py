@@ -23,12 +23,20 @@ class Client:
         self._last_id = 0
 
     def call(self, method: str, /, **params: Any) -> Any:
+        return self.ask(method, **params)()
+
+    def ask(self, method: str, /, **params: Any) -> Callable[[], Any]:
+        """Send a request, and return what waits for its result. Wait in the order of asking."""
         self._last_id = asked = self._last_id + 1
         self._send({"id": asked, "method": method, "params": params})
-        reply = self.wait(lambda message: message.get("id") == asked and "method" not in message)
-        if "error" in reply:
-            raise Failure(f"{method}: {reply['error']['message']}")
-        return reply.get("result")
+
+        def result() -> Any:
+            reply = self.wait(lambda got: got.get("id") == asked and "method" not in got)
+            if "error" in reply:
+                raise Failure(f"{method}: {reply['error']['message']}")
+            return reply.get("result")
+
+        return result
 
     def notify(self, method: str, /, **params: Any) -> None:
         self._send({"method": method, "params": params})
@@ -65,7 +73,7 @@ class Client:
     def _line(self) -> bytes:
         if line := self.process.stdout.readline():
             return line
-        raise Failure(f"{self.process.args[0]} closed its output")
+        raise Failure(f"{self.process.args[0]} ended, or was ended for taking too long")
 
 
 class McpClient(Client):

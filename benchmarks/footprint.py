@@ -7,6 +7,7 @@ from hme_ls.engine.engine import IDLE_SECONDS
 
 _REQUESTS = 100_000
 _SETTLED = 10_000
+_ROUND = 200  # Requests sent together, which saves the time of waiting for each.
 _PROJECTS = 4
 
 
@@ -24,19 +25,18 @@ def memory(rig: Rig) -> Results:
     client.call("memory/snapshot")
     usual = daemon_megabytes(client)
     yield Figure("Daemon memory, 900 facts and 100 notes", usual, "MB").under(100)
-    for number in range(_REQUESTS):
-        if number == _SETTLED:
+    for number in range(_REQUESTS // _ROUND):
+        if number == _SETTLED // _ROUND:
             settled = daemon_megabytes(client)
-        name = names[number // 7 % len(names)]
-        if number % 500 == 0:
-            content = project.prose.paragraphs(900)
-            client.call("memory/write", tier="note", action="replace", name=name, content=content)
-        elif number % 50 == 1:
-            client.call("memory/snapshot", session=f"session-{number}")
-        elif number % 5 == 2:
-            client.call("recall", query=project.query())
-        else:
-            client.call("memory/read", name=name)
+        text, name = project.prose.paragraphs(900), names[number % len(names)]
+        asked = [
+            client.ask("memory/write", tier="note", action="replace", name=name, content=text),
+            client.ask("memory/snapshot", session=f"session-{number}"),
+            *(client.ask("recall", query=project.query()) for _ in range(_ROUND // 10)),
+        ]
+        reads = project.prose.chance.choices(names, k=_ROUND - len(asked))
+        for result in asked + [client.ask("memory/read", name=name) for name in reads]:
+            result()
     figure = Figure("Daemon memory after 100,000 requests", daemon_megabytes(client), "MB")
     yield figure.within(1.1, "after 10,000", settled)
 

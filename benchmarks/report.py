@@ -60,7 +60,7 @@ def targets(run: Run) -> str:
     gaps = [f"\n\nNot measured: {gap.work} ({gap.reason})." for gap in run.of(Gap)]
     figures = run.of(Figure)
     met = sum(figure.is_met for figure in figures)
-    about = f"{met} of {len(figures)} targets are met, on {run.machine}, with seed {run.seed}."
+    about = f"{met} of {len(figures)} targets are met with seed {run.seed}, on {run.machine}."
     return f"{about}\n\n{table(header, map(cells, figures), 'lrlrll')}{''.join(gaps)}"
 
 
