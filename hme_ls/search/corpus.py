@@ -84,7 +84,8 @@ class Matches:
     def __init__(self, corpus: Corpus, terms: Terms) -> None:
         codes, weights, kinds = corpus.rarest(terms)
         self._corpus, self._found = corpus, corpus.occurrences(codes)
-        self._telling = kinds < PREFIX
+        self.real = self._found.slots[(kinds < PREFIX).take(self._found.terms)]
+        """The places that hold more than a hint, with repeats."""
         holders = np.bincount(self._found.terms, minlength=len(codes))
         columns = zip(*(c.tolist() for c in (codes, kinds, holders)), strict=True)
         self.stems = {code: count for code, kind, count in columns if kind == STEM}
@@ -103,10 +104,9 @@ class Matches:
         gains *= self._weights.astype(np.float32).take(terms)
         estimates = np.zeros(self._corpus.size, np.float32)
         np.add.at(estimates, places, gains)
-        real = places[self._telling.take(terms)]
-        of_real = estimates.take(real)
-        estimates *= estimates >= (of_real.max() * _HINTED_SHARE if len(real) else np.inf)
-        estimates[real] = of_real
+        real = estimates.take(self.real)
+        estimates *= estimates >= (real.max() * _HINTED_SHARE if len(real) else np.inf)
+        estimates[self.real] = real
         return estimates
 
     def scores(self, shortlist: list[int]) -> list[float]:

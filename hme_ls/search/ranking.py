@@ -56,7 +56,9 @@ def _search(
         if meant != query:
             matches = Matches(corpus, query_terms(meant))
             estimates = matches.estimates()
-    shortlist = first(_descending(estimates, limit)) | exact
+    # Hints count only beside a real match, and one that the filter hides is none.
+    is_matched = not accept or any(accept(corpus.key(place)) for place in matches.real.tolist())
+    shortlist = first(_descending(estimates, limit)) | exact if is_matched else exact
     scores = dict(zip(shortlist, matches.scores(list(shortlist.values())), strict=True))
     if exact:
         # What occurs letter for letter is what was asked for, and goes first. The exception is

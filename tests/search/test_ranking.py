@@ -210,6 +210,12 @@ def test_a_filter_does_not_starve_the_results(query):
     assert found == ["yes0", "yes1", "yes2"]
 
 
+def test_a_match_that_the_filter_hides_brings_no_hints_along():
+    index = index_of({"real": "天气", "hint": "报气天预"})
+    assert set(keys(index, "天气预报")) == {"real", "hint"}
+    assert keys(index, "天气预报", accept="hint".__eq__) == []
+
+
 def test_an_updated_index_answers_like_a_fresh_one():
     rng = random.Random(3)
     index, texts = SearchIndex(), {}
