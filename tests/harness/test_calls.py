@@ -73,6 +73,15 @@ async def test_a_rollback_brings_back_an_archived_note(start, dialect):
     assert [entry["tier"] for entry in await agent.entries()] == ["note"]
 
 
+async def test_a_note_is_found_though_its_type_was_guessed_wrong(start):
+    agent = await start()
+    await agent.use("memory_write", topic="deploy", content="Run make", **NOTE)
+
+    await agent.use("memory_update", topic="deploy", entry_type="fact", content="Run just")
+
+    assert [entry["text"] for entry in await agent.entries()] == ["Run just"]
+
+
 async def test_namespaces(start, home):
     agent = await start("layered")
     await agent.use("memory_write", topic="Flash it", content="Use quokka", namespace="fw", **NOTE)
