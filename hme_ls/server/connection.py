@@ -18,6 +18,7 @@ from hme_ls.api import METHODS, Client, Service
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.server import log, wire
 from hme_ls.server.hello import Initialize
+from hme_ls.server.ledger import REPLAY_ID
 from hme_ls.server.messages import Message, decode, encode
 from hme_ls.server.outbox import Outbox
 
@@ -143,6 +144,9 @@ class Connection:
                 self._editor = editor
             self._client = client
             self._resources = resources.pop_all()
+            if message.id == REPLAY_ID:  # Nobody told it what happened between two daemons.
+                for root in client.roots or (None,):
+                    self._notify("memory/didChange", {"workspace": root, "paths": []})
             return outcome
 
     def _notify(self, method: str, params: object) -> None:

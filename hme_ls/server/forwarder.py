@@ -90,6 +90,8 @@ class _Forwarder:
                 if request.method == "shutdown":
                     self._answer(wire.encode(id=request_id, result=None))
         if ledger.pending or not (ledger.shut_down or ledger.exited):
+            for retraction in ledger.retractions():
+                self._tell_client(retraction)
             # Whatever woke us must arrive, even if it is of a kind that the ledger does not keep.
             self._attach(
                 [*ledger.replay(), *(body for body in latest if ledger.last_ignored is body)]

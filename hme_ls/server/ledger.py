@@ -41,6 +41,7 @@ _READS = (
 )
 _REPEATABLE_FAMILIES = ("textDocument/", "harness/")
 _RESPONSE = rb'\{"jsonrpc":"2\.0","id":(-?\d+|"(?:[^"\\]|\\.)*"),"(result|error)"'
+_PUBLISH = "textDocument/publishDiagnostics"
 _SYNC = ("textDocument/didOpen", "textDocument/didChange", "textDocument/didClose")
 _BATCH = 16
 
@@ -68,6 +69,7 @@ class Ledger:
         self._setup: list[bytes] = []
         self._configuration: list[bytes] = []
         self._documents: dict[str, dict[str, Any]] = {}
+        self._flagged: set[str] = set()  # The files for which the client shows diagnostics.
         # Current only after `catch_up`.
         self.pending: dict[object, _Request] = {}
         self.shut_down = False
@@ -96,6 +98,8 @@ class Ledger:
                             self.last_ignored = None
                     elif response := re.match(_RESPONSE, body):
                         self._settle(json.loads(response[1]), failed=response[2] == b"error")
+                    elif _PUBLISH.encode() in body:
+                        self._flag(json.loads(body))
                 except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                     continue  # The daemon refuses it too, so there is nothing to remember.
 
@@ -116,6 +120,16 @@ class Ledger:
                 for document in self._documents.values()
             ]
             return [opening, *self._setup, *self._configuration, *documents, *unanswered]
+
+    def retractions(self) -> list[bytes]:
+        """The messages that clear the last daemon's diagnostics, of which a new one cannot know."""
+        with self._lock:
+            uris, self._flagged = sorted(self._flagged), set()
+        return [wire.encode(method=_PUBLISH, params={"uri": u, "diagnostics": []}) for u in uris]
+
+    def _flag(self, message: "dict[str, Any]") -> None:
+        params = message["params"]
+        (self._flagged.add if params["diagnostics"] else self._flagged.discard)(params["uri"])
 
     def _keep(self, message: "dict[str, Any]", body: bytes) -> bool:
         method, params = message["method"], message.get("params")

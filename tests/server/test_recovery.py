@@ -10,7 +10,8 @@ import pytest
 
 from hme_ls.server import endpoint
 from hme_ls.server.client import CallError, Session
-from tests.support import RpcError, eventually
+from tests.support import RpcError, eventually, hme_ls
+from tests.support.memory import put
 
 
 async def test_an_editor_is_restored_unprompted(probe, connect):
@@ -30,6 +31,27 @@ async def test_an_editor_is_restored_unprompted(probe, connect):
     await eventually(lambda: probe.events().count("connected") == 2)
     assert await editor.request("probe", show="documents") == {"untitled:kept": [40, "新 40"]}
     assert await editor.request("probe", show="hello") == hello
+
+
+async def test_an_editor_catches_up_with_what_changed_between_daemons(connect, workspace):
+    put(workspace / ".dsh" / "hme", {"MEMORY.md": "See [[gone]] §\n", "archive.md": "[[lost]] §\n"})
+    capabilities = {"textDocument": {"publishDiagnostics": {}}}
+    editor = await connect(daemon=True, editor=True, capabilities=capabilities)
+
+    def flagged():
+        published = [n["params"] for n in editor.notifications if "Diagnostics" in n["method"]]
+        latest = {params["uri"].rpartition("/")[2]: params["diagnostics"] for params in published}
+        return {name for name, diagnostics in latest.items() if diagnostics}
+
+    await eventually(lambda: flagged() == {"MEMORY.md", "archive.md"})
+    hme_ls("stop")
+    put(workspace / ".dsh" / "hme", {"MEMORY.md": "Mended §\n"})
+    await editor.request("server/status")
+    assert await editor.notification("memory/didChange") == {
+        "workspace": str(workspace),
+        "paths": [],
+    }
+    await eventually(lambda: flagged() == {"archive.md"})
 
 
 async def test_only_harmless_requests_are_repeated(probe, connect):
