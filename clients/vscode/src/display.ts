@@ -50,6 +50,10 @@ export function location({ path, line }: Entry): [vscode.Uri, vscode.TextDocumen
   return [vscode.Uri.file(path), { selection: new vscode.Range(line, 0, line, 0) }];
 }
 
+export function open(...args: unknown[]): vscode.Command {
+  return { command: "vscode.open", title: "Open", arguments: args };
+}
+
 export function confirm(message: string): void {
   vscode.window.setStatusBarMessage(`$(check) ${inert(oneLine(message, 80))}`, 5000);
 }
@@ -60,9 +64,9 @@ export function reporting<A extends unknown[], R>(action: (...args: A) => Promis
     try {
       return await action(...args);
     } catch (error) {
-      void vscode.window.showErrorMessage(
-        inert(error instanceof Error ? error.message : `${error}`),
-      );
+      const message = error instanceof Error ? error.message : `${error}`;
+      // Without a button, the message is cut to one line, before it says what to do.
+      void vscode.window.showErrorMessage(inert(message), "OK");
       return undefined;
     }
   };

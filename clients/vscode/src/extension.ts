@@ -54,9 +54,8 @@ export async function activate({ subscriptions }: vscode.ExtensionContext): Prom
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`hme-ls.${name}`, reporting(run)),
     ),
-    ...[snapshots, history.pages, upkeep.pages].map((pages) =>
-      vscode.workspace.registerTextDocumentContentProvider(pages.scheme, pages),
-    ),
+    ...[snapshots, history.pages, upkeep.pages].map((pages) => pages.register()),
+    server.watchSettings(),
     server.onDidChange(redraw),
     server.onDidChange(() => server.isRunning && snapshots.refresh()),
     vscode.window.onDidChangeActiveTextEditor(redraw),

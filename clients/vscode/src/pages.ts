@@ -2,6 +2,9 @@
 
 import * as vscode from "vscode";
 
+/** It wraps lines and colours headings. As Markdown, memory could hold live links and images. */
+const LANGUAGE = "hme-ls-page";
+
 export class Pages<Key> implements vscode.TextDocumentContentProvider {
   private readonly changes = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changes.event;
@@ -10,6 +13,17 @@ export class Pages<Key> implements vscode.TextDocumentContentProvider {
     readonly scheme: string,
     private readonly render: (key: Key) => Promise<string>,
   ) {}
+
+  register(): vscode.Disposable {
+    return vscode.Disposable.from(
+      vscode.workspace.registerTextDocumentContentProvider(this.scheme, this),
+      vscode.workspace.onDidOpenTextDocument((document) => {
+        if (document.uri.scheme === this.scheme && document.languageId !== LANGUAGE) {
+          void vscode.languages.setTextDocumentLanguage(document, LANGUAGE);
+        }
+      }),
+    );
+  }
 
   /** The address holds the whole key, so a page comes back after the window reloads. */
   uri(title: string, key: Key): vscode.Uri {

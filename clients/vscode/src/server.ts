@@ -1,11 +1,12 @@
 /** The connection to hme-ls: finding the program, requests, and news of changes. */
 
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, isAbsolute } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import * as vscode from "vscode";
 import { LanguageClient, ResponseError, State } from "vscode-languageclient/node";
 import which from "which";
-import { inert, reporting } from "./display";
+import { inert, open, reporting } from "./display";
 import type { Methods, Params, Result, Selection } from "./protocol";
 
 /** A memory folder can be anywhere, so the server decides which of these files are memory. */
@@ -89,13 +90,27 @@ export class Server {
         documentSelector: DOCUMENTS,
         outputChannel: this.log,
         markdown: { isTrusted: false, supportHtml: false },
-        middleware: { executeCommand: reporting((name, args) => this.execute(name, ...args)) },
+        middleware: {
+          executeCommand: reporting((name, args) => this.execute(name, ...args)),
+          provideCodeActions: async (document, range, context, token, next) =>
+            (await next(document, range, context, token))?.map(openingNewFile),
+        },
       },
     );
     client.onNotification("memory/didChange", () => this.announce());
     client.onDidChangeState(({ newState }) => newState === State.Starting || this.announce());
     this.client = client;
     await client.start();
+  }
+
+  /** The server reads its settings anew for each request, and says nothing when they change. */
+  watchSettings(): vscode.Disposable {
+    const file = new vscode.RelativePattern(join(homedir(), ".hme-ls"), "config.toml");
+    const watcher = vscode.workspace.createFileSystemWatcher(file);
+    for (const on of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) {
+      on(() => this.announce());
+    }
+    return watcher;
   }
 
   private announce(): void {
@@ -124,6 +139,14 @@ async function explainInstalling(name: string): Promise<void> {
   } else if (choice) {
     await vscode.commands.executeCommand("hme-ls.restart");
   }
+}
+
+/** A fix that creates a note leaves it to be written, which VS Code would do out of sight. */
+function openingNewFile(action: vscode.Command | vscode.CodeAction) {
+  if (!(action instanceof vscode.CodeAction)) return action;
+  const created = action.edit?.entries().find(([uri]) => !existsSync(uri.fsPath));
+  if (created) action.command ??= open(created[0]);
+  return action;
 }
 
 function unsavedDocument(error: unknown): vscode.TextDocument | undefined {

@@ -75,6 +75,6 @@ function describe(report: Report): string {
     "Notes that their index does not list.": report.unlisted.map(named),
     "Stores that were skipped.": report.skipped,
   }).filter(([, items]) => items.length);
-  const texts = sections.map(([title, items]) => `${title}\n\n- ${items.join("\n- ")}\n`);
+  const texts = sections.map(([title, items]) => `## ${title}\n\n- ${items.join("\n- ")}\n`);
   return texts.join("\n") || "Nothing needs tidying.\n";
 }

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { summary } from "./candidates";
-import { fill, label, location, oneLine, percent, TIERS, where } from "./display";
+import { fill, label, location, oneLine, open, percent, TIERS, where } from "./display";
 import { traits } from "./entries";
 import { folders, inFolder } from "./folders";
 import { fullest } from "./gauge";
@@ -124,8 +124,4 @@ function faultRow(path: string, cause: string): Row {
     iconPath: WARNING,
     command: open(resourceUri),
   };
-}
-
-function open(...args: unknown[]): vscode.Command {
-  return { command: "vscode.open", title: "Open", arguments: args };
 }
