@@ -85,10 +85,11 @@ class Hme(Contents):
     def _absorb(self, path: str, old: Document) -> None:
         core, archive = self.place.core, self.place.archive
         if path == core:
-            before = {fact.text for fact in self.by_file.get(core, ())}
+            before = {(fact.id, fact.text) for fact in self.by_file.get(core, ())}
             self._derive(core)
             # A fact keeps its id when it moves, so a twin in the archive needs another.
-            changed = before ^ {fact.text for fact in self.by_file.get(core, ())}
+            after = {(fact.id, fact.text) for fact in self.by_file.get(core, ())}
+            changed = {text for _, text in before ^ after}
             if any(fact.text in changed for fact in self.by_file.get(archive, ())):
                 self._derive(archive, None, self.by_file.get(core, ()))
         else:

@@ -2,25 +2,21 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
-from itertools import compress
-from operator import ne
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import msgspec
 from msgspec.structs import replace
 
-from hme_ls.dialects import layered_index, layered_text, sidecars
+from hme_ls.dialects import layered_index, layered_meta, layered_text, sidecars
 from hme_ls.dialects.budget import Line, Rank
 from hme_ls.dialects.contents import Contents, Folder, stem, unreadable
 from hme_ls.dialects.document import Document, Splice
-from hme_ls.dialects.hme import CATEGORIES
+from hme_ls.dialects.layered_meta import Meta, Record
 from hme_ls.dialects.markdown import CONFLICT_MARKER
 from hme_ls.dialects.text import (
     composed,
     count_lines,
     free_stem,
-    from_iso,
     slug,
     split_lines,
     to_iso,
@@ -38,13 +34,9 @@ _RULES = """\
 4. The index only says what exists. Details belong in facts.md and sops/.
 """
 _NOT_PROCEDURES = ("readme", "license", "index")
-_TABLES: dict[EntryType | None, str] = {"fact": "facts", "sop": "sops"}
-_ARCHIVE_KEYS = ("archivedAt", "category", "promotedTo", "duplicateOf")
 _HISTORY_NAME = re.compile(r"(fact|sop)-(.+)-(\d{10,16})\.md")
 _FEW = 16
 """Up to this many notes are quicker to parse one by one than with all the others."""
-
-Table = dict[str, msgspec.Raw]
 
 
 class Layered(Contents):
@@ -58,9 +50,8 @@ class Layered(Contents):
         self.meta = self.file("memory-meta.json")
         self.rules = self.file("memory_management_sop.md")
         self.usage_file = self.file("file_access_stats.json"), sidecars.LAYERED_USAGE
-        self._tables: dict[str, Table] = {"facts": {}, "sops": {}}
-        self._is_blind = False
-        """Whether the meta file cannot be read."""
+        self._meta: Meta | None = Meta()
+        """None while the file cannot be read."""
 
     def file(self, *parts: str) -> str:
         return os.path.join(self.place.root, *parts)
@@ -112,25 +103,24 @@ class Layered(Contents):
             self._derive(path, layered_text.whole_sections(facts.lines, splice))
         elif path == self.meta:
             self._absorb_meta()
-        elif path == self.index and self._is_blind:
+        elif path == self.index and self._meta is None:
             self._derive_all()
         elif path not in self.fixed_files:
             self._derive(path)
 
     def _absorb_meta(self) -> None:
-        before, was_blind = self._tables, self._is_blind
-        self._tables = self._read_meta()
-        self._is_blind = self.meta in self.faults
-        changed = [
-            self.entries.get(self._id(f"{entry_type}:{key}"))
-            for entry_type, name in _TABLES.items()
-            for key in _changed_keys(before[name], self._tables[name])
-            if self.entries
-        ]
-        if was_blind or self._is_blind or len(changed) > _FEW:
+        before, self._meta = self._meta, None
+        try:
+            if self.meta not in self.faults:
+                self._meta = Meta(self.documents.get(self.meta))
+        except ValueError as error:
+            self.faults[self.meta] = str(error)
+        changed = list(self._meta.changed_since(before)) if self._meta and before else None
+        if changed is None or len(changed) > _FEW:
             self._derive_all()
             return
-        for note in filter(None, changed):
+        notes = [self.entries.get(self._id(f"{entry_type}:{key}")) for entry_type, key in changed]
+        for note in filter(None, notes):
             stop = note.line + count_lines(note.source)
             self._derive(
                 note.path, Splice(note.line, stop, stop) if note.path == self.facts else None
@@ -140,23 +130,8 @@ class Layered(Contents):
         for path in list(self.by_file):
             self._derive(path)
 
-    def _read_meta(self) -> dict[str, Table]:
-        tables: dict[str, Table] = {"facts": {}, "sops": {}}
-        if document := self.documents.get(self.meta):
-            try:
-                top = sidecars.decode_as(document, Table)
-                for name in tables.keys() & top.keys():
-                    tables[name] = sidecars.decode_as(Document("", str(top[name], "utf-8")), Table)
-            except ValueError as error:
-                self.faults[self.meta] = str(error)
-        return tables
-
     def _key(self, note: Entry) -> str:
         return stem(note.path) if note.entry_type == "sop" else note.name or ""
-
-    def _meta_of(self, entry_type: EntryType | None, key: str) -> str:
-        raw = self._tables[_TABLES[entry_type]].get(key)
-        return str(raw, "utf-8") if raw else ""
 
     def _parse(self, document: Document, part: range | None) -> list[Entry]:
         if document.path != self.facts:
@@ -168,7 +143,7 @@ class Layered(Contents):
             ):
                 source = "".join(lines[section.start : section.stop]).rstrip("\r\n")
                 notes.append(self._note("fact", self.facts, section.start, source))
-        if self._is_blind:
+        if self._meta is None:
             # Only the meta file says what is archived. Without it, live is what the index lists.
             listed = layered_index.listed(self.document(self.index))
             notes = [
@@ -182,27 +157,17 @@ class Layered(Contents):
     def _note(self, entry_type: EntryType, path: str, line: int, source: str) -> Entry:
         parts = layered_text.parse(source, "# " if entry_type == "sop" else "## ")
         key = stem(path) if entry_type == "sop" else parts.topic
-        raw = self._meta_of(entry_type, key)
-        meta = _fields(raw)
-        archived, category = bool(meta.get("archived")), meta.get("category")
+        fields = layered_meta.entry_fields(self._meta.get(entry_type, key) if self._meta else "")
+        fields["evidence"] = parts.evidence or fields["evidence"]
         return self._entry(
             f"{entry_type}:{key}",
-            tier="archive" if archived else "note",
-            category=(category if category in CATEGORIES else "facts") if archived else None,
             name=parts.topic or composed(key),
             text=parts.text,
             path=path,
             line=line,
-            description=_text(meta.get("description")),
             entry_type=entry_type,
-            evidence=parts.evidence or _text(meta.get("evidence")),
-            related=_items(meta.get("related"), str),
-            session=_text(meta.get("sourceSession")) or None,
-            events=_items(meta.get("sourceSeqs"), int),
-            created=from_iso(meta.get("createdAt")),
-            updated=from_iso(meta.get("updatedAt")),
             source=source,
-            meta=raw,
+            **fields,
         )
 
     def add(self, new: Entry) -> Entry:
@@ -215,14 +180,13 @@ class Layered(Contents):
             self.put(self.facts, _BLANK_FACTS)
             if self.rules not in self.documents and self.rules not in self.faults:
                 self.put(self.rules, _RULES)
-        meta = {"namespace": self.place.namespace, "archived": False}
-        self._put_meta(new, _provenance(new, meta))
+        self._put_meta(new, self._new_record(new))
         return self._put_source(new, None, layered_text.render(new))
 
     def replace(self, old: Entry, new: Entry) -> Entry:
         new = replace(new, entry_type=old.entry_type, path=old.path)
         self._keep_version(old)
-        self._put_meta(old, _provenance(new, self._base_meta(old)))
+        self._put_meta(old, layered_meta.with_provenance(self._record(old), new))
         return self._put_source(new, old, layered_text.render(new))
 
     def remove(self, entry: Entry) -> None:
@@ -242,14 +206,11 @@ class Layered(Contents):
 
     def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
         flags = {"archived": True, "archivedAt": to_iso(self.now), "category": category}
-        self._put_meta(entry, {**self._base_meta(entry), **flags, **marks})
+        self._put_meta(entry, {**self._record(entry), **flags, **marks})
         return self.entries[entry.id]
 
     def restore(self, entry: Entry) -> Entry:
-        meta = {
-            key: value for key, value in _fields(entry.meta).items() if key not in _ARCHIVE_KEYS
-        }
-        self._put_meta(entry, meta | {"archived": False})
+        self._put_meta(entry, layered_meta.revived(entry.meta))
         return self.entries[entry.id]
 
     def reinstate(self, version: Entry, current: Entry | None) -> Entry:
@@ -257,7 +218,7 @@ class Layered(Contents):
             return self.add(version)
         if current and current.source != version.source:
             self._keep_version(current)
-        self._put_meta(version, _fields(version.meta) or None)
+        self._put_meta(version, layered_meta.decode(version.meta) or None)
         return self._put_source(version, current, version.source.rstrip("\r\n"))
 
     def old_version(self, document: Document) -> tuple[float, Entry] | None:
@@ -270,9 +231,8 @@ class Layered(Contents):
         else:
             source = re.sub(r"\A# (.*\n)(?:\r?\n)?", r"## \1", document.text).rstrip("\r\n")
             note = self._note("fact", self.facts, 0, source)
-        meta = {key: value for key, value in _fields(note.meta).items() if key not in _ARCHIVE_KEYS}
-        meta |= {"archived": False, "restoredFrom": match[0]}
-        raw = msgspec.json.encode(meta).decode()
+        record = layered_meta.revived(note.meta) | {"restoredFrom": match[0]}
+        raw = msgspec.json.encode(record).decode()
         return int(match[3]) / 1000, replace(note, tier="note", category=None, meta=raw)
 
     def _keep_version(self, note: Entry) -> None:
@@ -297,54 +257,20 @@ class Layered(Contents):
         self.put(self.facts, document.spliced(start, stop, [*gap, source]))
         return self._written(self.facts, start + len(gap))
 
-    def _base_meta(self, note: Entry) -> dict[str, Any]:
+    def _record(self, note: Entry) -> Record:
+        return layered_meta.decode(note.meta) or self._new_record(note)
+
+    def _new_record(self, note: Entry) -> Record:
         blank = {"namespace": self.place.namespace, "archived": False}
-        return _fields(note.meta) or _provenance(note, blank)
+        return layered_meta.with_provenance(blank, note)
 
-    def _put_meta(self, note: Entry, meta: Mapping[str, Any] | None) -> None:
-        if self.meta in self.faults:
+    def _put_meta(self, note: Entry, record: Record | None) -> None:
+        if self._meta is None:
             raise unreadable(self.meta, self.faults[self.meta])
-        name, key = _TABLES[note.entry_type], self._key(note)
-        table: dict[str, object] = {**self._tables[name], key: meta}
-        if meta is None:
-            del table[key]
-        document = self.documents.get(self.meta)
-        top = sidecars.decode_as(document, Table) if document else self._tables
-        self.put(self.meta, sidecars.encode({**top, name: table}, document))
-
-
-def _changed_keys(before: Table, after: Table) -> Iterator[str]:
-    yield from before.keys() - after.keys()
-    yield from compress(after, map(ne, after.values(), map(before.get, after)))
+        self.put(self.meta, self._meta.text_with(note.entry_type, self._key(note), record))
 
 
 def _manual(lines: list[str]) -> list[Line]:
     """People's own lines of the index. Headings that stand alone say nothing."""
     kept = [line.rstrip() for line in lines if line.strip() and not CONFLICT_MARKER.match(line)]
     return [] if kept in ([layered_index.TITLE], ["[RULES]"]) else [Line(text) for text in kept]
-
-
-def _provenance(note: Entry, old: Mapping[str, Any]) -> dict[str, Any]:
-    meta = {
-        **old,
-        "sourceSession": note.session,
-        "sourceSeqs": note.events,
-        "evidence": note.evidence,
-        "createdAt": to_iso(note.created) if note.created else None,
-        "updatedAt": to_iso(note.updated) if note.updated else None,
-    }
-    optional = {"related": note.related, "description": note.description}
-    return meta | {key: value for key, value in optional.items() if value or key in old}
-
-
-def _fields(raw: str) -> dict[str, Any]:
-    fields = msgspec.json.decode(raw) if raw else None
-    return fields if isinstance(fields, dict) else {}
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def _items(value: object, kind: type) -> tuple[Any, ...]:
-    return tuple(item for item in value if type(item) is kind) if isinstance(value, list) else ()

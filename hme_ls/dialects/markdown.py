@@ -7,8 +7,10 @@ from urllib.parse import unquote
 
 import pyromark
 
-HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*)|\s*$)")
-BULLET = re.compile(r"[-*+•][ \t]+")
+GAP = r"[ \t\xa0\u3000]+"
+"""With the spaces that a Mac keyboard and a Chinese input method slip in."""
+HEADING = re.compile(rf" {{0,3}}(#{{1,6}})(?:{GAP}(.*)|\s*$)")
+BULLET = re.compile(rf"[-*+•]{GAP}")
 CONFLICT_MARKER = re.compile(r"(?:<{7}|\|{7}|>{7})(?: [^\r\n]*)?(?=[\r\n]|\Z)|={7}(?=[\r\n]|\Z)")
 # Both link patterns start with their bracket, which lets `re` skip ahead to it.
 FILE_LINK = re.compile(
@@ -24,6 +26,7 @@ _WIKI_LINK = re.compile(
     r"(?:#[^\[\]\n|]{1,500}?)?(?:\\?\|(?P<label>[^\[\]\n]{0,500}))?\]\]"
 )
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_LONE_RETURN = re.compile(r"\r(?!\n)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _CODE_SIGNS = ("`", "~~~", "    ", "\t")
 
@@ -65,7 +68,7 @@ def file_target(link: re.Match[str]) -> str:
 
 def prose(text: str) -> str:
     """`text` with its code and comments blanked out. Every offset stays where it was."""
-    text = _without_code(text)
+    text = _without_code(_LONE_RETURN.sub("\n", text) if "\r" in text else text)
     if "<!--" not in text:
         return text
     return _COMMENT.sub(

@@ -9,7 +9,8 @@ from hme_ls.dialects.document import Document
 from hme_ls.dialects.text import from_iso, one_line, paragraphs, to_iso
 from hme_ls.model import Candidate
 
-_HEAD = re.compile(r"(?:# .*\n)?\s*((?:- \w+:.*(?:\n|\Z))*)")
+_RETRIES = "## 重试序列"
+_HEAD = re.compile(rf"(?:# .*\n)?\s*((?:- \w+:.*(?:\n|\Z))*)(?:\s*{_RETRIES}.*)?")
 _FIELD = re.compile(r"- (\w+): ?(.*)")
 
 
@@ -35,5 +36,5 @@ def render(candidate: Candidate) -> str:
         f"- sourceSeqs: {msgspec.json.encode(candidate.events).decode()}\n"
         f"- capturedAt: {to_iso(candidate.captured)}\n"
         "- kind: retry-sequence\n\n"
-        f"{candidate.text}\n"
+        f"{_RETRIES}\n\n{candidate.text}\n"
     )

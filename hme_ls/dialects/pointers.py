@@ -8,17 +8,17 @@ from urllib.parse import quote
 
 from hme_ls.dialects import frontmatter
 from hme_ls.dialects.document import Document
-from hme_ls.dialects.markdown import CONFLICT_MARKER, FILE_LINK, HEADING, file_target, plain
+from hme_ls.dialects.markdown import CONFLICT_MARKER, FILE_LINK, GAP, HEADING, file_target, plain
 from hme_ls.dialects.text import composed, paragraphs, shorten
 
 MAX_LINES = 200
 MAX_UNITS = 25_000
 HOOK_LENGTH = 150
 
-_LEAD = re.compile(r"\s*(?:(?:[-*+•>]|\d{1,9}[.)])[ \t]+)?")
+_LEAD = re.compile(rf"\s*(?:(?:[-*+•>]|\d{{1,9}}[.)]){GAP})?")
 _MARKS = re.compile(r"(?:[^\w\[]|[\d_]|\[[ xX!]\](?!\()){0,20}")
 _SEPARATOR = re.compile(r"[*_]*\s*(?:[—–:：|-]+\s*)?")
-_COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
+_COMMENT = re.compile(r"(?<![^\r\n]) {0,3}<!--.*?(?:-->|\Z)", re.DOTALL)
 _FENCE = re.compile(r"\s*(?:```|~~~)[^`]*")
 
 

@@ -13,12 +13,12 @@ from hme_ls.model import Use
 
 def decode(document: Document | None) -> dict[str, Any]:
     """The object in a file; empty if there is no file. Raises ValueError if it is corrupt."""
-    return decode_as(document, dict[str, Any]) if document else {}
+    return decode_as(document.text, dict[str, Any]) if document else {}
 
 
-def decode_as(document: Document, shape: Any) -> dict[str, Any]:
+def decode_as(json: str | msgspec.Raw, shape: Any) -> dict[str, Any]:
     try:
-        decoded: dict[str, Any] = msgspec.json.decode(document.text, type=shape)
+        decoded: dict[str, Any] = msgspec.json.decode(json, type=shape)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"it is corrupt ({error})") from None
     return decoded

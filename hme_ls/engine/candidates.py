@@ -68,9 +68,8 @@ def capture(workspace: Workspace, retry: Retry) -> Candidate | None:
 def accept(workspace: Workspace, name: str, scope: Scope, content: write.Content) -> write.Written:
     """Turn a candidate into a note with its provenance. Without text, it says what was captured."""
     candidate, document, queue = _find(workspace, name)
-    captured = candidate.text.removeprefix("## 重试序列\n")
     content = content._replace(
-        text=content.text or captured,
+        text=content.text or candidate.text,
         evidence=content.evidence or "A tool call failed, and worked after this change.",
     )
 

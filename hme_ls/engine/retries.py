@@ -56,16 +56,15 @@ class Retry(NamedTuple):
     def describe(self) -> str:
         failure, count = self.failures[-1], len(self.failures)
         failed, worked = self.signature
+        times = "once" if count == 1 else f"{count} times"
         return "\n".join(
             [
-                "## 重试序列",
-                "",
-                f"### {self.subject}（失败 {count} 次后成功）",
+                f"### {self.subject} failed {times}, then this worked: {self.success.input}",
                 failed,
-                f"- 错误尾部: {failure.output}",
+                f"- Its output ended: {failure.output}",
                 *(f"- Then: {call.tool} {call.input}" for call in self.between[-3:]),
                 worked,
-                f"- 成功结果尾部: {self.success.output}",
+                f"- Its output ended: {self.success.output}",
             ]
         )
 

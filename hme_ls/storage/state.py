@@ -23,8 +23,10 @@ class State:
         return os.path.join(self.root, *parts)
 
     def prepare(self) -> None:
-        """Create the folder, private to the user, before anything is put in it."""
-        os.makedirs(self.root, mode=0o700, exist_ok=True)
+        """Make the folder private before anything is put in it. The user may have created it."""
+        if not os.path.isdir(self.root) or os.stat(self.root).st_mode & 0o077:
+            os.makedirs(self.root, mode=0o700, exist_ok=True)
+            os.chmod(self.root, 0o700)
 
     @contextmanager
     def writing(self, places: Sequence[Place]) -> Iterator[list[str]]:

@@ -22,6 +22,9 @@ HME_FORMS = {
     "headings": lambda name, text: text.replace("## Lessons", "### lessons we learned:"),
     "no section sign": lambda name, text: text.replace(" §\n", "\n"),
     "bullets": lambda name, text: re.sub(r"(?m)^(?=.*§$)", "- ", text),
+    "wide spaces": lambda name, text: re.sub(r"(?m)^(?=.*§$)", "-\xa0", text).replace(
+        "# ", "#\u3000"
+    ),
 }
 MAIN_FILE = {"hme": "MEMORY.md", "notes": "MEMORY.md", "layered": "facts.md"}
 

@@ -127,7 +127,8 @@ async def test_stored_text_cannot_pass_for_the_snapshots_own(start):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="modes are not ACLs")
-async def test_our_state_is_private(start, home):
+async def test_our_state_is_private_in_a_folder_that_the_user_made(start, home):
+    (home / ".hme-ls").mkdir(mode=0o755)
     await (await start()).add("", "Something")
     assert (home / ".hme-ls").stat().st_mode & 0o077 == 0
 
