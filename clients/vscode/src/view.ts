@@ -10,6 +10,8 @@ import type { Candidate, Entry, In, Scope, Status, Tier } from "./protocol";
 import type { Server } from "./server";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+/** A longer list would push the rest out of sight, and be redrawn at every write. */
+const MOST_OPEN = 100;
 const WARNING = new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground"));
 
 /** Tooltips are strings, never Markdown, so that memory text cannot load or run anything. */
@@ -66,6 +68,7 @@ function scopeRow(server: Server, within: In, status: Status, scope: Scope): Row
   const id = `${scope} ${within.workspace}`;
   const tierRow = (tier: Tier, entries: Entry[]): Row => {
     const gauge = fullest(status, (gauge) => gauge.scope === scope && gauge.tier === tier);
+    const startsOpen = tier !== "archive" && entries.length <= MOST_OPEN;
     return {
       // VS Code remembers by id whether a row is open, and an empty one cannot be.
       id: `${id} ${tier} ${entries.length > 0}`,
@@ -73,7 +76,7 @@ function scopeRow(server: Server, within: In, status: Status, scope: Scope): Row
       description: `${entries.length}${gauge?.used ? ` · ${percent(gauge)} full` : ""}`,
       tooltip: `${TIERS[tier].meaning}${gauge ? `\n${fill(gauge)}` : ""}`,
       iconPath: new vscode.ThemeIcon(TIERS[tier].icon),
-      collapsibleState: !entries.length ? None : tier === "archive" ? Collapsed : Expanded,
+      collapsibleState: !entries.length ? None : startsOpen ? Expanded : Collapsed,
       children: () => entries.map((entry) => entryRow(within, entry)),
     };
   };
