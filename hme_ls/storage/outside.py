@@ -65,9 +65,10 @@ def change_id() -> str:
 
 def _pairs(before: Contents, after: Contents) -> Iterator[tuple[Entry, Entry | None]]:
     """Each entry that lost text, with what it became. An edited fact comes back under a new id."""
-    came = [after.entries[id] for id in sorted(after.touched - before.entries.keys())]
-    came = [entry for entry in came if entry.name is None]
-    were = [before.entries[id] for id in sorted(after.touched & before.entries.keys())]
+    touched = sorted(after.touched)
+    fresh = (after.entries.get(id) for id in touched if id not in before.entries)
+    came = [entry for entry in fresh if entry and entry.name is None]
+    were = list(filter(None, map(before.entries.get, touched)))
     can_pair = len(came) * len(were) <= _MOST_PAIRS
     for old in were:
         new = after.entries.get(old.id) or after.twin_of(old)

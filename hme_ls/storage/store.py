@@ -167,11 +167,13 @@ class Store:
             if not stale:
                 break
         if changed:
-            with suppress(OSError):
-                self._state.prepare()
-                self.outside.record(before, draft)
-            self.contents = draft
-            self.announce(list(dict.fromkeys(changed)))
+            try:
+                with suppress(OSError):
+                    self._state.prepare()
+                    self.outside.record(before, draft)
+            finally:
+                self.contents = draft
+                self.announce(list(dict.fromkeys(changed)))
 
     def _stale(self, paths: Iterable[str]) -> dict[str, files.Stamp]:
         known = self._stamps

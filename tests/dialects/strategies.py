@@ -2,7 +2,7 @@
 
 import os
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 
 PIECES = [
@@ -20,12 +20,13 @@ content = anything.filter(str.strip)
 
 
 def seeded(examples):
-    """The same examples in every run. HME_LS_FUZZ=10 tries ten times as many, chosen at random."""
+    """The same examples in every run. HME_LS_FUZZ=10 tries ten times as many, and shrinks."""
     factor = int(os.environ.get("HME_LS_FUZZ", "0"))
     return settings(
         max_examples=examples * (factor or 1),
         derandomize=not factor,
         deadline=None,
         database=None,
+        phases=[Phase.generate, Phase.shrink] if factor else [Phase.generate],
         suppress_health_check=list(HealthCheck),
     )

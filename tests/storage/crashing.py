@@ -1,19 +1,32 @@
-"""Run one request, and die at the Nth change to the file system, as if killed.
-
-Usage: python -m tests.storage.crashing WORKSPACE SETTINGS METHOD PARAMS N
-"""
+"""Run one request in another process, which dies at its Nth change to the file system."""
 
 import itertools
-import json
+import multiprocessing
 import os
-import sys
 
 from tests.support.embedded import Embedded
 
 KILLED = 137
 
+# Where it can, each process is forked from one that has imported everything.
+processes = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+processes.set_forkserver_preload([__name__, "hme_ls.search.index"])
 
-def die_at(step):
+
+def crash(settings, method, params, step):
+    """Whether the request was killed, or else ended before that step."""
+    arguments = os.environ["HOME"], settings, method, params, step
+    process = processes.Process(target=_run, args=arguments)
+    process.start()
+    process.join()
+    assert process.exitcode in (0, KILLED)
+    return process.exitcode == KILLED
+
+
+def _run(home, settings, method, params, step):
+    os.environ.update(HOME=home, USERPROFILE=home)
+    memory = Embedded(os.path.join(os.path.dirname(home), "workspace"), settings)
+    memory.entries()
     steps = itertools.count()
 
     def deadly(function):
@@ -26,12 +39,5 @@ def die_at(step):
 
     for name in ("fsync", "replace", "unlink"):
         setattr(os, name, deadly(getattr(os, name)))
-
-
-if __name__ == "__main__":
-    workspace, settings, method, params, step = sys.argv[1:]
-    memory = Embedded(workspace, json.loads(settings))
-    memory.entries()
-    die_at(int(step))
-    memory.call(method, **json.loads(params))
+    memory.call(method, **params)
     os._exit(0)

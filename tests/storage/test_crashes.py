@@ -1,14 +1,10 @@
 """A kill at every step of every change leaves the old state or the new one."""
 
 import itertools
-import json
-import os
-import subprocess
-import sys
 
 import pytest
 
-from tests.storage.crashing import KILLED
+from tests.storage.crashing import crash
 from tests.support.embedded import scratch
 from tests.support.memory import options, put, read, tree
 from tests.support.samples import SAMPLES
@@ -52,14 +48,6 @@ CASES = [
 ]
 
 
-def crash(dialect, method, params, step):
-    workspace = os.path.join(os.path.dirname(os.environ["HOME"]), "workspace")
-    arguments = [workspace, json.dumps(options(dialect)), method, json.dumps(params), str(step)]
-    code = subprocess.run([sys.executable, "-m", "tests.storage.crashing", *arguments]).returncode
-    assert code in (0, KILLED)
-    return code == KILLED
-
-
 def state(memory, root):
     entries = [
         [e.get(f) for f in ("scope", "tier", "name", "text", "evidence")] for e in memory.entries()
@@ -76,7 +64,7 @@ def test_a_change_is_whole_or_absent(dialect, method, params):
     for step in itertools.count():
         with scratch(dialect) as (root, open_memory):
             put(root, SAMPLES[dialect])
-            was_killed = crash(dialect, method, params, step)
+            was_killed = crash(options(dialect), method, params, step)
             memory = open_memory()
             states.append(state(memory, root))
             memory.call(
@@ -102,7 +90,7 @@ def test_recovery_keeps_a_later_hand_edit(dialect, edited):
     for step in itertools.count():
         with scratch(dialect) as (root, open_memory):
             put(root, SAMPLES[dialect])
-            was_killed = crash(dialect, method, params, step)
+            was_killed = crash(options(dialect), method, params, step)
             put(root, {edited: read(root / edited) + "- Typed by hand §\n"})
             texts = [entry["text"] for entry in open_memory().entries()]
             assert sum("Typed by hand" in text for text in texts) == 1

@@ -25,7 +25,7 @@ class Machine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.cleanup = ExitStack()
-        _, open_memory = self.cleanup.enter_context(scratch(self.dialect))
+        _, open_memory = self.cleanup.enter_context(scratch(self.dialect, maxIndexLines=999))
         self.processes = [open_memory(), open_memory()]
         self.tier = "core" if self.dialect == "hme" else "note"
         self.model = {}  # From scope and text to tier.
