@@ -7,7 +7,7 @@ from typing import Any
 
 from benchmarks.client import Client, Failure, Message
 from benchmarks.figures import Figure, Gap, Results, race, timed
-from benchmarks.rig import HME_LS, Rig, megabytes
+from benchmarks.rig import HME_LS, Rig, daemon_pid, megabytes, settle
 from benchmarks.sidecar import N_LOG_N, SIZES
 from benchmarks.stores import Project
 
@@ -121,6 +121,7 @@ def editing(rig: Rig) -> Results:
 
     [started] = race([cold], range(3))
     [ours] = editors
+    settle(ours.client)
     [hovered] = race([lambda _: timed(ours.hover)], range(200))
     yield Figure("Hover, 5,000 notes", hovered).under(5)
     if not rig.marksman:
@@ -137,7 +138,7 @@ def editing(rig: Rig) -> Results:
     yield Figure("Edit to diagnostic, 5,000 notes", edited).faster(50, "marksman", theirs_edited)
     figure = Figure("Cold start to first diagnostic, 5,000 notes", started)
     yield figure.faster(3, "marksman", theirs_started)
-    size = megabytes(ours.client.process.pid, ours.client.call("server/status")["pid"])
+    size = megabytes(ours.client.process.pid, daemon_pid(ours.client))
     figure = Figure("Memory of the forwarder and the daemon, 5,000 notes", size, "MB")
     yield figure.faster(1, "marksman", megabytes(theirs.client.process.pid))
 
@@ -145,5 +146,6 @@ def editing(rig: Rig) -> Results:
 def renaming(rig: Rig) -> Results:
     """How renaming a note grows from 1,000 notes to 10,000."""
     editors = [Editor.of(rig, rig.project("notes", count)) for count in SIZES]
+    settle(editors[0].client)
     small, large = race([lambda _, e=editor: timed(e.rename) for editor in editors], range(7))
     yield Figure("Rename, 10,000 notes", large).within(N_LOG_N, "1,000 notes", small)

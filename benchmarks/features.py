@@ -14,7 +14,7 @@ from typing import Any
 from benchmarks.client import Client, Failure, McpClient
 from benchmarks.editing import Editor
 from benchmarks.figures import Cell, Results
-from benchmarks.rig import HME_LS, Rig
+from benchmarks.rig import HME_LS, Rig, settle
 from benchmarks.sidecar import warm
 from benchmarks.stores import DIALECTS, Project
 
@@ -219,6 +219,7 @@ def language(rig: Rig) -> Results:
 
     def prepare(visit: Visit) -> Tour:
         editor = visit.time("open to diagnostic", Editor.of, rig, visit.project)
+        settle(editor.client)
         return partial(_language, visit, editor)
 
     return _everywhere(rig, "Language server", prepare)

@@ -21,6 +21,8 @@ HME_LS = str(Path(sysconfig.get_path("scripts"), "hme-ls"))
 PYTHON_PASS = [sys.executable, "-c", "pass"]
 _AGENT = {"experimental": {"hme": {"editor": False}}}
 _PATIENCE = 600
+_SETTLING = 0.4
+_RESTING_PERCENT = 5
 
 
 @dataclass
@@ -96,5 +98,16 @@ def megabytes(*pids: int) -> float:
     return sum(psutil.Process(pid).memory_info().rss for pid in set(pids)) / 1e6
 
 
+def daemon_pid(client: Client) -> int:
+    return client.call("server/status")["pid"]
+
+
 def daemon_megabytes(client: Client) -> float:
-    return megabytes(client.call("server/status")["pid"])
+    return megabytes(daemon_pid(client))
+
+
+def settle(client: Client) -> None:
+    """Wait until the daemon has finished what it does in the background."""
+    daemon = psutil.Process(daemon_pid(client))
+    while daemon.cpu_percent(_SETTLING) > _RESTING_PERCENT:
+        pass
