@@ -27,7 +27,7 @@ TAG_LENGTH = 8
 _ID_LENGTH = TAG_LENGTH + 13
 _LINE = attrgetter("line")
 _ID = attrgetter("id")
-_STATE = attrgetter("source", "tier", "meta")
+_STATE = attrgetter("source", "tier", "pointer", "meta")
 
 
 class Edit(NamedTuple):

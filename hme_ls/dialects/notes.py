@@ -194,7 +194,8 @@ class Notes(Contents):
         if entry.name is None:
             self.put(self.index, self.document(self.index).spliced(entry.line, entry.line + 1))
         else:
-            self._unlist(entry)
+            # History keeps one pointer, so the words of any other stay in the index.
+            self._unlist(entry, only=entry.pointer)
             self.put(entry.path, None)
 
     def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
@@ -234,7 +235,7 @@ class Notes(Contents):
         note = self._written(path, 0)
         if note.pointer and version.pointer:
             self._swap_pointer(note.pointer, version.pointer)
-        elif version.live and not current and note.id not in self.listings():
+        elif version.live and (version.pointer or not current) and note.id not in self.listings():
             return self._list(path, version.pointer)
         return self.entries[note.id]
 
@@ -250,13 +251,13 @@ class Notes(Contents):
             self.put(self.index, index.appended([line or self.new_pointer(note)]))
         return self.entries[note.id]
 
-    def _unlist(self, note: Entry) -> list[dict[str, Any]]:
+    def _unlist(self, note: Entry, only: str | None = None) -> list[dict[str, Any]]:
         if self.index in self.faults:
             raise unreadable(self.index, self.faults[self.index])
         links = self.listings().get(note.id)
         if not links:
             return []
-        text, record = unlisting.unlist(self.document(self.index), links)
+        text, record = unlisting.unlist(self.document(self.index), links, only)
         self.put(self.index, text)
         return record
 

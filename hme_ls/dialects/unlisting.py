@@ -23,8 +23,10 @@ class _Step(msgspec.Struct, omit_defaults=True):
     now: str | None = None
 
 
-def unlist(index: Document, links: list[Link]) -> tuple[str, list[dict[str, Any]]]:
-    """The index without `links`, and the record that undoes it."""
+def unlist(
+    index: Document, links: list[Link], only: str | None = None
+) -> tuple[str, list[dict[str, Any]]]:
+    """The index without `links`, and the record that undoes it. `only` is the one line to go."""
     by_line: dict[int, list[Link]] = defaultdict(list)
     for link in links:
         by_line[index.position(link.span[0])[0]].append(link)
@@ -32,7 +34,8 @@ def unlist(index: Document, links: list[Link]) -> tuple[str, list[dict[str, Any]
     for number in sorted(by_line, reverse=True):
         was = index.lines[number].rstrip("\r\n")
         now = None
-        if not parse_pointer(was) or len(file_links(was)) > len(by_line[number]):
+        may_go = parse_pointer(was) and only in (None, was)
+        if not may_go or len(file_links(was)) > len(by_line[number]):
             now, offset = was, index.line_starts[number]
             for link in reversed(by_line[number]):
                 now = now[: link.span[0] - offset] + link.label + now[link.span[1] - offset :]

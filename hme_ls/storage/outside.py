@@ -9,9 +9,11 @@ from rapidfuzz import fuzz
 from hme_ls.dialects.contents import Contents
 from hme_ls.model import Action, Author, Change, Entry
 from hme_ls.storage.history import History, outline
+from hme_ls.storage.locks import PATIENCE
 
 OUTSIDE = Author("outside")
 BURST_SECONDS = 30.0
+_COMMIT_SECONDS = 2.0
 _SAME_ENTRY = 60
 """From this likeness in percent, new text counts as an edit of the old and not as other text."""
 _MOST_PAIRS = 10_000
@@ -37,9 +39,11 @@ class OutsideChanges:
         size = self._history.size()
         logged = self._history.changes(self._seen) if size != self._seen else []
         kept = {(entry.id, entry.source) for change in logged for entry in change.before}
+        relisted = {entry.id for change in logged for entry in change.before if entry.pointer}
         changes = []
         for old, new in _pairs(before, after):
-            if (old.id, old.source) in kept:
+            is_relisting = new is not None and new.source == old.source
+            if (old.id, old.source) in kept or (is_relisting and old.id in relisted):
                 continue
             result = (outline(new),) if new else ()
             earlier, _ = self._bursts.pop(old.id, (None, 0))
@@ -54,13 +58,18 @@ class OutsideChanges:
         if changes:
             self._history.append(changes)
         # A change is logged before it is made. Until it shows, the log must be read again.
-        recent = (change for change in logged if now - change.at < BURST_SECONDS)
-        if not any(after.has_unchanged(entry) for change in recent for entry in change.before):
+        if not any(_is_under_way(change, after) for change in logged):
             self._seen = self._history.size() if changes else size
 
 
 def change_id() -> str:
     return secrets.token_hex(6)
+
+
+def _is_under_way(change: Change, contents: Contents) -> bool:
+    age = contents.now - change.at
+    is_unseen = age < PATIENCE and any(map(contents.has_unchanged, change.before))
+    return change.author != OUTSIDE and (is_unseen or age < _COMMIT_SECONDS)
 
 
 def _pairs(before: Contents, after: Contents) -> Iterator[tuple[Entry, Entry | None]]:
@@ -76,8 +85,14 @@ def _pairs(before: Contents, after: Contents) -> Iterator[tuple[Entry, Entry | N
             nearby = (entry for entry in came if entry.path == old.path and _is_edit(old, entry))
             if new := max(nearby, key=lambda entry: _likeness(old, entry), default=None):
                 came.remove(new)
-        if new is None or (new.source != old.source if old.name else new.text != old.text):
+        if new is None or _has_lost_text(old, new):
             yield old, new
+
+
+def _has_lost_text(old: Entry, new: Entry) -> bool:
+    if old.name is None:
+        return new.text != old.text
+    return new.source != old.source or (old.live and old.pointer not in ("", new.pointer))
 
 
 def _is_edit(old: Entry, new: Entry) -> bool:

@@ -240,3 +240,21 @@ async def test_a_corrupt_meta_file_revives_nothing_and_is_left_alone(start):
     assert tree(memory.root) == before
     put(memory.root, samples.LAYERED)
     assert (await memory.act("memory/read", name="ports"))["session"] == "s-1"
+
+
+async def test_an_overwritten_index_gives_back_its_hooks(start):
+    memory = await start("notes")
+    index = "- [Deploy](deploy.md) — worded by hand\n"
+    put(memory.root, {"MEMORY.md": index, "deploy.md": "Run make release.\n"})
+    await memory.entries()
+    put(memory.root, {"MEMORY.md": ""})
+    await memory.act("memory/rollback", name="deploy")
+    assert read(memory.root / "MEMORY.md") == index
+
+
+async def test_removing_a_note_keeps_what_a_second_pointer_says(start):
+    memory = await start("notes")
+    index = "- [Deploy](deploy.md) — how\n- [Fridays](deploy.md) — never\n"
+    put(memory.root, {"MEMORY.md": index, "deploy.md": "Run make release.\n"})
+    await memory.act("memory/write", action="remove", tier="note", name="deploy")
+    assert read(memory.root / "MEMORY.md") == "- Fridays — never\n"
