@@ -27,8 +27,12 @@ _ANCHOR = re.compile(r"\s*#([^|>]+)")
 _EXTENSION = re.compile(r"\.md\b", re.ASCII | re.IGNORECASE)
 _NAME_BACKWARDS = re.compile(r"[^\n()\[\]/\\`\"<>|*:]{0,100}")
 _WORD_START = re.compile(r"(?<![A-Za-z0-9_-])\w")
-_LABEL = re.compile(r"^\[L[23]\] (?!（空）)(.+?)(?: \| 另有 .*?)?\s*?$", re.MULTILINE)
+_LABEL = re.compile(
+    r"(?<![^\r\n])\[L[23]\] (?!（空）)([^\r\n]+?)(?= \| 另有 |[ \t]*+(?:[\r\n]|\Z))"
+)
+_MOST_WORDS = 6
 _MOST_CHECKED = 32
+_LONGEST_CHECKED = 100_000
 
 _links: WeakKeyDictionary[Document, list[Link]] = WeakKeyDictionary()
 _mentions: WeakKeyDictionary[Document, tuple[str, ...]] = WeakKeyDictionary()
@@ -164,16 +168,18 @@ def _keys(text: str) -> tuple[str, ...]:
 
 
 def _names(text: str) -> Iterator[str]:
-    for target in _WIKI_TARGET.findall(text):
+    """Wiki links, file links, and file names in prose. Where such a name starts is not known."""
+    for target in set(_WIKI_TARGET.findall(text)):
         yield target.rstrip("\\")
         if "#" in target:
-            yield from (target[: sign.start() + n] for sign in re.finditer("#", target)
-                        for n in (0, 1))  # fmt: skip
-    for extension in _EXTENSION.finditer(text):
-        end = extension.start()
-        backwards = _NAME_BACKWARDS.match(text[max(end - 100, 0) : end][::-1])
-        run = backwards[0][::-1] if backwards else ""
-        yield from (run[word.start() :] for word in _WORD_START.finditer(run))
+            # The sign starts an anchor, or ends a name such as `C#`.
+            name = target.partition("#")[0]
+            yield from (name, name + "#")
+    ends = [extension.start() for extension in _EXTENSION.finditer(text)]
+    for backwards in {text[max(end - 100, 0) : end][::-1] for end in ends}:
+        run = found[0][::-1] if (found := _NAME_BACKWARDS.match(backwards)) else ""
+        starts = [word.start() for word in _WORD_START.finditer(run)]
+        yield from (run[start:] for start in starts[-_MOST_WORDS:])
     for link in FILE_LINK.finditer(text) if "](" in text else ():
         yield stem(target_key(file_target(link)))
 
@@ -193,6 +199,11 @@ def changed_files(before: Workspace | None, after: Workspace) -> Iterator[tuple[
         elif not (old and new) and (only := old or new):
             paths.update(only.contents.documents, only.contents.faults)
         yield from ((tag, path) for path in paths)
+
+
+def holder(workspace: Workspace, path: str) -> Mount:
+    """The store of a file that is known to have been read."""
+    return next(mount for mount in workspace if path in mount.contents.documents)
 
 
 def document_in(workspace: Workspace | None, tag: str, path: str) -> Document | None:
@@ -222,11 +233,15 @@ class Backlinks:
         return [found for path in paths for found in _references(workspace, path, note, keys)]
 
     def linking_files(self, workspace: Workspace, note: Entry) -> list[str]:
-        """The files that link to a note. Past the first few, a mention is taken for a link."""
+        """The files that link to a note. In a long file or list, a mention passes for a link."""
         keys = spellings(workspace.mount_of(note).contents, note)
         paths = sorted(self.sources(workspace, keys))
-        checked = (p for p in paths[:_MOST_CHECKED] if any(_references(workspace, p, note, keys)))
-        return [*checked, *paths[_MOST_CHECKED:]]
+
+        def may_link(path: str) -> bool:
+            is_long = len(holder(workspace, path).contents.documents[path].text) > _LONGEST_CHECKED
+            return is_long or any(_references(workspace, path, note, keys))
+
+        return [*filter(may_link, paths[:_MOST_CHECKED]), *paths[_MOST_CHECKED:]]
 
     def _take_in(self, workspace: Workspace) -> None:
         changed = list(changed_files(self._seen, workspace))
@@ -246,7 +261,7 @@ class Backlinks:
 def _references(
     workspace: Workspace, path: str, note: Entry, keys: set[str]
 ) -> Iterator[Reference]:
-    mount = next(mount for mount in workspace if path in mount.contents.documents)
+    mount = holder(workspace, path)
     for link in _by_key(mount.contents, path, keys):
         if any(other.id == note.id for other in follow(workspace, mount, path, link)):
             yield Reference(mount, mount.contents.documents[path], link)

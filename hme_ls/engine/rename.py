@@ -45,8 +45,9 @@ def rename(
 
 
 def _check(workspace: Workspace, note: Entry, name: str) -> None:
-    if len(name) > _LONGEST_NAME or name != one_line(name) or not links.can_spell(name):
-        message = f"A name is one line of 1 to {_LONGEST_NAME} characters, without [, ], | or #."
+    is_plain = len(name) <= _LONGEST_NAME and name == one_line(name) and "`" not in name
+    if not (is_plain and links.can_spell(name)):
+        message = f"A name is one line of 1 to {_LONGEST_NAME} characters, without [ ] | # or `."
         raise InvalidParams(message)
     contents = workspace.mount_of(note).contents
     for path in contents.faults.keys() & contents.fixed_files:
@@ -151,7 +152,7 @@ class _Plan:
         self._put(contents.meta, sidecars.encode(tables, contents.document(contents.meta)))
 
     def _document(self, path: str) -> Document:
-        mount = next(mount for mount in self._workspace if path in mount.contents.documents)
+        mount = links.holder(self._workspace, path)
         return self.documents.get(path) or mount.contents.documents[path]
 
     def _put(self, path: str, text: str) -> None:

@@ -1,5 +1,7 @@
 """One editor's language server, as its connection sees it: a message in, a response out."""
 
+import math
+import time
 from collections.abc import Callable, Generator
 from typing import Any
 
@@ -51,9 +53,12 @@ class Editor:
             handler = protocol.fm.builtin_features.get(method) or protocol.fm.features.get(method)
             if handler is None:
                 raise JsonRpcMethodNotFound.of(method)
+            self.server.last_asked = math.inf
             result = _run(handler, (self._params(message),))
         except JsonRpcException as error:
             return {"error": CONVERTER.unstructure(error.to_response_error())}
+        finally:
+            self.server.last_asked = time.monotonic()
         if method == types.INITIALIZE and self.server.supports("text_document.publish_diagnostics"):
             self._publisher = Publisher(self.server)
             self.server.changed = self._publisher.changed

@@ -1,7 +1,8 @@
 """Hover: what a link, a pointer or an entry holds, and whether the agent sees it."""
 
-import os
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from lsprotocol import types
 
@@ -58,7 +59,10 @@ def _card(page: Page, entry: Entry, *, quote: bool) -> Iterator[str]:
 
 def _backlinks(page: Page, note: Entry) -> str:
     paths = page.view.checker.backlinks.linking_files(page.file.workspace, note)
-    names = ", ".join(brief(os.path.basename(path), 60) for path in paths[:_MOST_NAMED])
+    named = [PurePath(path) for path in paths[:_MOST_NAMED]]
+    uses = Counter(path.name for path in named)
+    told_apart = ("/".join(path.parts[-2 if uses[path.name] > 1 else -1 :]) for path in named)
+    names = ", ".join(brief(name, 80) for name in told_apart)
     more = f" and {len(paths) - _MOST_NAMED:,} more" if paths[_MOST_NAMED:] else ""
     return f"Backlinks: {names or 'none'}{more}"
 

@@ -8,13 +8,14 @@ pause and get a second thread.
 import logging
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import get_args
 
 from lsprotocol import types
 
 from hme_ls.engine import snapshot
-from hme_ls.engine.checks import Problem, check_setup
+from hme_ls.engine.checks import Level, Problem, check_setup
 from hme_ls.engine.workspace import Workspace
 from hme_ls.lsp.buffers import Buffers
 from hme_ls.lsp.diagnostics import diagnostic
@@ -24,6 +25,8 @@ from hme_ls.storage.store import Store
 
 _POLL_SECONDS = 1.0
 """Nothing reports a change of settings, or a store that appears."""
+_MOST_IN_A_FILE = 1000
+_STAND_BACK_SECONDS = 0.02
 _PAUSE_SECONDS = 0.2
 _PAUSE_PER_ENTRY = 0.001
 """Comparing slows the next keystrokes, and in a large store it takes long."""
@@ -83,34 +86,45 @@ class Publisher:
 
     def _survey(self) -> None:
         """Answer what was typed, and find out which other files need a check."""
-        views = self._ls.views
         typed = {self._typed.pop() for _ in range(len(self._typed))}
-        before, self._buffers = self._surveyed, self._ls.buffers
+        self._buffers = self._ls.buffers
         # A keystroke is answered from what we have. Only then is the disk asked for news.
-        self._shown = early = {view: view.shown(self._buffers) for view in before}
+        early = self._show(self._surveyed)
         answered = {path for path in typed if any(shown.owner(path) for shown in early.values())}
         for path in answered:
             self._publish(path, always=True)
-        for path in self._buffers:
-            views.of(path)
-        saved = {view: view.refresh() for view in views.all()}
-        self._shown = {view: view.shown(self._buffers) for view in saved}
-        self._survey_setup(saved.values())
+        self._refresh()
         for path in typed - answered:
             self._publish(path, always=True)
-        if before.keys() != self._shown.keys():
+        if self._surveyed.keys() != self._shown.keys():
             self._waiting.update(self._published)
         for view, shown in self._shown.items():
-            if affected := view.checker.affected(before.get(view), shown):
-                is_news = view not in early or not _is_same(early[view], shown)
-                self._waiting |= affected if is_news else affected - answered
-                size = sum(len(mount.contents.entries) for mount in shown)
-                pause = _PAUSE_SECONDS + size * _PAUSE_PER_ENTRY
-                self._uncompared[view] = time.monotonic() + pause
-                if self._buffers:
-                    # The next hover will ask what the agent sees, and then finds it ready.
-                    self._background.submit(snapshot.visible_ids, saved[view])
+            affected = self._affected(view, self._surveyed.get(view), shown)
+            has_news = view not in early or not _is_same(early[view], shown)
+            self._waiting |= affected if has_news else affected - answered
+            if self._buffers and (affected or typed):
+                self._background.submit(self._prepare_hover, view)
         self._surveyed = self._shown
+
+    def _show(self, views: Iterable[View]) -> dict[View, Workspace]:
+        self._shown = {view: view.shown(self._buffers) for view in views}
+        return self._shown
+
+    def _refresh(self) -> None:
+        for path in self._buffers:
+            self._ls.views.of(path)  # An open file may have become memory.
+        saved = {view: view.refresh() for view in self._ls.views.all()}
+        self._show(saved)
+        self._survey_setup(saved.values())
+
+    def _affected(self, view: View, before: Workspace | None, shown: Workspace) -> set[str]:
+        if affected := view.checker.affected(before, shown):
+            size = sum(len(mount.contents.entries) for mount in shown)
+            self._uncompared[view] = time.monotonic() + _PAUSE_SECONDS + size * _PAUSE_PER_ENTRY
+        is_reconfigured = before is not None and before.settings != shown.settings
+        if is_reconfigured and self._ls.supports("workspace.code_lens.refresh_support"):
+            self._ls.workspace_code_lens_refresh(None)
+        return affected
 
     def _survey_setup(self, saved: Collection[Workspace]) -> None:
         """From the saved files: an editor can read one that the agent cannot."""
@@ -131,6 +145,9 @@ class Publisher:
         turn_ends = time.monotonic() + 0.002
         while self._waiting and not (self._wake.is_set() and time.monotonic() > turn_ends):
             self._publish(self._waiting.pop())
+            # Beside a busy thread, a request loses a millisecond at each of its system calls.
+            if time.monotonic() - self._ls.last_asked < _STAND_BACK_SECONDS:
+                self._wake.wait(_STAND_BACK_SECONDS)
 
     def _tidy(self) -> float:
         """Do what can wait for a quiet moment, and say how long to sleep."""
@@ -148,16 +165,20 @@ class Publisher:
                 self._comparisons[-1].add_done_callback(lambda _: self._wake.set())
         return min([_POLL_SECONDS, *(due - now for due in self._uncompared.values())])
 
+    def _prepare_hover(self, view: View) -> None:
+        snapshot.visible_ids(view.saved)
+        view.checker.backlinks.sources(view.shown(self._ls.buffers), ())
+
     def _publish(self, path: str, *, always: bool = False) -> None:
-        if not self._shown:
-            return
         owners = ((view, shown) for view, shown in self._shown.items() if shown.owner(path))
         view, shown = next(owners, None) or next(iter(self._shown.items()))
         problems = self._setup.get(path, []) + view.checker.check(shown, path)
         if not (problems or always or path in self._published):
             return
         mapper = self._ls.mapper(shown, path, self._buffers)
-        found = [diagnostic(self._ls, shown, mapper, problem) for problem in problems]
+        if len(problems) > _MOST_IN_A_FILE:
+            problems.sort(key=lambda problem: get_args(Level).index(problem.level))
+        found = [diagnostic(self._ls, shown, mapper, p) for p in problems[:_MOST_IN_A_FILE]]
         if always or found != self._published.get(path, []):
             self._ls.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(

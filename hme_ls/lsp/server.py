@@ -56,6 +56,8 @@ class Server(LanguageServer):
         self.client = client
         self.views = Views(client)
         self.buffers: Buffers = {}
+        self.last_asked = 0.0
+        """When a message was last being handled, so that work nobody waits for can stand back."""
         self.changed: Callable[[str | None], None] = lambda path: None
         """Called with a buffer's path when it has new text, and with None for any other change."""
 

@@ -13,6 +13,9 @@ def initialized(ls: Server, params: types.InitializedParams) -> None:
 
 @feature(types.TEXT_DOCUMENT_DID_OPEN)
 def opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
+    # The file may link to one that was written a moment ago.
+    if (path := path_of(params.text_document.uri)) and (view := ls.views.of(path)):
+        view.refresh()
     _take_in(ls, params.text_document.uri)
 
 

@@ -51,6 +51,7 @@ CASES = {
             "b c.md": "[The repository](CONTRIBUTING.md)",
         },
     ),
+    "line ends of CR alone": notes(a="```\r[[x]]\r```\r"),
     "a dead line in a layered index": (
         "layered",
         LAYERED
@@ -78,7 +79,7 @@ CASES = {
     "the older of two alike": core(f"‹near-duplicate: {LONG} §›\nOther §\n{LONG} now §\n"),
     "short facts that differ in a word": core("The port is 8080 §\nThe port is 9090 §\n"),
     "volatile details": core(
-        "The server is ‹volatile: pid 4242› §\nThe dump is at ‹volatile: /tmp/orders.sql› §\n"
+        "The server is ‹volatile: pid\xa04242› §\nThe dump is at ‹volatile: /tmp/orders.sql› §\n"
         "We migrated ‹volatile: yesterday› §\n‹volatile: 昨天›改了端口 §\n"
         'Never write "yesterday" §\nRun `kill pid 4242` §\nScratch files go under /tmp/<name> §\n'
     ),

@@ -3,8 +3,8 @@
 import pyromark
 import pytest
 
-from tests.lsp.conftest import path_of
-from tests.support.memory import options
+from tests.lsp.conftest import CAPABILITIES, path_of
+from tests.support.memory import options, put
 from tests.support.samples import HME, LAYERED
 
 FILES = {
@@ -25,7 +25,8 @@ def folder(store):
     return store("notes", FILES)
 
 
-async def test_hover_tells_all_about_a_note(edit, folder):
+async def test_hover_tells_all_about_a_note(edit, folder, store):
+    store("hme", {"MEMORY.md": "[[deploy]] §\n"})
     editor = await edit()
     await editor.request("memory/read", name="deploy")
     for path, at in (("uses.md", "this]]"), ("MEMORY.md", "how")):
@@ -37,7 +38,7 @@ async def test_hover_tells_all_about_a_note(edit, folder):
         assert paragraphs[3].startswith("project note · updated 2,")
         assert paragraphs[3].endswith("days ago · used 1 time")
         assert paragraphs[4:] == [
-            "Backlinks: MEMORY.md, uses.md",
+            "Backlinks: hme/MEMORY.md, notes/MEMORY.md, uses.md",
             "The agent sees its line in the index now.",
         ]
     assert "archive (lessons)" in await editor.hover(folder / "uses.md", "old")
@@ -154,6 +155,20 @@ async def test_the_lens_follows_the_buffer(edit, folder, store):
     assert await titles(core) == ["Project core: 6 of 100 characters (6%)"]
     assert await titles(folder / "MEMORY.md") == ["Project index: 5 of 200 lines (2%)"]
     assert await titles(folder / "uses.md") == []
+
+
+async def test_a_new_cap_refreshes_the_lens(edit, store, home):
+    core = store("hme", HME) / "MEMORY.md"
+    refreshing = {"workspace": {"codeLens": {"refreshSupport": True}}}
+    editor = await edit(capabilities=CAPABILITIES | refreshing)
+    # This request has no `params`.
+    receive = editor.client._receive
+    editor.client._receive = lambda message: receive({"params": None} | message)
+    await editor.expect(editor.open(core))
+    put(home, {".hme-ls/config.toml": "memoryCharLimit = 777\n"})
+    await editor.client.notification("workspace/codeLens/refresh")
+    [lens] = await editor.ask("codeLens", core)
+    assert "of 777" in lens["command"]["title"]
 
 
 @pytest.mark.parametrize("text", ["", "---\n", "[[a\r[[b]]\r# \r#\n- [](.md)"])

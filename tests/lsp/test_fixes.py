@@ -119,8 +119,8 @@ async def test_keep_the_newer_of_two(edit, store):
     await editor.expect(older)
     assert "duplicateOf: b\n" in read(older)
 
-    page, _, anchor = shown["codeDescription"]["href"].partition("#")
-    assert f"\n## {anchor}\n" in read(path_of(page))
+    page, line = re.match(r"(.+)#L(\d+)", shown["codeDescription"]["href"]).groups()
+    assert read(path_of(page)).splitlines()[int(line) - 1] == "## near-duplicate"
 
 
 def test_every_code_has_its_entry_in_the_docs():

@@ -96,7 +96,7 @@ async def test_names_that_would_break_something(edit, store):
     def rename(name, path=folder / "project_deploy.md", at="says"):
         return editor.ask("rename", path, at, newName=name)
 
-    for name in ("", "a|b", "a]]", "a\nb", "a#b", "x" * 201):
+    for name in ("", "a|b", "a]]", "a\nb", "a#b", "a`b", "x" * 201):
         await refused(-32602, rename(name))
     await refused("name-taken", rename("Other"))
     await refused("no-match", rename("x", folder / "sub/other.md", "deployment"))

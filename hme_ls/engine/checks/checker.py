@@ -39,11 +39,16 @@ class Checker:
     def __init__(self) -> None:
         self.backlinks = links.Backlinks()
         self._pairs: dict[str, Pair] = {}
+        self._last: tuple[object, list[Problem]] | None = None
 
     def check(self, workspace: Workspace, path: str) -> list[Problem]:
         """One file's problems. Near-duplicates are those that `compare` last found."""
-        file = file_at(workspace, path)
-        return _reported(workspace, self._problems(file)) if file else []
+        # An editor asks for fixes with every move of the cursor, in the file just checked.
+        asked, last = (path, workspace.mounts, workspace.settings, self._pairs), self._last
+        if last is None or last[0] != asked:
+            file = file_at(workspace, path)
+            last = self._last = asked, _reported(workspace, self._problems(file)) if file else []
+        return list(last[1])
 
     def compare(self, workspace: Workspace, paths: Collection[str] | None = None) -> set[str]:
         """Look for near-duplicates anew, and name the files that had or have one."""

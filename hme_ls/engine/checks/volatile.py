@@ -45,10 +45,12 @@ _NO_STATEMENT = re.compile(
 )
 _QUOTATION = re.compile(r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|«[^»\n]*»|(?<!\w)\'[^\'\n]*\'(?!\w)')
 _CONTEXT = 300
+_MOST_IN_A_FILE = 1000
 
 
 @by_passage
 def _scan(text: str) -> list[tuple[str, int, int]]:
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     lowered = text.lower()
     return [
         (advice, *match.span("it"))
@@ -64,7 +66,7 @@ def check(document: Document) -> Iterator[Problem]:
     if not found:
         return
     prose, body = markdown.prose(text), frontmatter.read(text).body_offset
-    for advice, start, end in found:
+    for advice, start, end in found[:_MOST_IN_A_FILE]:
         span = Span.between(document, start, end)
         before = min(span.column, _CONTEXT)
         around = document.lines[span.line][span.column - before : span.end_column + _CONTEXT]
