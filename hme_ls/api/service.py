@@ -68,6 +68,7 @@ class Client:
 
     def close(self) -> None:
         self.service.disconnect(self)
+        self._followed = {}
 
     def follow(self) -> None:
         """Keep this client's stores open, and notice those that appear."""

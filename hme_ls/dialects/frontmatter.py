@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from hme_ls.dialects.document import Document
-from hme_ls.dialects.text import split_lines
+from hme_ls.dialects.text import count_lines, split_lines
 
 MAX_DEPTH = 16
 _BLOCK = re.compile(r"\s*?---[ \t]*(?:\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n|\n|\r|\Z)", re.S)
@@ -62,7 +62,7 @@ def read(text: str) -> Frontmatter:
         lines = split_lines(block[1])
         fields = _salvage(lines, 0, len(lines))
         mark = getattr(error, "problem_mark", None)
-        line = text.count("\n", 0, block.start(1)) + (min(mark.line, len(lines) - 1) if mark else 0)
+        line = count_lines(text[: block.start(1)]) + (min(mark.line, len(lines) - 1) if mark else 0)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         if fields:
             return Frontmatter(fields, block.end(), (line, problem))

@@ -1,5 +1,6 @@
 """What one process shares between its clients: the open stores and the user's config.toml."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
@@ -106,6 +107,8 @@ class Engine:
     def _close(self, store: Store) -> None:
         self._save_usage(store)
         store.close()
+        if store.contents.entries:
+            gc.collect()  # Closed connections hold its contents, in cycles that are seldom swept.
 
     def _save_usage(self, store: Store) -> None:
         # Heat is a hint. A store that cannot take it is still good to read.

@@ -161,9 +161,6 @@ async def test_a_new_cap_refreshes_the_lens(edit, store, home):
     core = store("hme", HME) / "MEMORY.md"
     refreshing = {"workspace": {"codeLens": {"refreshSupport": True}}}
     editor = await edit(capabilities=CAPABILITIES | refreshing)
-    # This request has no `params`.
-    receive = editor.client._receive
-    editor.client._receive = lambda message: receive({"params": None} | message)
     await editor.expect(editor.open(core))
     put(home, {".hme-ls/config.toml": "memoryCharLimit = 777\n"})
     await editor.client.notification("workspace/codeLens/refresh")

@@ -116,7 +116,8 @@ class RpcClient:
         if "method" in message:
             if "id" in message:
                 handler = self.handlers.get(message["method"], lambda params: None)
-                self.send_raw(frame({"id": message["id"], "result": handler(message["params"])}))
+                result = handler(message.get("params"))
+                self.send_raw(frame({"id": message["id"], "result": result}))
             self.notifications.append(message)
             self._arrived.set()
             return
