@@ -76,7 +76,7 @@ async def test_one_folder(launch, connect, workspace):
 
 async def fix_a_broken_link(window, agent, core):
     await window.hover(window.warnings, "broken-link")
-    await window.warnings.click(force=True)
+    await window.enter_link("Releases follow")
     await window.quick_fix("deploy-checklist")
     await expect(window.line("[[deploy-checklist]]")).to_be_visible()
     await expect(window.warnings).to_have_count(0)
@@ -199,7 +199,7 @@ async def run_upkeep(window, agent, core):
 
 async def rename_a_note(window, agent, core):
     await window.open(core)
-    await window.line("Backups follow").get_by_text("backup-plan").click()
+    await window.enter_link("Backups follow")
     await window.keyboard.press("F2")
     await window.page.locator(".rename-input").fill("nightly-backup")
     await window.keyboard.press("Enter")
@@ -217,7 +217,7 @@ async def complete_a_link_and_create_a_note(window, agent, core):
     await window.keyboard.insert_text(" and [[on-call]] §\n")
     await window.keyboard.press("Control+s")
     await until(core, "Read [[serial-builds]] and")
-    await window.line("on-call").get_by_text("on-call").click()
+    await window.enter_link("on-call")
     await window.quick_fix("Create the note")
     await expect(window.line("name: on-call")).to_be_visible()
 

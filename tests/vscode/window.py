@@ -3,8 +3,7 @@
 import re
 import time
 
-from playwright.async_api import TimeoutError as StillWaiting
-from playwright.async_api import expect
+from playwright.async_api import Error, expect
 
 PATIENCE = 120
 """Seconds. A step takes about one, but the machine may be busy with other tests."""
@@ -18,12 +17,12 @@ def words(text):
 
 
 async def retrying(action):
-    """Repeat a gesture that VS Code ignores when it comes early, such as a hover."""
+    """Repeat a gesture that VS Code ignores when it comes early, or that meets a redraw."""
     deadline = time.monotonic() + PATIENCE
     while True:
         try:
             return await action()
-        except StillWaiting:
+        except Error:
             if time.monotonic() > deadline:
                 raise
 
@@ -60,6 +59,12 @@ class Window:
 
     async def put_cursor(self, text):
         await self.line(text).click(position={"x": 30, "y": 8})
+
+    async def enter_link(self, text):
+        """Put the cursor in the link that ends a fact."""
+        await self.put_cursor(text)
+        for key in ("End", *["ArrowLeft"] * len("x]] §")):
+            await self.keyboard.press(key)
 
     async def hover(self, target, text):
         """Point at `target` until a hover says `text`, and return the hover."""
