@@ -48,17 +48,14 @@ class Config(msgspec.Struct, frozen=True):
 
     shared: Mapping[str, Any] = {}
     projects: Mapping[str, Mapping[str, Any]] = {}
+    notices: tuple[str, ...] = ()
 
     def settings(self, folders: list[str], options: Mapping[str, Any]) -> Settings:
         """The settings for a workspace. Later `folders` override earlier ones."""
         merged = dict(self.shared)
-        for folder in folders if self.projects else ():
+        for folder in dict.fromkeys(folders) if self.projects else ():
             merged.update(self.projects.get(_comparable(folder), {}))
         return msgspec.convert({**merged, **options}, Settings)
-
-    def unknown_keys(self) -> list[str]:
-        tables = (self.shared, *self.projects.values())
-        return [notice for table in tables for notice in unknown_keys(table)]
 
 
 def parse_config(text: str) -> Config:
@@ -67,9 +64,12 @@ def parse_config(text: str) -> Config:
     projects = shared.pop("projects", {})
     if not isinstance(projects, dict):
         raise ValueError('`projects` must hold tables such as [projects."/path/to/project"]')
+    notices: list[str] = []
     for table in (shared, *projects.values()):
         msgspec.convert(table, Settings)
-    return Config(shared, {_comparable(folder): table for folder, table in projects.items()})
+        notices += unknown_keys(table)
+    by_folder = {_comparable(folder): table for folder, table in projects.items()}
+    return Config(shared, by_folder, tuple(notices))
 
 
 def unknown_keys(table: Mapping[str, Any]) -> list[str]:

@@ -73,7 +73,7 @@ class Engine:
             mounts=mounts,
             author=author,
             client=client,
-            notices=(*config.unknown_keys(), *unknown_keys(options)),
+            notices=(*config.notices, *unknown_keys(options)),
             config_fault=(path, fault) if fault else None,
         )
 
