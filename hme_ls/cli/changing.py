@@ -5,6 +5,7 @@ import sys
 from hme_ls.cli import wording
 from hme_ls.cli.grammar import CATEGORY, ENTRY, JSON, SCOPE, Commands, argument, flag
 from hme_ls.cli.invocation import Failure, Invocation, Json, Misuse
+from hme_ls.cli.output import Cell
 
 COMMANDS = Commands()
 
@@ -131,8 +132,8 @@ def purge(run: Invocation) -> None:
     if not run.options.yes:
         run.err.line(f"This destroys {_extent(doomed)}:")
         shown = {wording.label(version): version for version in reversed(versions)}
-        rows = ([wording.shelf(e), wording.summary(e)] for e in reversed(shown.values()))
-        run.err.table(rows, indent=2, clip=True)
+        rows: list[list[Cell]] = [[wording.shelf(e), wording.summary(e)] for e in shown.values()]
+        run.err.table(reversed(rows), indent=2, clip=True)
         _confirm("It cannot be undone. Purge?")
     # By id, as the text may have come to mean another entry while the user was deciding.
     result = run.call("memory/purge", "Purging", id=versions[0]["id"])

@@ -8,7 +8,8 @@ from hme_ls.errors import Refusal
 
 def status(run: Invocation) -> None:
     """Show each store, why it was chosen, and who is attached."""
-    result = run.call("server/status") | {"dsh": _plugin()}
+    result = run.call("server/status")
+    result["dsh"] = _plugin()
     if run.printed_json(result):
         return
     for scope in ("project", "global"):
