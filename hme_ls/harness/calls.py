@@ -99,7 +99,7 @@ def _run(client: Client, params: CallParams) -> str | NeedsLog:
         raise InvalidParams(f"There is no memory tool called {replies.named(params.tool)}.")
     if not tool.is_offered(workspace.settings):
         raise InvalidParams(f"The user's settings switch {tool.name} off here.")
-    arguments = tool.decode({} if params.arguments is None else params.arguments)
+    arguments = tool.decode(workspace, {} if params.arguments is None else params.arguments)
     if tool.writes and (earlier := repeats.earlier_reply(workspace)):
         return earlier
     return tool.adapter(Call(client, params, workspace, params.log), arguments)

@@ -2,10 +2,13 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from hme_ls.api import lifecycle, reading, writing
 from hme_ls.api.shapes import EntryParams
-from hme_ls.harness import replies
-from hme_ls.harness.toolbox import Arguments, Call, naming, tool
+from hme_ls.errors import Refusal
+from hme_ls.harness import naming, replies
+from hme_ls.harness.toolbox import Arguments, Call, tool
 from hme_ls.model import Category, Scope
 
 
@@ -21,8 +24,16 @@ class MemoryArguments(Arguments, kw_only=True):
 def memory(call: Call, arguments: MemoryArguments) -> str:
     """Edit core facts of this project (memory) or all projects (user). old_text: part of the
     fact to replace whole or remove. demote: facts to archive for room."""
-    scope = "global" if arguments.target == "user" else "project"
-    return _write(call, arguments, tier="core", scope=scope, demote=arguments.demote)
+    scope: Scope = "global" if arguments.target == "user" else "project"
+    try:
+        return _write(call, arguments, tier="core", scope=scope, demote=arguments.demote)
+    except Refusal as refusal:
+        # A fact in an index is always shown too, so to a model it is one of the core.
+        is_miss = refusal.reason == "no-match" and arguments.action != "add"
+        fact = naming.index_fact(call.workspace, arguments.old_text, scope) if is_miss else None
+        if fact is None:
+            raise
+    return _write(call, replace(arguments, old_text=fact.id), tier="note")
 
 
 class ArchiveArguments(Arguments, kw_only=True):
@@ -40,12 +51,12 @@ def archive(call: Call, arguments: ArchiveArguments) -> str:
     scope, category = arguments.scope, arguments.category
     if arguments.action not in ("move", "restore"):
         return _write(call, arguments, tier="archive", scope=scope, category=category)
-    which = naming(arguments.old_text, "old_text") | {"scope": scope}
+    which = naming.fact(arguments.old_text) | {"scope": scope}
     if arguments.action == "restore":
         restored = lifecycle.restore(call.client, call.params(EntryParams, **which))
-        return replies.moved("Restored", restored)
+        return replies.moved("restore", restored)
     params = call.params(lifecycle.MoveParams, **which, category=category or "facts")
-    return replies.moved("It is now the", lifecycle.archive(call.client, params))
+    return replies.moved("archive", lifecycle.archive(call.client, params))
 
 
 class RecallArguments(Arguments, kw_only=True):
@@ -61,7 +72,7 @@ def recall(call: Call, arguments: RecallArguments) -> str:
 
 def _write(call: Call, arguments: MemoryArguments | ArchiveArguments, **where: object) -> str:
     action = arguments.action
-    which = {} if action == "add" else naming(arguments.old_text, "old_text")
+    which = {} if action == "add" else naming.fact(arguments.old_text)
     params = call.params(
         writing.WriteParams, action=action, content=arguments.content, **which, **where
     )

@@ -43,8 +43,9 @@ def edited(workspace: Workspace, path: str, before: str | None) -> str:
 
 
 def _identity(problem: checks.Problem) -> tuple[str, str, str]:
-    """Without its position, which any edit above it moves."""
-    return problem.path, problem.code, problem.message
+    """Without its position, or a size or line in its message, which any edit can move."""
+    has_figures = problem.code.endswith(("oversized", "nearly-full", "near-duplicate"))
+    return problem.path, problem.code, "" if has_figures else problem.message
 
 
 def _as_mounted(workspace: Workspace, path: str) -> str:

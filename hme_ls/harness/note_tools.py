@@ -1,14 +1,16 @@
 """The tools that write and move notes. Their names and parameters are dsh-layered-memory's."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import msgspec
 
 from hme_ls.api import lifecycle, writing
 from hme_ls.api.shapes import EntryParams, doc
+from hme_ls.engine.write import first_line
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
-from hme_ls.harness.toolbox import Arguments, Call, Namespace, naming, tool
+from hme_ls.harness.toolbox import Arguments, Call, Namespace, tool
 from hme_ls.model import EntryType
 
 Topic = Annotated[str, doc("A note's name, or any entry's id.")]
@@ -39,7 +41,8 @@ def memory_write(call: Call, arguments: WriteArguments) -> str:
     if arguments.source_session or arguments.source_seqs:
         session = arguments.source_session or call.origin.session
         source = {"session": session, "events": arguments.source_seqs}
-    return _write(call, arguments, action="save", name=arguments.topic, **source)
+    which = {"name": arguments.topic, "namespace": arguments.namespace}
+    return _write(call, arguments, action="save", **which, **source)
 
 
 class UpdateArguments(Arguments, kw_only=True):
@@ -56,7 +59,8 @@ class UpdateArguments(Arguments, kw_only=True):
 @tool(deferred=True, writes=True)
 def memory_update(call: Call, arguments: UpdateArguments) -> str:
     """Replace a note's text where it lives, or create the note."""
-    which, description = naming(arguments.topic, "topic"), arguments.description
+    which = call.note(arguments.topic, "topic", arguments.namespace)
+    description = arguments.description
     try:
         return _write(call, arguments, action="replace", description=description, **which)
     except Refusal as refusal:
@@ -70,9 +74,8 @@ class NoteArguments(Arguments, kw_only=True):
     entry_type: EntryType | None = None
     namespace: Namespace = ""
 
-    def which(self) -> dict[str, Any]:
-        narrowing = {"entry_type": self.entry_type, "namespace": self.namespace}
-        return naming(self.topic, "topic") | narrowing
+    def which(self, call: Call) -> dict[str, Any]:
+        return call.note(self.topic, "topic", self.namespace) | {"entry_type": self.entry_type}
 
 
 class RetireArguments(NoteArguments, kw_only=True):
@@ -82,19 +85,22 @@ class RetireArguments(NoteArguments, kw_only=True):
 @tool(deferred=True, writes=True)
 def memory_archive(call: Call, arguments: RetireArguments) -> str:
     """Take a note out of the index. Its text stays, and recall still finds it."""
+    which = arguments.which(call)
     if arguments.restore:
-        restored = lifecycle.restore(call.client, call.params(EntryParams, **arguments.which()))
-        return replies.moved("Restored", restored)
-    params = call.params(lifecycle.MoveParams, **arguments.which())
-    return replies.moved("It is now the", lifecycle.archive(call.client, params))
+        restored = lifecycle.restore(call.client, call.params(EntryParams, **which))
+        return replies.moved("restore", restored)
+    params = call.params(lifecycle.MoveParams, **which)
+    return replies.moved("archive", lifecycle.archive(call.client, params))
 
 
 @tool(deferred=True, writes=True)
 def memory_rollback(call: Call, arguments: NoteArguments) -> str:
     """Undo an entry's latest change. A second rollback undoes the first."""
-    params = call.params(lifecycle.RollbackParams, **arguments.which())
+    params = call.params(lifecycle.RollbackParams, **arguments.which(call))
     result = lifecycle.roll_back(call.client, params)
-    return replies.lines(replies.done("Rolled back", result), replies.brief(result.entry.text))
+    return replies.lines(
+        replies.done(replies.VERBS["rollback"], result), replies.brief(result.entry.text)
+    )
 
 
 class PromoteArguments(Arguments, kw_only=True):
@@ -110,13 +116,12 @@ def memory_promote(call: Call, arguments: PromoteArguments) -> str:
     """Copy a project's entry to global memory, and archive the original."""
     params = call.params(
         lifecycle.PromoteParams,
-        **naming(arguments.topic, "topic"),
+        **call.note(arguments.topic, "topic", arguments.from_namespace),
         entry_type=arguments.entry_type,
-        namespace=arguments.from_namespace,
         to_namespace=arguments.to_namespace,
         archive_source=arguments.archive_source,
     )
-    return replies.moved("Promoted to", lifecycle.promote(call.client, params))
+    return replies.moved("promote", lifecycle.promote(call.client, params))
 
 
 def _write(call: Call, arguments: WriteArguments | UpdateArguments, **fields: object) -> str:
@@ -129,7 +134,18 @@ def _write(call: Call, arguments: WriteArguments | UpdateArguments, **fields: ob
         content=arguments.content,
         evidence=arguments.evidence,
         related=arguments.related,
-        namespace=arguments.namespace,
         **fields,
     )
-    return replies.written(writing.write_entry(call.client, params))
+    result = writing.write_entry(call.client, params)
+    return replies.lines(replies.written(result), *_caveats(call, result, arguments.namespace))
+
+
+def _caveats(call: Call, result: writing.WriteResult, namespace: str) -> Iterator[str]:
+    """What a later conversation will see of the note, where that is not what one would expect."""
+    new, old = result.entry, result.replaced
+    if namespace and call.client.workspace(call.origin).get(new.id) is None:
+        yield "This project does not use that namespace, so the index and `recall` leave it out."
+    is_kept = old and old.text != new.text and old.description == new.description
+    if is_kept and new.dialect == "notes" and new.description not in ("", first_line(new.text)):
+        yield "Its index line stays. If that is now wrong, give `memory_update` a `description`:"
+        yield replies.brief(new.description)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from hme_ls.api import reading, upkeep
 from hme_ls.api.shapes import Entry, Params, doc
+from hme_ls.dialects import credentials
 from hme_ls.dialects.text import one_line
 from hme_ls.engine import snapshot
 from hme_ls.engine.workspace import gauges
@@ -17,13 +18,14 @@ from hme_ls.harness.toolbox import (
     LogRequest,
     Namespace,
     NeedsLog,
-    naming,
     tool,
 )
 
 _INDEX_NAMES = ("index", "l1", "索引")
 _MOST_HITS = 50
 _PAGE = 60
+_PART = 12_000
+"""Characters of a note in one reply. The rest of the budget is for quoting and evidence."""
 
 
 class Everything(Arguments, kw_only=True):
@@ -67,26 +69,30 @@ def memory_list(call: Call, arguments: ListArguments) -> str:
 
 class ReadArguments(Everything, kw_only=True):
     name: Annotated[str, doc("A note's name, any entry's id, or `index`.")]
+    offset: Annotated[int, doc("How many characters of a long note to skip.", ge=0)] = 0
 
 
 @tool(deferred=True)
 def memory_read(call: Call, arguments: ReadArguments) -> str:
     """Read a whole note, with its evidence and related notes."""
-    which = naming(arguments.name.rpartition("sops/")[2], "name")
+    which = call.note(arguments.name, "name", arguments.namespace)
     try:
-        params = call.params(reading.ReadParams, namespace=arguments.namespace, **which)
+        params = call.params(reading.ReadParams, peek=arguments.offset > 0, **which)
         result = reading.read(call.client, params)
     except Refusal:
         if arguments.name.lower() not in _INDEX_NAMES:
             raise
         return snapshot.snapshot(call.workspace.in_namespace(arguments.namespace)).text
-    entry = result.entry
+    entry, start = result.entry, arguments.offset
+    text, end = credentials.mask(entry.text), start + _PART
+    rest = f"This is a part of its {len(text)} characters; offset {end} gives the next."
     related = ", ".join(f"{replies.named(note.name)} ({note.state})" for note in result.related)
     return replies.lines(
         f"The {replies.label(entry)} in {one_line(entry.path)}{_written(entry)}. {replies.DATA}",
         related and f"Related: {related}",
         entry.evidence and f"Evidence:\n{replies.brief(entry.evidence, 1000)}",
-        f"Text:\n{replies.quote(entry.text)}",
+        rest if len(text) > end else "",
+        f"Text:\n{replies.quote(text[start:end])}",
     )
 
 
@@ -114,7 +120,7 @@ def memory_search(call: Call, arguments: SearchArguments) -> str:
 @tool(deferred=True)
 def memory_expand(call: Call, arguments: NoteArguments) -> str | NeedsLog:
     """Show the conversation events that an entry came from."""
-    params = call.params(reading.ReadParams, peek=True, **arguments.which())
+    params = call.params(reading.ReadParams, peek=True, **arguments.which(call))
     entry = reading.read(call.client, params).entry
     if not entry.session or not entry.events:
         return f"No source events are recorded for the {replies.label(entry)}."

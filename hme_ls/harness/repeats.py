@@ -4,17 +4,6 @@ from hme_ls.api.shapes import Entry, EntryResult
 from hme_ls.engine import rollback
 from hme_ls.engine.workspace import Workspace
 from hme_ls.harness import replies
-from hme_ls.model import Action
-
-_VERBS: dict[Action, str] = {
-    "add": "Saved",
-    "replace": "Replaced",
-    "remove": "Removed",
-    "archive": "It is now the",
-    "restore": "Restored",
-    "promote": "Promoted to",
-    "rollback": "Rolled back",
-}
 
 
 def earlier_reply(workspace: Workspace) -> str | None:
@@ -30,5 +19,5 @@ def earlier_reply(workspace: Workspace) -> str | None:
     for change in reversed(landed):
         entry = (change.after or change.before)[0]
         result = EntryResult(entry=Entry.of(entry), gauges=workspace.gauges(entry))
-        said.append(replies.moved(_VERBS[change.action], result))
+        said.append(replies.moved(change.action, result))
     return replies.lines(*dict.fromkeys(said)) or None

@@ -1,5 +1,7 @@
 """The text of the `/memory` command, which the person sees and the model does not."""
 
+from typing import get_args
+
 from hme_ls.api import Client, status, upkeep
 from hme_ls.api.shapes import Params
 from hme_ls.api.table import method
@@ -9,7 +11,7 @@ from hme_ls.harness.events import Text
 
 _MOST_PROBLEMS = 15
 _HOLDS = {"hme": "facts", "notes": "notes", "layered": "notes"}
-_LEVELS = ("error", "warning", "information")
+_LEVELS = get_args(checks.Level)
 
 
 @method("harness/report")

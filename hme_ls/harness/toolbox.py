@@ -1,7 +1,6 @@
 """Declaring a tool once, for its schema, its validation and its dispatch."""
 
 import inspect
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, TypeVar
@@ -10,31 +9,21 @@ import msgspec
 
 from hme_ls.api import Client
 from hme_ls.api.shapes import Params, doc
-from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.workspace import Workspace
 from hme_ls.errors import InvalidParams
+from hme_ls.harness import naming
 from hme_ls.settings import Settings
 
 Adapter = TypeVar("Adapter", bound=Callable[[Any, Any], object])
 ApiParams = TypeVar("ApiParams", bound=Params)
 
 Namespace = Annotated[str, doc("Omit for this project; `default` is global.")]
-_ID = re.compile(rf"[0-9a-f]{{{TAG_LENGTH}}}-[0-9a-f]{{12}}\S{{0,8}}$")
 _NOT_FOR_A_MODEL = {"title", "default", "additionalProperties", "maxLength", "maxItems"}
 
 
 def derive(origin: Params, kind: type[ApiParams], /, **fields: Any) -> ApiParams:
     """A method's parameters, with the workspace and provenance of the request behind it."""
     return kind(**{name: getattr(origin, name) for name in Params.__struct_fields__} | fields)
-
-
-def naming(text: str, field: str) -> dict[str, Any]:
-    """Refusals and lists give ids, so an id is accepted wherever a name or a text is."""
-    if not text.strip():
-        raise InvalidParams(f"Say which entry: `{field}` is missing or blank.")
-    if _ID.match(text):
-        return {"id": text}
-    return {"old_text" if field == "old_text" else "name": text}
 
 
 class Arguments(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -52,6 +41,11 @@ class Call:
 
     def params(self, kind: type[ApiParams], **fields: Any) -> ApiParams:
         return derive(self.origin, kind, **fields)
+
+    def note(self, text: str, field: str, namespace: str) -> dict[str, Any]:
+        """The parameters that name the note that `text`, the argument `field`, means."""
+        which = naming.note(self.workspace.in_namespace(namespace), text, field)
+        return which | {"namespace": namespace}
 
 
 class LogRequest(msgspec.Struct):
@@ -85,9 +79,15 @@ class Tool(NamedTuple):
         schema = _lean(components[self.arguments.__name__])
         return {key: value for key, value in schema.items() if value != []}
 
-    def decode(self, arguments: object) -> Arguments:
+    def decode(self, workspace: Workspace, arguments: object) -> Arguments:
         if isinstance(arguments, dict):  # Models write null for what they mean to leave out.
-            arguments = {key: value for key, value in arguments.items() if value is not None}
+            arguments = {
+                key: naming.namespace(workspace, value)
+                if key.endswith("namespace") and isinstance(value, str)
+                else value
+                for key, value in arguments.items()
+                if value is not None
+            }
         try:
             return msgspec.convert(arguments, self.arguments, strict=False)
         except msgspec.ValidationError as error:

@@ -8,7 +8,7 @@ from hme_ls.dialects.text import one_line
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
 from hme_ls.harness.reading_tools import Everything, index_room
-from hme_ls.harness.toolbox import Call, naming, tool
+from hme_ls.harness.toolbox import Call, tool
 from hme_ls.model import EntryType
 
 _MOST_LISTED = 10
@@ -106,8 +106,8 @@ def _confirm(call: Call, arguments: MaintainArguments) -> str:
     if len(arguments.confirm) != 2:
         raise InvalidParams("`confirm` takes exactly two ids or names.")
     first, other = arguments.confirm
-    which = naming(first, "confirm")
-    params = call.params(upkeep.ConfirmParams, other=other, namespace=arguments.namespace, **which)
+    which = call.note(first, "confirm", arguments.namespace)
+    params = call.params(upkeep.ConfirmParams, other=other, **which)
     pair = upkeep.confirm_duplicate(call.client, params)
     return replies.lines(
         f"Kept the {_entry(pair, 'newer')}", f"Retired the {_entry(pair, 'older')}"

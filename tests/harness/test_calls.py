@@ -96,7 +96,7 @@ async def test_namespaces(start, home):
 
 async def test_a_long_list_comes_in_pages_and_a_long_note_is_cut(start, workspace):
     notes = {f"n{number:02}.md": f"Note {number}\n" for number in range(70)}
-    put(workspace / ".dsh" / "hme" / "notes", notes | {"n00.md": "word " * 9000})
+    put(workspace / ".dsh" / "hme" / "notes", notes | {"n00.md": "a\n" * 9000})
     agent = await start()
 
     pages = await agent.use("memory_list") + await agent.use("memory_list", offset=60)
@@ -189,3 +189,54 @@ async def test_a_call_that_a_crash_undid_is_carried_out_when_sent_again(start, w
     await (await start()).ask("harness/call", tool="memory", arguments=arguments, callId="one")
 
     assert read(core) == "Uses bun §\n"
+
+
+async def test_a_note_answers_to_every_way_in_which_it_was_shown(start, home, workspace):
+    root = store_root("notes", home, workspace)
+    index = "- [Going back](ops/undo%20it.md) — how\n"
+    put(root, {"MEMORY.md": index, "ops/undo it.md": "---\nname: undo\n---\nOurs"})
+    put(shared := home / ".dsh/hme/notes", {"undo.md": "Shared"})
+    agent = await start()
+
+    for name in ("[[undo|x]]", "Going back", "ops/undo%20it.md", str(root / "ops/undo it.md")):
+        assert "> Ours" in await agent.use("memory_read", name=name)
+    assert "> Shared" in await agent.use("memory_read", name=str(shared / "undo.md"))
+
+
+async def test_a_fact_in_an_index_can_be_corrected_like_one_in_the_core(start, home, workspace):
+    put(root := store_root("notes", home, workspace), {"MEMORY.md": "- Uses npm\n- Uses make\n"})
+    agent = await start()
+
+    await agent.fail("memory", action="remove", target="user", old_text="make")
+    await agent.use("memory", action="replace", target="memory", old_text="npm", content="Uses bun")
+    await agent.use("memory", action="remove", target="memory", old_text="make")
+
+    assert read(root / "MEMORY.md") == "- Uses bun\n"
+
+
+@pytest.mark.parametrize("dialect", ["notes", "layered"])
+async def test_no_note_goes_out_of_sight_unawares(start, dialect):
+    agent = await start(dialect)
+    for word in ("global", "project", "shop"):
+        said = await agent.use("memory_write", topic=word, content=word, namespace=word, **NOTE)
+        assert ("`recall` leave it out" in said) == (word == "shop")
+
+    seen = {(entry["name"], entry["scope"]) for entry in await agent.entries()}
+    assert seen == {("global", "global"), ("project", "project")}
+
+
+async def test_a_write_says_when_it_leaves_the_old_index_line(start, home, workspace):
+    put(store_root("notes", home, workspace), {"a.md": "---\ndescription: On 8080\n---\nOld"})
+    agent = await start()
+
+    assert "> On 8080" in await agent.use("memory_write", topic="a", content="On 9090", **NOTE)
+    said = await agent.use("memory_update", topic="a", content="Moved", description="Port", **NOTE)
+    assert "index line" not in said
+
+
+async def test_a_long_note_can_be_read_to_its_end(start):
+    agent = await start()
+    await agent.use("memory_write", topic="a", content="A long line.\n" * 1500 + "Last", **NOTE)
+
+    assert "offset 12000 gives the next" in await agent.use("memory_read", name="a")
+    assert (await agent.use("memory_read", name="a", offset=12000)).endswith("> Last")

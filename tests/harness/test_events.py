@@ -58,3 +58,13 @@ async def test_a_request_to_tidy_waits_for_a_new_turn_and_needs_the_tools(start)
     assert (await toolless.ask("harness/brief", isNewTurn=True))["aside"] == ""
     assert "`memory_pending`" in (await agent.ask("harness/brief", isNewTurn=True))["aside"]
     assert (await agent.ask("harness/brief", isNewTurn=True))["aside"] == ""
+
+
+async def test_an_edit_is_not_blamed_for_a_size_that_was_a_problem_before(start, workspace):
+    folder, before = workspace / ".dsh" / "hme", "x" * 3000 + " §\n"
+    put(folder, {"MEMORY.md": before[100:]})
+    agent, path = await start(), str(folder / "MEMORY.md")
+
+    assert await agent.ask("harness/observe", tool="edit", path=path, before=before) == {"text": ""}
+    told = await agent.ask("harness/observe", tool="edit", path=path, before="Short §\n")
+    assert "core-oversized" in told["text"]
