@@ -4,20 +4,21 @@ import os
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from hme_ls.dialects import frontmatter, pointers, sidecars
+from hme_ls.dialects import frontmatter, layered_meta, pointers
 from hme_ls.dialects.contents import Contents, stem, unreadable
 from hme_ls.dialects.document import Document
 from hme_ls.dialects.layered import Layered
+from hme_ls.dialects.layered_meta import Meta, Record
 from hme_ls.dialects.text import composed, free_stem, one_line, slug
 from hme_ls.engine import links, lookup
 from hme_ls.engine.links import Backlinks, Reference
 from hme_ls.engine.workspace import Mount, Workspace
+from hme_ls.engine.write import MAX_NAME_LENGTH
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import Entry
 
-_LONGEST_NAME = 200
 _FILE_NAME = re.compile(r"[^/\\]*\Z")
 
 
@@ -45,10 +46,10 @@ def rename(
 
 
 def _check(workspace: Workspace, note: Entry, name: str) -> None:
-    is_plain = len(name) <= _LONGEST_NAME and name == one_line(name) and "`" not in name
+    is_plain = len(name) <= MAX_NAME_LENGTH and name == one_line(name) and not {*name} & {*"`\\"}
     if not (is_plain and links.can_spell(name)):
-        message = f"A name is one line of 1 to {_LONGEST_NAME} characters, without [ ] | # or `."
-        raise InvalidParams(message)
+        length = f"1 to {MAX_NAME_LENGTH} characters"
+        raise InvalidParams(f"A name is one line of {length}, without [ ] | # \\ or `.")
     contents = workspace.mount_of(note).contents
     for path in contents.faults.keys() & contents.fixed_files:
         raise unreadable(path, contents.faults[path])
@@ -81,7 +82,11 @@ class _Plan:
             for (start, end), new in (c for found in group for c in self._respelled(found)):
                 parts += document.text[done:start], new
                 done = end
-            self._put(document.path, "".join(parts) + document.text[done:])
+            text = "".join(parts) + document.text[done:]
+            if frontmatter.read(text).error and not frontmatter.read(document.text).error:
+                where = f"A link in the frontmatter of {document.path}"
+                raise InvalidParams(f"{where} cannot hold that name. Leave out quotes and colons.")
+            self._put(document.path, text)
 
     def _respelled(self, reference: Reference) -> list[tuple[tuple[int, int], str]]:
         mount, document, link = reference
@@ -103,25 +108,20 @@ class _Plan:
     def rerelate(self) -> None:
         """Notes also name each other under `related`."""
         for mount in self._workspace:
-            renamed = {
-                entry: related
-                for entry in mount.contents.entries.values()
-                if entry.related
-                and (related := [self._related(mount, name) for name in entry.related])
-                != list(entry.related)
-            }
-            if renamed and isinstance(mount.contents, Layered):
-                tables = self._tables(mount.contents)
-                for entry, related in renamed.items():
-                    table, key = _slot(mount.contents, entry)
-                    tables[table][key]["related"] = related
-                self._put_tables(mount.contents, tables)
-                continue
-            for entry, related in renamed.items():
-                document, value = self._document(entry.path), {"related": related}
-                is_on_top = "related" in frontmatter.fields(document)
-                places = (value, {}) if is_on_top else ({}, value)
-                self._put(entry.path, frontmatter.edited(document, *places))
+            for entry in mount.contents.entries.values():
+                related = tuple(self._related(mount, name) for name in entry.related)
+                if related != entry.related:
+                    self._annotate(mount.contents, entry, {"related": related})
+
+    def _annotate(self, contents: Contents, entry: Entry, values: Record) -> None:
+        if isinstance(contents, Layered):
+            record = layered_meta.decode(entry.meta) | values
+            self._put_record(contents, entry, _key(contents, entry), record)
+        else:
+            document = self._document(entry.path)
+            is_on_top = values.keys() <= frontmatter.fields(document).keys()
+            places = (values, {}) if is_on_top else ({}, values)
+            self._put(entry.path, frontmatter.edited(document, *places))
 
     def _related(self, mount: Mount, name: str) -> str:
         return self._name if lookup.resolve(self._workspace, name, mount) == [self._note] else name
@@ -140,16 +140,14 @@ class _Plan:
         has_title = "".join(document.lines[line : line + 1]).startswith(marker)
         self._put(note.path, document.spliced(line, line + has_title, [marker + self._name]))
         if note.meta:
-            tables, (table, old) = self._tables(contents), _slot(contents, note)
-            new = self._name if is_fact else stem(self._path)
-            tables[table] = {new if key == old else key: v for key, v in tables[table].items()}
-            self._put_tables(contents, tables)
+            old, new = _key(contents, note), self._name if is_fact else stem(self._path)
+            raw = Meta(self._document(contents.meta)).get(note.entry_type or "fact", old)
+            self._put_record(contents, note, old, None)
+            self._put_record(contents, note, new, layered_meta.decode(raw))
 
-    def _tables(self, contents: Layered) -> dict[str, Any]:
-        return sidecars.decode(self._document(contents.meta))
-
-    def _put_tables(self, contents: Layered, tables: dict[str, Any]) -> None:
-        self._put(contents.meta, sidecars.encode(tables, contents.document(contents.meta)))
+    def _put_record(self, contents: Layered, note: Entry, key: str, record: Record | None) -> None:
+        meta = Meta(self._document(contents.meta))
+        self._put(contents.meta, meta.text_with(note.entry_type, key, record))
 
     def _document(self, path: str) -> Document:
         mount = links.holder(self._workspace, path)
@@ -160,7 +158,5 @@ class _Plan:
             self.documents[path] = Document(path, text)
 
 
-def _slot(contents: Layered, note: Entry) -> tuple[str, str]:
-    """A note's table in the meta file, and its key there."""
-    kind, _, key = contents.usage_key(note).partition(":")
-    return f"{kind}s", key
+def _key(contents: Layered, note: Entry) -> str:
+    return contents.stem(note) or note.name or ""

@@ -39,6 +39,12 @@ CASES = {
     "no links in code, comments or shell tests": notes(
         a="`[[x]]` <!-- [[x]] --> [[ -f x ]] \\[[x]]\n\n```\n[[x]]\n```\n\n    [[x]]\n"
     ),
+    "code that was not marked as code": notes(
+        a='app/[[...slug]]/page.tsx, df[["a","b"]], x[[1]], [[:space:]], [[${name}]], ![[a.png]]'
+    ),
+    "what is true on any day": core(
+        "The export defaults to yesterday §\nMySQL is at /tmp/mysql.sock §\n按上周同比 §\n"
+    ),
     "a tie": notes(
         user_a="One", project_a="Two", b="😀 ‹ambiguous-link: [[a]]› [[user-a]] [[project_a]]"
     ),

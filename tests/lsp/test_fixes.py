@@ -31,6 +31,13 @@ CASES = [
     Case("secret", TOKEN, "Replace", "Use {} here", "Use [redacted] here"),
     Case("merge-conflict", CONFLICT, "Keep both", "{}\r\nC\r\n", "A\r\nB\r\nC\r\n"),
     Case("merge-conflict", CONFLICT, "Keep the second", "C\r\n{}", "C\r\nB\r\n"),
+    Case(
+        "merge-conflict",
+        "<<<<<<< a\nA\n=======\nHeading\n=======\n>>>>>>> b",
+        "Keep the second",
+        "{}\n",
+        "Heading\n=======\n",
+    ),
     Case("frontmatter", "x: a: b", "Quote", "---\n{}\n---\n", '---\nx: "a: b"\n---\n'),
     Case("frontmatter", "#1", "Quote", "---\nname: n {}\n---\n", '---\nname: "n #1"\n---\n'),
     Case("frontmatter", "name: p", "Name it", "---\n{}\n---\n", '---\nname: "n"\n---\n'),

@@ -96,9 +96,18 @@ async def test_names_that_would_break_something(edit, store):
     def rename(name, path=folder / "project_deploy.md", at="says"):
         return editor.ask("rename", path, at, newName=name)
 
-    for name in ("", "a|b", "a]]", "a\nb", "a#b", "a`b", "x" * 201):
+    for name in ("", "a|b", "a]]", "a\nb", "a#b", "a`b", "a\\b", "x" * 201):
         await refused(-32602, rename(name))
     await refused("name-taken", rename("Other"))
     await refused("no-match", rename("x", folder / "sub/other.md", "deployment"))
     for name, file in (("../../up", "up.md"), ("C++", "c-2.md"), ("memory", "memory-2.md")):
         assert (await rename(name))["documentChanges"][-1]["newUri"] == (folder / file).as_uri()
+
+
+async def test_a_name_that_would_spoil_another_notes_frontmatter(edit, store):
+    folder = store("notes", FILES | {"c.md": "---\ndescription: After [[deploy]]\n---\n"})
+    editor = await edit()
+
+    renaming = editor.ask("rename", folder / "project_deploy.md", "says", newName="Ship: fast")
+
+    assert "c.md" in (await refused(-32602, renaming)).message

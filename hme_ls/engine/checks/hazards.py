@@ -38,10 +38,11 @@ def secret_fixes(file: File, problem: Problem) -> Iterator[Fix]:
 def conflict_fixes(file: File, problem: Problem) -> Iterator[Fix]:
     first, last = problem.span.line, problem.span.end_line
     sides: dict[str, list[str]] = {"<": [], "|": [], "=": [], ">": []}
-    side = sides["<"]
+    to_come, side = "<|=>", sides["<"]
     for line in file.document.lines[first : last + 1]:
-        if CONFLICT_MARKER.match(line):
-            side = sides[line[0]]
+        # A second `=======` is text, such as the underline of a heading.
+        if CONFLICT_MARKER.match(line) and line[0] in to_come:
+            to_come, side = to_come.partition(line[0])[2], sides[line[0]]
         else:
             side.append(line.rstrip("\r\n"))
     ours, theirs = sides["<"], sides["="]

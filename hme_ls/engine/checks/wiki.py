@@ -1,6 +1,7 @@
 """`[[links]]` that lead to no note, or to several."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from rapidfuzz import fuzz
@@ -17,6 +18,8 @@ from hme_ls.model import Entry
 from hme_ls.storage import files
 
 _MOST_SUGGESTIONS = 3
+_CODE = re.compile(r"""(?:\.{3}|[:"'$<{]).*|[\d\s,.]+|.*\.(?:png|jpe?g|gif|svg|pdf)""")
+"""What code and embedded files put in double brackets: `[[...slug]]`, `df[["a"]]`, `x[[1]]`."""
 
 
 def check(file: File) -> Iterator[Problem]:
@@ -25,7 +28,7 @@ def check(file: File) -> Iterator[Problem]:
     resolved = {name: lookup.resolve(file.workspace, name, file.mount) for name in targets}
     for link in found:
         notes = resolved[link.target]
-        if (notes and not links.is_ambiguous(notes)) or _names_a_file(file, link):
+        if not (links.is_ambiguous(notes) if notes else _is_missing(file, link)):
             continue
         span, name = Span.between(file.document, *link.span), quoted(link.target)
         if notes:
@@ -70,8 +73,9 @@ def _creation(file: File, name: str) -> Iterator[Fix]:
     yield Fix(f"Create the note {quoted(name)}", texts)
 
 
-def _names_a_file(file: File, link: Link) -> bool:
-    """Whether the link means the index, or a note that may be in a file that cannot be read."""
+def _is_missing(file: File, link: Link) -> bool:
+    """A link to no note may be code, or mean the index or a file that cannot be read."""
     faulty = {bare_name(stem(path)) for m in file.workspace for path in m.contents.faults}
     is_index = fold_name(link.target) == fold_name(INDEX_NAME)
-    return is_index or bare_name(link.target) in faulty or "facts" in faulty
+    is_unread = bare_name(link.target) in faulty or "facts" in faulty
+    return not (is_index or is_unread or _CODE.fullmatch(link.target))
