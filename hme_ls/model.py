@@ -46,6 +46,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     """A note's own line in its index, in the `notes` dialect."""
     meta: str = ""
     """A note's JSON in the meta file, in the `layered` dialect."""
+    unlisted: str = ""
+    """How a removed note was taken out of its index, as JSON."""
 
     @property
     def live(self) -> bool:

@@ -8,7 +8,7 @@ from hme_ls.api.shapes import Entry, EntryParams, EntryResult, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.api.writing import entry_result
 from hme_ls.dialects.text import to_iso
-from hme_ls.engine import lookup, move, purge, rollback
+from hme_ls.engine import lineage, lookup, move, purge, rollback
 from hme_ls.engine.transaction import Transaction, transact
 from hme_ls.engine.workspace import Workspace
 from hme_ls.model import Action, Category
@@ -72,6 +72,7 @@ class HistoryParams(EntryParams, kw_only=True):
 
 class Version(Entry, kw_only=True):
     source: Annotated[str, doc("The entry as its file held it.")]
+    pointer: Annotated[str, doc("A note's line in its index.")] = ""
 
 
 class Change(Shape, kw_only=True):
@@ -91,7 +92,9 @@ class Change(Shape, kw_only=True):
             action=change.action,
             author=change.author.name,
             session=change.author.session,
-            before=[Version.of(entry, source=entry.source) for entry in change.before],
+            before=[
+                Version.of(old, source=old.source, pointer=old.pointer) for old in change.before
+            ],
             after=list(map(Entry.of, change.after)),
         )
 
@@ -105,7 +108,9 @@ def history(client: Client, params: HistoryParams) -> HistoryResult:
     """Who changed what and when: for one entry, even a removed one, or with none named for all."""
     workspace = client.workspace(params)
     is_named = params.id or params.name or params.old_text
-    changes = rollback.history(workspace, params.target) if is_named else rollback.log(workspace)
+    changes = (
+        lineage.trace(workspace, params.target).changes if is_named else lineage.log(workspace)
+    )
     return HistoryResult(changes=list(map(Change.of, changes[: params.limit])))
 
 
@@ -132,7 +137,7 @@ class PurgeResult(Shape, kw_only=True):
 @method("memory/purge", name="deploy", preview=True)
 def destroy(client: Client, params: PurgeParams) -> PurgeResult:
     """Destroy an entry, its promoted copy and all of their history. Never offer this to a model."""
-    act = purge.doomed if params.preview else purge.purge
+    act = lineage.trace if params.preview else purge.purge
     entries, changes = act(client.workspace(params), params.target)
     return PurgeResult(entries=list(map(Entry.of, entries)), changes=list(map(Change.of, changes)))
 

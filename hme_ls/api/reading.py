@@ -88,6 +88,9 @@ def search(client: Client, params: RecallParams) -> RecallResult:
 
 class ReadParams(EntryParams, kw_only=True):
     peek: Peek = False
+    exact: Annotated[bool, doc("Find only what a change would: `user_x` is not `project_x`.")] = (
+        False
+    )
 
 
 class Related(Shape, kw_only=True):
@@ -105,8 +108,8 @@ class ReadResult(Shape, kw_only=True):
 def read(client: Client, params: ReadParams) -> ReadResult:
     """One whole entry, with its provenance and the state of the notes that it relates to."""
     workspace = client.workspace(params)
-    workspace = workspace.refreshed(lookup.find(workspace, params.target).path)
-    entry = lookup.find(workspace, params.target)
+    workspace = workspace.refreshed(lookup.find(workspace, params.target, as_link=True).path)
+    entry = lookup.find(workspace, params.target, as_link=not params.exact)
     mount = workspace.mount_of(entry)
     heat = Heat(mount, workspace.now)
     entry, uses = heat.with_provenance(entry), heat.use(entry).count

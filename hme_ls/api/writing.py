@@ -19,12 +19,10 @@ class WriteParams(EntryParams, kw_only=True):
         Literal["add", "replace", "remove", "save"],
         doc("`save` adds a note, or replaces the one with exactly that name."),
     ] = "add"
-    scope: Annotated[
-        Scope | None, doc("A new entry goes to `project`; an old one is looked for in both.")
-    ] = None
+    scope: Annotated[Scope | None, doc("Default: `project`. An `id` needs none.")] = None
     content: Annotated[str, doc("Outside notes, line breaks become spaces.")] = ""
     category: Annotated[Category | None, doc("For the archive. Default: `facts`.")] = None
-    evidence: Annotated[str | None, doc("How a note was verified. Required for a new one.")] = None
+    evidence: Annotated[str | None, doc("How it was verified. A note must have some.")] = None
     description: Annotated[str | None, doc("A note's hook. Default: its first line.")] = None
     related: Annotated[list[str] | None, doc("Names of other notes. `[]` clears them.")] = None
     demote: Annotated[
@@ -69,7 +67,8 @@ def write_entry(client: Client, params: WriteParams) -> WriteResult:
         else:
             # A name still means its note after that has been archived.
             tiers: list[Tier] = [tier, "archive"] if params.name and tier == "note" else [tier]
-            old = lookup.find(transaction.workspace, params.target, tiers)
+            target = params.target._replace(scope=params.scope or workspace.nearest_scope)
+            old = lookup.find(transaction.workspace, target, tiers)
             if params.action == "remove":
                 return write.remove(transaction, old), []
             written = write.replace(transaction, old, content, tier)

@@ -92,7 +92,7 @@ def promote(run: Invocation) -> None:
 @COMMANDS("remove", ENTRY, *SCOPE, JSON, examples=['"port 8080"'])
 def remove(run: Invocation) -> None:
     """Remove an entry, and keep its text in history."""
-    entry = run.call_on_entry("memory/read", peek=True)["entry"]
+    entry = run.call_on_entry("memory/read", peek=True, exact=True)["entry"]
     result = run.call("memory/write", action="remove", tier=entry["tier"], id=entry["id"])
     report(run, result, "Removed from")
     run.remark(f"To undo: hme-ls rollback {entry['id']}")

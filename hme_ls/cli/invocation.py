@@ -61,7 +61,7 @@ class Invocation(ExitStack):
         if not isinstance(by_name, CallError):
             return by_name
         # A note that the command cannot act on is still the one meant, not a fact that mentions it.
-        note = self._attempt("memory/read", name=asked, scope=scope, peek=True)
+        note = self._attempt("memory/read", name=asked, scope=scope, peek=True, exact=True)
         if not isinstance(note, CallError):
             if "candidates" not in by_name.data:
                 raise by_name

@@ -146,7 +146,8 @@ def _merge(run: Invocation) -> None:
     if run.options.dry_run:
         raise Misuse("--merge changes memory, so it does not go with --dry-run.")
     one, other = (
-        run.call_on_entry("memory/read", e, peek=True)["entry"] for e in run.options.merge
+        run.call_on_entry("memory/read", e, peek=True, exact=True)["entry"]
+        for e in run.options.merge
     )
     pair = run.call("memory/confirmDuplicate", id=one["id"], other=other["id"])
     if not run.printed_json(pair):

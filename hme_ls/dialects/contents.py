@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from hme_ls.dialects.budget import Line, Rank
 from hme_ls.dialects.document import Document, Splice, saved_text
 from hme_ls.dialects.sidecars import UsageFormat
-from hme_ls.dialects.text import bare_name, digest
+from hme_ls.dialects.text import bare_name, composed, digest, free_stem, slug
 from hme_ls.errors import Refusal
 from hme_ls.model import MAX_FILE_BYTES, Category, Entry, Gauge, Place
 from hme_ls.settings import Settings
@@ -166,7 +166,7 @@ class Contents(ABC):
 
         Entries `elsewhere` keep their ids against twins in this file.
         """
-        document, were = self.documents.get(path), self.by_file.pop(path, [])
+        document, were = self.documents.get(path), self.by_file.get(path, [])
         if document and splice:
             low, high = (bisect_left(were, line, key=_LINE) for line in splice[:2])
             parsed = self._parse(document, range(splice.start, splice.stop))
@@ -176,13 +176,16 @@ class Contents(ABC):
                 if shift := splice.stop - splice.old_stop:
                     below = [replace(entry, line=entry.line + shift) for entry in below]
                     self.entries.update(zip(map(_ID, below), below, strict=True))
-                if entries := were[:low] + parsed + below:
-                    self.by_file[path] = entries
+                self._file(path, were[:low] + parsed + below)
                 return
         parsed = _number_twins(self._parse(document, None), elsewhere) if document else []
         self._swap(were, parsed)
-        if parsed:
-            self.by_file[path] = parsed
+        self._file(path, parsed)
+
+    def _file(self, path: str, entries: list[Entry]) -> None:
+        self.by_file[path] = entries
+        if not entries:
+            del self.by_file[path]
 
     def _involves_twins(self, gone: list[Entry], come: list[Entry]) -> bool:
         """Whether some id in this change depends on how many alike entries come before it."""
@@ -239,7 +242,8 @@ class Contents(ABC):
     def replace(self, old: Entry, new: Entry) -> Entry: ...
 
     @abstractmethod
-    def remove(self, entry: Entry) -> None: ...
+    def remove(self, entry: Entry) -> Entry:
+        """Returns the version for history to keep."""
 
     @abstractmethod
     def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
@@ -251,6 +255,25 @@ class Contents(ABC):
     @abstractmethod
     def reinstate(self, version: Entry, current: Entry | None) -> Entry:
         """Bring back a version from history, in place of `current` if there is one."""
+
+    def free_path(self, name: str, note: Entry | None = None) -> str:
+        """The file for a new note of this name or, beside its present file, for `note` renamed."""
+        folder = os.path.dirname(note.path) if note else self.folders[0].path
+        usable = self._file_stem(name)
+
+        def is_taken(candidate: str) -> bool:
+            # Compared as a file system that ignores case would.
+            paths = [*self.fixed_files, *self.faults, *(n.path for n in self.namesakes(candidate))]
+            others = {composed(path).lower() for path in paths if not note or path != note.path}
+            path = os.path.join(folder, f"{candidate}.md")
+            return composed(path).lower() in others or not self.owns(path)
+
+        if (natural := os.path.join(folder, f"{usable}.md")) in self.faults:
+            raise unreadable(natural, self.faults[natural])
+        return os.path.join(folder, f"{free_stem(usable, is_taken)}.md")
+
+    def _file_stem(self, name: str) -> str:
+        return slug(name)
 
     def purge(self, entry: Entry) -> None:
         """Remove an entry and keep no copy."""

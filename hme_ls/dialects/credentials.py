@@ -30,13 +30,22 @@ def _shape(kind: str, hints: tuple[str, ...], value: str, lead: str = r"(?<![\w-
 
 
 _CLEAR = (
-    _shape("an AWS access key", ("akia", "asia"), r"A[KS]IA[0-9A-Z]{16}\b"),
+    _shape(
+        "an AWS access key", ("akia", "asia"), r"A[KS]IA[0-9A-Z]{16}\b", lead="(?<![A-Za-z0-9])"
+    ),
+    _shape(
+        "an AWS secret key",
+        ("secret",),
+        r"[A-Za-z0-9/+]{40}\b",
+        lead=r"(?i:secret[_ ]?access[_ ]?key)\W{1,6}",
+    ),
     _shape(
         "a GitHub token",
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
         r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}",
+        lead="",
     ),
-    _shape("a GitLab token", ("glpat-",), r"glpat-[\w-]{20,}"),
+    _shape("a GitLab token", ("glpat-",), r"glpat-[\w-]{20,}", lead=""),
     _shape("a Slack token", ("xox",), r"xox[abprs]-[\w-]{10,}"),
     _shape("a Google API key", ("aiza",), r"AIza[\w-]{35}"),
     _shape("an API key", ("sk-",), r"sk-(?=[\w-]{0,80}?[A-Za-z0-9]{16})[\w-]{20,}"),
@@ -70,6 +79,8 @@ _CLEAR = (
         lead=rf"""(?i:{_VALUE_NAME})["']?[ \t]{{0,4}}[:=][ \t]{{0,4}}["']?""",
     ),
 )
+# Where each line is an entry, the middle of a pasted key comes without its first line.
+_KEY_LINE = re.compile(r"(?=[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?\Z)(?=.*[A-Z])(?=.*[a-z]).*")
 _CLEAR_HINTS = [hint for shape in _CLEAR for hint in shape.hints]
 # Too eager to refuse a person's words, but right for output that nobody has read.
 _LIKELY = (
@@ -80,12 +91,21 @@ _LIKELY = (
         lead=rf"""(?i:{_VALUE_NAME}["']?(?:=|:[ \t]?(?=["']|\S{{0,40}}\d))|--{_VALUE_NAME} )""",
     ),
     _shape("a login", ("authorization",), r"[\w+/.=-]+", lead=r"(?i:authorization: \w+ )"),
+    _shape(
+        "a password",
+        ("mysql", "mariadb", "sshpass", "login", "redis-cli"),
+        r"""(?:"[^"\n]+"|'[^'\n]+'|[^\s"']+)""",
+        lead=r"(?:(?:mysql|mariadb)[^\n]{0,200}? -p|(?:sshpass|login)[^\n]{0,200}? -p ?"
+        r"|redis-cli[^\n]{0,200}? -a )",
+    ),
     _shape("a login", ("curl",), r"[^\s\"']+", lead=r""" (?:-u|--user) ["']?[^\s:]{1,100}:"""),
 )
 
 
 def find(text: str, *, eager: bool = False) -> list[Secret]:
     """The credentials in `text`, in order and without overlaps."""
+    if _KEY_LINE.fullmatch(text):
+        return [Secret("a line of a private key", 0, len(text))]
     lowered = text.lower()
     if not eager and not any(map(lowered.__contains__, _CLEAR_HINTS)):
         return []

@@ -154,7 +154,11 @@ def _set_metadata(document: Document, key: str, value: object) -> Document:
         new = _lines(f"{outer}  ", {key: value})
         return Document("", document.spliced(end, end, new and [f"{outer}metadata:", *new]))
     if document.lines[block.start][block.value_column :].strip()[:1] not in ("", "#"):
-        old = read(document.text).fields.get("metadata")
+        head = read(document.text)
+        old = head.fields.get("metadata")
+        if isinstance(old, dict) and not head.error:
+            source = _set_in_flow("".join(document.lines[block.start : block.stop]), key, value)
+            return Document("", document.spliced(block.start, block.stop, [source.rstrip("\r\n")]))
         merged = {**(old if isinstance(old, dict) else {"value": old}), key: value}
         kept = {name: item for name, item in merged.items() if item is not None}
         return _set(document, (block.start, block.stop), outer, "metadata", kept)
@@ -163,6 +167,16 @@ def _set_metadata(document: Document, key: str, value: object) -> Document:
         return Document("", document.spliced(block.start, block.stop))
     indent = _indent(document, children) if children else f"{outer}  "
     return _set(document, (block.start + 1, block.stop), indent, key, value)
+
+
+def _set_in_flow(source: str, key: str, value: object) -> str:
+    """Change `metadata: {a: 1, b: 2}`, with the other items spelled as they were."""
+    line: Any = yaml.compose(source, yaml.BaseLoader)
+    [(_, mapping)] = line.value
+    items = [(k.value, source[k.start_mark.index : v.end_mark.index]) for k, v in mapping.value]
+    kept = [item for name, item in items if name != key] + _lines("", {key: value})
+    head, tail = source[: mapping.start_mark.index], source[mapping.end_mark.index :]
+    return f"{head}{{{', '.join(kept)}}}{tail}" if mapping.flow_style else source
 
 
 def _salvage(lines: list[str], start: int, stop: int, depth: int = 0) -> dict[str, Any]:

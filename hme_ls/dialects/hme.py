@@ -129,14 +129,14 @@ class Hme(Contents):
         return self._insert(new, fact_line(new.text))
 
     def replace(self, old: Entry, new: Entry) -> Entry:
-        if old.category != new.category:
-            self.remove(old)
-            return self.add(new)
+        if old.category != new.category or self.find_twin(new):
+            return self._move(old, new)
         bullet = BULLET.match(old.source)
         return self._overwrite(old, f"{bullet[0]}{new.text} §" if bullet else fact_line(new.text))
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: Entry) -> Entry:
         self.put(entry.path, self._writable(entry).spliced(entry.line, entry.line + 1))
+        return entry
 
     def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
         return self._move(entry, replace(entry, tier="archive", category=category))
@@ -146,7 +146,11 @@ class Hme(Contents):
 
     def reinstate(self, version: Entry, current: Entry | None) -> Entry:
         line = version.source.rstrip("\r\n")
-        if current and (current.path, current.category) == (version.path, version.category):
+        is_in_place = current and (current.path, current.category) == (
+            version.path,
+            version.category,
+        )
+        if current and is_in_place and self.find_twin(version) in (None, current):
             return self._overwrite(current, line)
         if current:
             self.remove(current)

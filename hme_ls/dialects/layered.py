@@ -16,7 +16,6 @@ from hme_ls.dialects.markdown import CONFLICT_MARKER
 from hme_ls.dialects.text import (
     composed,
     count_lines,
-    free_stem,
     slug,
     split_lines,
     to_iso,
@@ -171,11 +170,9 @@ class Layered(Contents):
         )
 
     def add(self, new: Entry) -> Entry:
-        new = replace(new, entry_type=new.entry_type or "fact", path=self.facts)
+        new = replace(new, entry_type=new.entry_type or "fact", path=self.facts, source="")
         if new.entry_type == "sop":
-            taken = {stem(path).lower() for path in (*self.documents, *self.faults)}
-            name = free_stem(slug(new.name or ""), taken.union(_NOT_PROCEDURES))
-            new = replace(new, path=self.file("sops", f"{name}.md"))
+            new = replace(new, path=self.free_path(new.name or ""))
         if self.facts not in self.documents:
             self.put(self.facts, _BLANK_FACTS)
             if self.rules not in self.documents and self.rules not in self.faults:
@@ -189,9 +186,10 @@ class Layered(Contents):
         self._put_meta(old, layered_meta.with_provenance(self._record(old), new))
         return self._put_source(new, old, layered_text.render(new))
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: Entry) -> Entry:
         self._keep_version(entry)
         self.purge(entry)
+        return entry
 
     def purge(self, entry: Entry) -> None:
         if entry.entry_type == "sop":
@@ -205,7 +203,7 @@ class Layered(Contents):
             self._put_meta(entry, None)
 
     def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
-        flags = {"archived": True, "archivedAt": to_iso(self.now), "category": category}
+        flags = {"archived": True, "archivedAt": to_iso(self.now), "archiveCategory": category}
         self._put_meta(entry, {**self._record(entry), **flags, **marks})
         return self.entries[entry.id]
 
@@ -249,13 +247,16 @@ class Layered(Contents):
         if note.entry_type == "sop":
             self.put(note.path, document.spliced(0, len(document.lines), [source]))
             return self._written(note.path, 0)
+        facts = self.by_file.get(self.facts, ())
+        start, stop, new = len(document.lines), len(document.lines), [source]
         if old:
-            start, stop, gap = old.line, old.line + count_lines(old.source), []
-        else:
-            start = stop = len(document.lines)
-            gap = [""] if document.lines and not document.lines[-1].isspace() else []
-        self.put(self.facts, document.spliced(start, stop, [*gap, source]))
-        return self._written(self.facts, start + len(gap))
+            start, stop = old.line, old.line + count_lines(old.source)
+        elif note.source and (below := [f.line for f in facts if f.line >= note.line]):
+            start, stop, new = below[0], below[0], [source, ""]  # Back where it was.
+        elif document.lines and not document.lines[-1].isspace():
+            new = ["", source]
+        self.put(self.facts, document.spliced(start, stop, new))
+        return self._written(self.facts, start + new.index(source))
 
     def _record(self, note: Entry) -> Record:
         return layered_meta.decode(note.meta) or self._new_record(note)

@@ -19,7 +19,8 @@ from hme_ls.model import Entry, EntryType
 Record = dict[str, Any]
 _Table = dict[str, msgspec.Raw]
 _TABLES: dict[EntryType | None, str] = {"fact": "facts", "sop": "sops"}
-_ARCHIVE_KEYS = ("archivedAt", "category", "promotedTo", "duplicateOf")
+_ARCHIVE_KEYS = ("archivedAt", "archiveCategory", "promotedTo", "duplicateOf")
+_decode = msgspec.json.Decoder(float_hook=float).decode
 
 
 class Meta:
@@ -54,14 +55,14 @@ class Meta:
 
 
 def decode(raw: str) -> Record:
-    record = msgspec.json.decode(raw) if raw else None
+    record = _decode(raw) if raw else None
     return record if isinstance(record, dict) else {}
 
 
 def entry_fields(raw: str) -> dict[str, Any]:
     """What a record says about its note. A value of the wrong type counts as missing."""
     record = decode(raw)
-    is_archived, category = bool(record.get("archived")), record.get("category")
+    is_archived, category = bool(record.get("archived")), record.get("archiveCategory")
     return {
         "tier": "archive" if is_archived else "note",
         "category": (category if category in CATEGORIES else "facts") if is_archived else None,

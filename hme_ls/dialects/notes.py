@@ -1,9 +1,12 @@
 """The `notes` dialect: a file for each note, and an index that is only ever edited by the line."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping
 from itertools import compress, count
 from typing import Any
+
+from msgspec.structs import replace
 
 from hme_ls.dialects import frontmatter, pointers, unlisting
 from hme_ls.dialects.budget import Line, Rank, hottest
@@ -14,7 +17,6 @@ from hme_ls.dialects.markdown import CONFLICT_MARKER, Link
 from hme_ls.dialects.text import (
     composed,
     count_lines,
-    free_stem,
     from_iso,
     one_line,
     paragraphs,
@@ -26,7 +28,7 @@ from hme_ls.model import Category, Entry, Gauge, Place
 from hme_ls.settings import Settings
 
 INDEX_NAME = "MEMORY.md"
-_ARCHIVE_KEYS = ("archived", "category", "unlisted", "promotedTo", "duplicateOf")
+_ARCHIVE_KEYS = ("archived", "archiveCategory", "unlisted", "promotedTo", "duplicateOf")
 
 
 class Notes(Contents):
@@ -110,7 +112,7 @@ class Notes(Contents):
             return
         index, targets, before = self.document(path), self._targets, self._pointers
         start, old_stop, stop = splice = index.follow(old)
-        inserted = list(map(_target, index.lines[splice.inserted]))
+        inserted = list(map(pointers.pointed_at, index.lines[splice.inserted]))
         self._targets = targets[:start] + inserted + targets[old_stop:]
         affected = {*targets[splice.removed], *inserted} - {""}
         self._pointers = before.copy()
@@ -134,7 +136,7 @@ class Notes(Contents):
         head = frontmatter.read(document.text)
         relative = self.relative(document.path)
         archived = head.text("archived").lower() == "true"
-        category, entry_type = head.text("category"), head.text("entry_type")
+        category, entry_type = head.text("archiveCategory"), head.text("entry_type")
         note = self._entry(
             relative,
             tier="archive" if archived else "note",
@@ -164,15 +166,21 @@ class Notes(Contents):
                     yield self._entry(f"\n{text}", tier="note", **fields)
 
     def add(self, new: Entry) -> Entry:
-        name = new.name or ""
-        usable = name if slug(name) == name.replace("_", "-") else slug(name)
-        if (natural := os.path.join(self.place.root, f"{usable}.md")) in self.faults:
-            raise unreadable(natural, self.faults[natural])
-        path = os.path.join(self.place.root, free_stem(usable, _TakenStems(self)) + ".md")
-        top = {"name": name, "description": new.description}
-        kind = {"type": "user" if self.place.scope == "global" else "project"}
-        self.put(path, f"{frontmatter.render(top, kind | _metadata(new))}\n{new.text}\n")
+        """A note that comes from another folder of notes keeps its file's name and text."""
+        name, is_copy = new.name or "", new.dialect == "notes"
+        path = self.free_path(stem(new.path) if is_copy else name)
+        if is_copy:
+            self.put(path, _revived(Document(path, new.source)))
+            if self._written(path, 0).name != name:
+                self.put(path, frontmatter.edited(self.document(path), {"name": name}))
+        else:
+            top = {"name": name, "description": new.description}
+            kind = {"type": "user" if self.place.scope == "global" else "project"}
+            self.put(path, f"{frontmatter.render(top, kind | _metadata(new))}\n{new.text}\n")
         return self._list(path, "")
+
+    def _file_stem(self, name: str) -> str:
+        return name if slug(name) == name.replace("_", "-") else slug(name)
 
     def replace(self, old: Entry, new: Entry) -> Entry:
         if old.name is None:
@@ -190,16 +198,16 @@ class Notes(Contents):
             self._swap_pointer(old.pointer, pointers.with_hook(old.pointer, new.description))
         return self.entries[old.id]
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: Entry) -> Entry:
         if entry.name is None:
             self.put(self.index, self.document(self.index).spliced(entry.line, entry.line + 1))
-        else:
-            # History keeps one pointer, so the words of any other stay in the index.
-            self._unlist(entry, only=entry.pointer)
-            self.put(entry.path, None)
+            return entry
+        record = self._unlist(entry)
+        self.put(entry.path, None)
+        return replace(entry, unlisted=json.dumps(record))
 
     def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
-        values = {"archived": True, "category": category, "unlisted": self._unlist(entry) or None}
+        values = {"archived": True, "archiveCategory": category, "unlisted": self._unlist(entry)}
         self.put(entry.path, frontmatter.edited(self.document(entry.path), {}, {**values, **marks}))
         if self.entries[entry.id].live:
             raise unreadable(entry.path, "its frontmatter does not have one key on each line")
@@ -207,16 +215,8 @@ class Notes(Contents):
 
     def restore(self, entry: Entry) -> Entry:
         document = self.document(entry.path)
-        head = frontmatter.read(document.text)
-        if entry.id not in self.listings():
-            self.put(self.index, unlisting.undo(self.document(self.index), head.get("unlisted")))
-        top = {"archived": None} if "archived" in head.fields else {}
-        self.put(entry.path, frontmatter.edited(document, top, dict.fromkeys(_ARCHIVE_KEYS)))
-        return (
-            self._list(entry.path, "")
-            if entry.id not in self.listings()
-            else self.entries[entry.id]
-        )
+        self.put(entry.path, _revived(document))
+        return self._relist(entry.path, frontmatter.read(document.text).get("unlisted"), "")
 
     def reinstate(self, version: Entry, current: Entry | None) -> Entry:
         if version.name is None:
@@ -235,8 +235,8 @@ class Notes(Contents):
         note = self._written(path, 0)
         if note.pointer and version.pointer:
             self._swap_pointer(note.pointer, version.pointer)
-        elif version.live and (version.pointer or not current) and note.id not in self.listings():
-            return self._list(path, version.pointer)
+        elif version.live and (version.pointer or version.unlisted):
+            return self._relist(path, json.loads(version.unlisted or "null"), version.pointer)
         return self.entries[note.id]
 
     def new_pointer(self, note: Entry) -> str:
@@ -251,13 +251,20 @@ class Notes(Contents):
             self.put(self.index, index.appended([line or self.new_pointer(note)]))
         return self.entries[note.id]
 
-    def _unlist(self, note: Entry, only: str | None = None) -> list[dict[str, Any]]:
+    def _relist(self, path: str, record: object, line: str) -> Entry:
+        """Undo `_unlist`. Where its record no longer fits, the note gets a pointer at the end."""
+        id = self._written(path, 0).id
+        if record and id not in self.listings():
+            self.put(self.index, unlisting.undo(self.document(self.index), record))
+        return self.entries[id] if record == [] or id in self.listings() else self._list(path, line)
+
+    def _unlist(self, note: Entry) -> list[dict[str, Any]]:
         if self.index in self.faults:
             raise unreadable(self.index, self.faults[self.index])
         links = self.listings().get(note.id)
         if not links:
             return []
-        text, record = unlisting.unlist(self.document(self.index), links, only)
+        text, record = unlisting.unlist(self.document(self.index), links)
         self.put(self.index, text)
         return record
 
@@ -273,21 +280,13 @@ class Notes(Contents):
         return self._written(self.index, start)
 
 
-class _TakenStems:
-    """File names in use, also on a file system that ignores case."""
-
-    def __init__(self, notes: Notes) -> None:
-        self._notes = notes
-
-    def __contains__(self, name: object) -> bool:
-        notes = self._notes
-        paths = [notes.index, *notes.faults, *(note.path for note in notes.namesakes(str(name)))]
-        return f"{name}.md" in {composed(notes.relative(path)).lower() for path in paths}
-
-
-def _target(line: str) -> str:
-    pointer = pointers.parse_pointer(line)
-    return pointer.target if pointer else ""
+def _revived(note: Document) -> str:
+    """A note's text without the marks of the archive."""
+    head = frontmatter.read(note.text)
+    if head.get("archived") is None:
+        return note.text
+    top = {"archived": None} if "archived" in head.fields else {}
+    return frontmatter.edited(note, top, dict.fromkeys(_ARCHIVE_KEYS))
 
 
 def _metadata(note: Entry) -> dict[str, object]:

@@ -10,6 +10,7 @@ from hme_ls.dialects import frontmatter
 from hme_ls.dialects.document import Document
 from hme_ls.dialects.markdown import CONFLICT_MARKER, FILE_LINK, GAP, HEADING, file_target, plain
 from hme_ls.dialects.text import composed, paragraphs, shorten
+from hme_ls.model import Entry
 
 MAX_LINES = 200
 MAX_UNITS = 25_000
@@ -40,6 +41,12 @@ def parse_pointer(line: str) -> Pointer | None:
     return Pointer(target_key(target), line[:split].rstrip("\r\n"), line[split:].strip())
 
 
+def pointed_at(line: str) -> str:
+    """The note that a line is a pointer to, if any. A link out of the folder is part of a fact."""
+    pointer = parse_pointer(line)
+    return pointer.target if pointer and not pointer.target.startswith(("../", "/")) else ""
+
+
 def target_key(target: str) -> str:
     """One spelling for all the ways to write a path from the index to a note."""
     return composed(posixpath.normpath(target.replace("\\", "/")))
@@ -60,7 +67,16 @@ def with_hook(line: str, description: str) -> str:
     pointer = parse_pointer(line)
     head = pointer.head if pointer and pointer.hook else line.rstrip().rstrip("—").rstrip() + " — "
     closing = " |" if line.lstrip().startswith("|") else ""
-    return head + plain(shorten(description, HOOK_LENGTH)) + closing
+    hook = plain(shorten(description, HOOK_LENGTH))
+    return (head + hook if hook else head.rstrip("— ")) + closing
+
+
+def has_own_hook(note: Entry) -> bool:
+    """Whether someone has worded the note's pointer otherwise than its description."""
+    pointer = parse_pointer(note.pointer)
+    return bool(pointer and pointer.hook) and note.pointer != with_hook(
+        note.pointer, note.description
+    )
 
 
 def split_fact(line: str) -> tuple[str, str]:
@@ -78,8 +94,9 @@ def split_fact(line: str) -> tuple[str, str]:
 
 def fact_line(bullet: str, text: str) -> str:
     """A line that states `text`, escaped if it would otherwise become a pointer."""
-    line = (bullet if bullet.strip() else "- ") + text
-    return line.replace("](", "]\\(") if parse_pointer(line) else line
+    needs_bullet = split_fact(text) != ("", text) or "<!--" in text or text.startswith("---")
+    line = (bullet if bullet.strip() or not needs_bullet else "- ") + text
+    return line.replace("](", "]\\(") if pointed_at(line) else line
 
 
 def unloaded_lines(index: Document) -> set[int]:

@@ -4,7 +4,7 @@ import hashlib
 import io
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import count
@@ -66,10 +66,10 @@ def slug(name: str) -> str:
     return re.sub(r"[\W_]+", "-", composed(name).lower()).strip("-")[:_SLUG_LENGTH] or "entry"
 
 
-def free_stem(stem: str, taken: Container[str]) -> str:
+def free_stem(stem: str, is_taken: Callable[[str], bool]) -> str:
     """`stem`, numbered if need be, as a file name that is free and that Windows accepts too."""
     numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    return next(name for name in numbered if name not in taken and not _DEVICE_NAME.fullmatch(name))
+    return next(name for name in numbered if not (is_taken(name) or _DEVICE_NAME.fullmatch(name)))
 
 
 def digest(text: str, size: int = 6) -> str:
@@ -93,7 +93,8 @@ def from_iso(value: object) -> float:
         moment = datetime.fromisoformat(value)
     except ValueError:
         return 0.0
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    is_plausible = 1970 < moment.year < 3000
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if is_plausible else 0.0
 
 
 def changed_span(before: str, after: str) -> tuple[int, int, int]:

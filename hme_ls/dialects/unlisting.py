@@ -5,6 +5,8 @@ of what was done is kept in the archived note, so it travels with the files.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -23,25 +25,22 @@ class _Step(msgspec.Struct, omit_defaults=True):
     now: str | None = None
 
 
-def unlist(
-    index: Document, links: list[Link], only: str | None = None
-) -> tuple[str, list[dict[str, Any]]]:
-    """The index without `links`, and the record that undoes it. `only` is the one line to go."""
+def unlist(index: Document, links: list[Link]) -> tuple[str, list[dict[str, Any]]]:
+    """The index without `links`, and the record that undoes it."""
     by_line: dict[int, list[Link]] = defaultdict(list)
     for link in links:
         by_line[index.position(link.span[0])[0]].append(link)
-    steps, edited = [], index
+    steps, lines = [], list(index.lines)
     for number in sorted(by_line, reverse=True):
-        was = index.lines[number].rstrip("\r\n")
+        was = lines[number].rstrip("\r\n")
         now = None
-        may_go = parse_pointer(was) and only in (None, was)
-        if not may_go or len(file_links(was)) > len(by_line[number]):
+        if not parse_pointer(was) or len(file_links(was)) > len(by_line[number]):
             now, offset = was, index.line_starts[number]
             for link in reversed(by_line[number]):
                 now = now[: link.span[0] - offset] + link.label + now[link.span[1] - offset :]
-        steps.append(_Step(was, number, _above(index, number), now))
-        edited = Document("", edited.spliced(number, number + 1, [] if now is None else [now]))
-    return edited.text, msgspec.to_builtins(steps[::-1])
+        steps.append(_Step(was, number, _above(lines, number), now))
+        lines[number] = "" if now is None else now + lines[number][len(was) :]
+    return "".join(lines), msgspec.to_builtins(steps[::-1])
 
 
 def undo(index: Document, record: object) -> str:
@@ -50,19 +49,28 @@ def undo(index: Document, record: object) -> str:
         steps = msgspec.convert(record, list[_Step], strict=False)
     except msgspec.ValidationError:
         steps = []
+    lines = list(index.lines)
     for step in steps:
-        lines = [line.rstrip("\r\n") for line in index.lines]
         was = step.was if len(step.was.splitlines()) == 1 else one_line(step.was)
+        wanted = max(0, min(step.line, len(lines)))
         if step.now is None:
-            places = [n for n in range(len(lines) + 1) if _above(index, n) == step.below]
-            wanted = max(0, min(step.line, len(lines)))
-            at = min(places, key=lambda n: abs(n - wanted), default=wanted)
-            index = Document("", index.spliced(at, at, [was]))
-        elif step.now in lines:
-            at = lines.index(step.now)
-            index = Document("", index.spliced(at, at + 1, [was]))
-    return index.text
+            places = (n for n in _around(wanted, len(lines) + 1) if _above(lines, n) == step.below)
+            at = next(places, wanted)
+            if at and not lines[at - 1].endswith(("\n", "\r")):
+                lines[at - 1] += index.newline
+            lines.insert(at, was + index.newline)
+        else:
+            same = (n for n in _around(wanted, len(lines)) if lines[n].rstrip("\r\n") == step.now)
+            for at in islice(same, 1):
+                lines[at] = was + lines[at][len(step.now) :]
+    return "".join(lines)
 
 
-def _above(index: Document, number: int) -> str:
-    return digest(index.lines[number - 1].strip() if number else "\n", 4)
+def _around(number: int, count: int) -> Iterator[int]:
+    """The numbers below `count`, nearest first."""
+    for distance in range(count + 1):
+        yield from (n for n in (number - distance, number + distance + 1) if 0 <= n < count)
+
+
+def _above(lines: list[str], number: int) -> str:
+    return digest(lines[number - 1].strip() if number else "\n", 4)

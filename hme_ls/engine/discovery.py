@@ -130,7 +130,13 @@ class _ProjectStores:
 
     def _configured(self, environment: Mapping[str, str]) -> Place | None:
         folder = self._settings.memory_root or environment.get("DSH_HIRAME_MEMORY_ROOT")
-        return self._place("notes", _absolute(folder, self._project.root)) if folder else None
+        if not folder:
+            return None
+        root = _absolute(folder, self._project.root)
+        # There, MEMORY.md is the core, and cannot be an index too.
+        return self._place(
+            "notes", os.path.join(root, "notes") if root.endswith(os.sep + HME_FOLDER) else root
+        )
 
     def _bucket(self) -> Place | None:
         zcode = os.path.join(self._home, ".zcode")

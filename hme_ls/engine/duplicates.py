@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from hme_ls.dialects.text import fold_name, fold_spacing
-from hme_ls.engine import lookup, move
+from hme_ls.engine import move
 from hme_ls.engine.heat import Heat
 from hme_ls.engine.transaction import Transaction
 from hme_ls.engine.workspace import Mount, Workspace
@@ -12,6 +12,7 @@ from hme_ls.errors import InvalidParams
 from hme_ls.model import Entry
 
 MERGEABLE = 0.45
+_SHORT_LINE = 80
 
 
 class Pair(NamedTuple):
@@ -44,7 +45,7 @@ def similar(workspace: Workspace, threshold: float) -> list[Pair]:
     """Pairs of live entries, in any of the stores, from the most alike down to `threshold`."""
     from hme_ls.search.similarity import similar_pairs
 
-    live = {entry.id: entry for entry in workspace.entries() if entry.live}
+    live = {entry.id: entry for entry in workspace.entries() if _stands_alone(entry)}
     found = similar_pairs({id: entry.text for id, entry in live.items()}, threshold)
     heats = {mount.store: Heat(mount, workspace.now) for mount in workspace}
 
@@ -70,7 +71,13 @@ def confirm(transaction: Transaction, first: Entry, second: Entry) -> Pair:
 
 
 def supersede(transaction: Transaction, older: Entry, newer: Entry) -> Entry:
-    return move.archive(transaction, older, marks={"duplicateOf": lookup.label(newer)})
+    return move.archive(transaction, older, marks={"duplicateOf": newer.name or newer.id})
+
+
+def _stands_alone(entry: Entry) -> bool:
+    """A short line of an index owes its meaning to the heading or table around it."""
+    is_in_index = entry.dialect == "notes" and entry.name is None
+    return entry.live and len(entry.text) > (_SHORT_LINE if is_in_index else 0)
 
 
 def _age(heat: Heat, entry: Entry) -> tuple[float, str, int]:

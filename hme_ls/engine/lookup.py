@@ -35,8 +35,13 @@ ANY_TIER: tuple[Tier, ...] = ("core", "note", "archive")
 LIVE: tuple[Tier, ...] = ("core", "note")
 
 
-def find(workspace: Workspace, target: Target, tiers: Sequence[Tier] = ANY_TIER) -> Entry:
-    """The one entry that `target` means in `tiers`. A miss or a tie lists the closest ones."""
+def find(
+    workspace: Workspace, target: Target, tiers: Sequence[Tier] = ANY_TIER, *, as_link: bool = False
+) -> Entry:
+    """The one entry that `target` means in `tiers`. A miss or a tie lists the closest ones.
+
+    A link to `user_x` may lead to `project_x`, but a request to change the one leaves the other.
+    """
 
     def admits(entry: Entry) -> bool:
         return entry.tier in tiers and target.admits(entry)
@@ -52,6 +57,8 @@ def find(workspace: Workspace, target: Target, tiers: Sequence[Tier] = ANY_TIER)
         return entry
     if target.name:
         asked, matches = target.name, resolve(workspace, target.name, admits=admits)
+        if not as_link and fold_name(asked) != bare_name(asked):
+            matches = [note for note in matches if is_called(workspace, note, asked)]
     elif target.old_text and target.old_text.strip():
         asked, matches = (
             target.old_text,
@@ -68,6 +75,7 @@ def find(workspace: Workspace, target: Target, tiers: Sequence[Tier] = ANY_TIER)
     _blame_unreadable(workspace, target, tiers)
     near = closest(list(filter(admits, workspace.entries())), asked, by_name=bool(target.name))
     where = "" if tiers == ANY_TIER else f" in the {' or '.join(tiers)} tier"
+    where += f" of {target.scope} scope" if target.scope else ""
     raise _listing(
         "no-match", f"No entry{where} matches {quoted}." + " The closest:" * bool(near), near
     )
@@ -108,6 +116,12 @@ def resolve(
     nearest = min(distances)
     notes = [note for (_, note), d in zip(found, distances, strict=True) if d == nearest]
     return sorted(notes, key=lambda note: (note.path, note.line))
+
+
+def is_called(workspace: Workspace, note: Entry, name: str) -> bool:
+    """Whether `name` is the note's name or that of its file, in any case and with any dashes."""
+    spellings = note.name or "", workspace.mount_of(note).contents.stem(note) or ""
+    return fold_name(name) in map(fold_name, spellings)
 
 
 def by_text(entries: list[Entry], old_text: str) -> list[Entry]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from hme_ls.engine.lookup import label
-from hme_ls.engine.placing import name_taken, twin
+from hme_ls.engine.lookup import is_called, label
+from hme_ls.engine.placing import is_other_layer, name_taken, twin
 from hme_ls.engine.transaction import Transaction
 from hme_ls.engine.workspace import Mount
 from hme_ls.errors import InvalidParams
@@ -19,13 +19,13 @@ def archive(
     marks: Mapping[str, str] = {},
 ) -> Entry:
     archived = _archived(transaction, entry, category, marks)
-    transaction.record("archive", [entry], _own(transaction, archived))
+    transaction.record("archive", [entry], [archived])
     return archived
 
 
 def restore(transaction: Transaction, entry: Entry) -> Entry:
     restored = transaction.draft_of(entry).restore(transaction.current(entry))
-    transaction.record("restore", [entry], _own(transaction, restored))
+    transaction.record("restore", [entry], [restored])
     return restored
 
 
@@ -48,14 +48,14 @@ def promote(
             m for m in workspace if m is target or m.place.scope == target.place.scope == "global"
         ]
         for note in (note for mount in rivals for note in mount.contents.namesakes(entry.name)):
-            if note.name == entry.name:
+            if is_called(workspace, note, entry.name) and not is_other_layer(note, entry):
                 raise name_taken(note)
     copy = copy or transaction.draft(target).add(new)
-    before, after = [], _own(transaction, copy)
+    before, after = [], [copy]
     if entry.live and not keep:
         marks = {"promotedTo": f"{target.place.namespace or 'global'}:{entry.name}"}
         before.append(entry)
-        after += _own(transaction, _archived(transaction, entry, "facts", marks))
+        after.append(_archived(transaction, entry, "facts", marks))
     transaction.record("promote", before, after)
     return copy
 
@@ -80,12 +80,3 @@ def _archived(
     archived = twin(transaction, mount, new) or transaction.draft(mount).add(new)
     draft.remove(entry)
     return archived
-
-
-def _own(transaction: Transaction, result: Entry) -> list[Entry]:
-    """The result, unless it was there before: a rollback must not take away an older twin."""
-    by_file = transaction.workspace.mount_of(result).contents.by_file
-    was_there = result.name is None and any(
-        e.text == result.text for e in by_file.get(result.path, ())
-    )
-    return [] if was_there else [result]

@@ -1,6 +1,8 @@
 """Putting an entry into a store without overwriting or repeating one that is there."""
 
+from hme_ls.dialects.contents import Contents
 from hme_ls.dialects.hme import Hme
+from hme_ls.dialects.text import slug
 from hme_ls.engine.transaction import Transaction
 from hme_ls.engine.workspace import Mount
 from hme_ls.errors import Refusal
@@ -17,9 +19,9 @@ def twin(transaction: Transaction, mount: Mount, new: Entry) -> Entry | None:
         for other in transaction.workspace
         if other.place.scope == mount.place.scope
         for note in other.contents.namesakes(new.name)
-        if note.name == new.name
+        if _answers_to(other.contents, note, new.name)
         and (note.live or other.store is mount.store)
-        and not _is_other_layer(note, new)
+        and not is_other_layer(note, new)
     ]
     same = next((note for note in namesakes if note.text == new.text), None)
     if namesakes and same is None:
@@ -37,6 +39,13 @@ def name_taken(note: Entry) -> Refusal:
     )
 
 
-def _is_other_layer(note: Entry, new: Entry) -> bool:
+def _answers_to(contents: Contents, note: Entry, name: str) -> bool:
+    """Links also use a file's name, unless that is only what the note's own name came out as."""
+    return name == note.name or (
+        name == contents.stem(note) and slug(name) != slug(note.name or "")
+    )
+
+
+def is_other_layer(note: Entry, new: Entry) -> bool:
     """A layered store can hold a fact and a procedure under one topic."""
     return note.dialect == "layered" and new.entry_type not in (None, note.entry_type)

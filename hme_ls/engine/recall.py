@@ -83,9 +83,15 @@ def _shown(entry: Entry, query: str) -> Entry:
         line = _first_line(entry) + whole.count("\n", 0, offset) if offset else line
     if entry.name is None:
         return replace(entry, text=text, line=line)
-    description = credentials.mask(entry.description)
-    evidence = credentials.mask(entry.evidence)[: EXCERPT_LENGTH * 4]
-    return replace(entry, text=text, line=line, description=description, evidence=evidence)
+    return replace(
+        entry,
+        text=text,
+        line=line,
+        name=credentials.mask(entry.name),
+        description=credentials.mask(entry.description),
+        evidence=credentials.mask(entry.evidence)[: EXCERPT_LENGTH * 4],
+        related=tuple(map(credentials.mask, entry.related)),
+    )
 
 
 def near_duplicate(workspace: Workspace, entry: Entry) -> Entry | None:

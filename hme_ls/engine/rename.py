@@ -11,7 +11,7 @@ from hme_ls.dialects.contents import Contents, stem, unreadable
 from hme_ls.dialects.document import Document
 from hme_ls.dialects.layered import Layered
 from hme_ls.dialects.layered_meta import Meta, Record
-from hme_ls.dialects.text import composed, free_stem, one_line, slug
+from hme_ls.dialects.text import composed, one_line
 from hme_ls.engine import links, lookup
 from hme_ls.engine.links import Backlinks, Reference
 from hme_ls.engine.workspace import Mount, Workspace
@@ -33,7 +33,7 @@ def rename(
 ) -> Renaming:
     name, contents = composed(name.strip()).removesuffix(".md"), workspace.mount_of(note).contents
     _check(workspace, note, name)
-    path = _path_for(contents, note, name) if move_file and contents.stem(note) else note.path
+    path = contents.free_path(name, note) if move_file and contents.stem(note) else note.path
     plan = _Plan(workspace, note, name, path)
     plan.relink(backlinks.references(workspace, note))
     plan.rerelate()
@@ -58,15 +58,6 @@ def _check(workspace: Workspace, note: Entry, name: str) -> None:
         if rival.id != note.id:
             message = f'That name is taken by "{lookup.label(rival)}" in {rival.path}.'
             raise Refusal("name-taken", message, path=rival.path)
-
-
-def _path_for(contents: Contents, note: Entry, name: str) -> str:
-    folder, is_layered = os.path.dirname(note.path), isinstance(contents, Layered)
-    others = {*os.listdir(folder)} - {os.path.basename(note.path)} if os.path.isdir(folder) else ()
-    reserved = ("readme", "license", "index") if is_layered else ("memory",)
-    taken = {composed(stem(other)).lower() for other in others}.union(reserved)
-    is_usable = not is_layered and slug(name) == name.replace("_", "-")
-    return os.path.join(folder, free_stem(name if is_usable else slug(name), taken) + ".md")
 
 
 class _Plan:

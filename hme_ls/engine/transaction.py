@@ -1,10 +1,11 @@
 """Running an operation: plan it on drafts, then commit it under lock, again if the files moved."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import TypeVar
 
 from hme_ls.dialects.contents import Contents, Edit, unreadable
+from hme_ls.dialects.hme import Hme
 from hme_ls.engine.caps import check_caps
 from hme_ls.engine.heat import Heat
 from hme_ls.engine.workspace import Mount, Workspace
@@ -44,10 +45,19 @@ class Transaction:
         found = entries.get(entry.id)
         return found if found and found.path == entry.path else next(same)
 
-    def record(self, action: Action, before: Iterable[Entry], after: Iterable[Entry]) -> None:
+    def record(self, action: Action, before: Sequence[Entry], after: Iterable[Entry]) -> None:
+        """A fact that was there already is no result: a rollback must not take it away."""
+        replaced = {(entry.path, entry.text) for entry in before}
+        results = (e for e in after if (e.path, e.text) in replaced or not self._was_there(e))
         now, author = self.workspace.now, self.workspace.author
-        change = Change(change_id(), now, action, author, tuple(before), tuple(map(outline, after)))
+        change = Change(
+            change_id(), now, action, author, tuple(before), tuple(map(outline, results))
+        )
         self.changes.append(change)
+
+    def _was_there(self, entry: Entry) -> bool:
+        contents = self.workspace.mount_of(entry).contents
+        return isinstance(contents, Hme) and contents.find_twin(entry) is not None
 
     @property
     def edited(self) -> list[Mount]:

@@ -49,7 +49,7 @@ def stats(workspace: Workspace) -> Stats:
     documents = (document for mount in workspace for document in mount.contents.documents.values())
     return Stats(
         core=tiers.count("core"),
-        notes=tiers.count("note"),
+        notes=sum(entry.live and entry.name is not None for entry in entries),
         procedures=sum(entry.live and entry.entry_type == "sop" for entry in entries),
         archived=tiers.count("archive"),
         candidates=candidates.count(workspace),
@@ -103,7 +103,9 @@ def unlisted(mount: Mount) -> list[Entry]:
     contents = mount.contents
     if not isinstance(contents, Notes):
         return []
-    listed = contents.listings()
+    mentions = contents.document(contents.index).wiki_links
+    mentioned = (note for link in mentions for note in contents.namesakes(link.target))
+    listed = {*contents.listings(), *(note.id for note in mentioned)}
     notes = (entry for entry in contents.entries.values() if entry.live and entry.name is not None)
     return sorted((note for note in notes if note.id not in listed), key=lambda note: note.path)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace as changed
 
 from hme_ls.dialects import credentials
 from hme_ls.dialects.markdown import HEADING, unlinked
-from hme_ls.dialects.pointers import HOOK_LENGTH
+from hme_ls.dialects.pointers import HOOK_LENGTH, has_own_hook
 from hme_ls.dialects.text import composed, one_line, paragraphs, shorten
 from hme_ls.engine import lookup, move
 from hme_ls.engine.lookup import Target
@@ -100,8 +100,8 @@ def save_note(transaction: Transaction, scope: Scope, content: Content) -> Writt
 
 
 def remove(transaction: Transaction, entry: Entry) -> Written:
-    transaction.draft_of(entry).remove(transaction.current(entry))
-    transaction.record("remove", [entry], [])
+    kept = transaction.draft_of(entry).remove(transaction.current(entry))
+    transaction.record("remove", [kept], [])
     return Written(entry, entry)
 
 
@@ -109,15 +109,12 @@ def demote(
     transaction: Transaction, written: Written, old_texts: Sequence[str]
 ) -> tuple[Written, list[Entry]]:
     """Move core facts to the archive, to make room for what the same transaction has written."""
-    if not old_texts:
+    # A fact that is there already needs no room, as in a retry.
+    if not old_texts or not written.is_changed:
         return written, []
     workspace, scope = transaction.workspace, written.entry.scope
-    # A retry finds its fact written, and the others already in the archive.
-    tiers: list[Tier] = ["core"] if written.is_changed else ["core", "archive"]
-    found = (
-        lookup.find(workspace, Target(old_text=text, scope=scope), tiers) for text in old_texts
-    )
-    facts = [fact for fact in dict.fromkeys(found) if fact.live]
+    targets = (Target(old_text=text, scope=scope) for text in old_texts)
+    facts = list(dict.fromkeys(lookup.find(workspace, target, ["core"]) for target in targets))
     if any(fact.id == (written.replaced or written.entry).id for fact in facts):
         raise InvalidParams("`demote` names the very fact that is being written.")
     demoted = [move.archive(transaction, fact) for fact in facts]
@@ -140,7 +137,7 @@ def _revised(transaction: Transaction, note: Entry, content: Content) -> Entry:
         message = 'A note needs `evidence`: how this was verified, or "the user said so".'
         raise Refusal("evidence-required", message)
     # A description that only repeated the first line goes on doing so.
-    follows_text = note.description == first_line(note.text)
+    follows_text = note.description == first_line(note.text) and not has_own_hook(note)
     description = one_line(content.description or "")
     author = workspace.author
     related = note.related if content.related is None else map(one_line, content.related)
@@ -172,7 +169,7 @@ def _check(content: Content, *, is_note: bool) -> None:
             raise Refusal("too-large", message)
         if "\0" in text:
             raise InvalidParams(f"`{field}` holds a NUL character, which no text file can.")
-        for secret in credentials.find(text):
+        for secret in credentials.find(text) or credentials.find(one_line(text)):
             message = (
                 f"`{field}` holds {secret.kind}. Say where it is kept, and leave its value out."
             )

@@ -1,7 +1,7 @@
 """Recognising a tool call that is sent again because a process ended before it could answer."""
 
 from hme_ls.api.shapes import Entry, EntryResult
-from hme_ls.engine import rollback
+from hme_ls.engine import lineage, rollback
 from hme_ls.engine.workspace import Workspace
 from hme_ls.harness import replies
 
@@ -13,7 +13,7 @@ def earlier_reply(workspace: Workspace) -> str | None:
     if call is None or not any(origin.author.call == call for origin in origins):
         return None
     # History is written first, so it also holds a change that a crash kept from happening.
-    changes = [change for change in rollback.log(workspace) if change.author.call == call]
+    changes = [change for change in lineage.log(workspace) if change.author.call == call]
     landed = [change for change in changes if not rollback.is_undone(workspace, change)]
     said = []
     for change in reversed(landed):

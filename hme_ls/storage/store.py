@@ -1,5 +1,6 @@
 """One store on disk: its latest contents, in step with the files, and its history and usage."""
 
+import logging
 import os
 import threading
 import time
@@ -191,7 +192,12 @@ class Store:
                 fault = str(error)
             old = draft.documents.get(path)
             if not (old and document and old.saved == document.saved):
-                draft.load(path, document, fault)
+                try:
+                    draft.load(path, document, fault)
+                except Exception:
+                    # A slip of ours must not take the other files down, nor pass for an empty one.
+                    logging.getLogger(__name__).exception("a file could not be parsed")
+                    draft.load(path, None, "hme-ls failed to parse it")
                 yield path
 
     def _fence_for(self, path: str) -> str | None:

@@ -118,3 +118,13 @@ async def test_conflict_markers_are_named_and_never_shown(start, dialect):
     snapshot = await memory.snapshot()
     assert f"merge conflict in {memory.root / name}" in snapshot
     assert not re.search("<<<<|====|>>>>", snapshot + "".join(await memory.texts()))
+
+
+@pytest.mark.parametrize(
+    "value", ['"0001-01-01T00:00:00+10:00"', '"9999-12-31T23:59-23:00"', "1e400"]
+)
+async def test_an_absurd_value_counts_as_missing(start, value):
+    memory = await start("layered")
+    meta = f'{{"facts": {{"ports": {{"createdAt": {value}}}}}}}'
+    put(memory.root, SAMPLES["layered"] | {"memory-meta.json": meta})
+    assert "The API listens on 8080." in await memory.texts()

@@ -50,7 +50,7 @@ async def test_archive_hides_and_restore_brings_back(memory):
     entry = await memory.add("deploy", "Use make ship")
     await memory.act("archive/move", oldText="make ship")
     assert not await memory.shows(entry)
-    assert "1 archived" in await memory.snapshot()
+    assert "1 in the archive" in await memory.snapshot()
     assert await memory.recall("ship") == ["Use make ship"]
     assert await memory.recall("ship", includeArchived=False) == []
     await refused("no-match", memory.call("archive/move", oldText="make ship"))

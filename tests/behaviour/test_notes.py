@@ -3,6 +3,9 @@
 import json
 import time
 from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
 
 from tests.support import eventually, samples
 from tests.support.memory import put, read, refused, tree
@@ -252,9 +255,37 @@ async def test_an_overwritten_index_gives_back_its_hooks(start):
     assert read(memory.root / "MEMORY.md") == index
 
 
-async def test_removing_a_note_keeps_what_a_second_pointer_says(start):
+@pytest.mark.parametrize(
+    "index",
+    [
+        "## A\n- [Deploy](deploy.md) — how\n## B\n- [Fridays](deploy.md) — never\n- Last\n",
+        "- [Deploy](deploy.md) — first; see also [B](b.md)\n- Never on Friday, [why](deploy.md)\n",
+        "- Nothing points to it\n",
+    ],
+)
+async def test_a_rollback_puts_the_index_back_as_it_was(start, index):
     memory = await start("notes")
-    index = "- [Deploy](deploy.md) — how\n- [Fridays](deploy.md) — never\n"
-    put(memory.root, {"MEMORY.md": index, "deploy.md": "Run make release.\n"})
-    await memory.act("memory/write", action="remove", tier="note", name="deploy")
-    assert read(memory.root / "MEMORY.md") == "- Fridays — never\n"
+    note = "---\nname: Going live\nmetadata: {category: infra, n: 3}\n---\nRun make release.\n"
+    put(memory.root, {"MEMORY.md": index, "deploy.md": note})
+    before = tree(memory.root)
+    removal = {"action": "remove", "tier": "note"}
+    for method, params in [("memory/write", removal), ("archive/move", {})]:
+        await memory.act(method, name="deploy", **params)
+        await memory.act("memory/rollback", name="deploy")
+        assert tree(memory.root) == before
+    await memory.act("archive/move", name="deploy")
+    await memory.act("archive/restore", name="deploy")
+    assert tree(memory.root) == before
+    copy = await memory.act("memory/promote", name="deploy")
+    assert (Path(copy["path"]).name, read(Path(copy["path"]))) == ("deploy.md", note)
+
+
+async def test_what_people_wrote_in_an_index_is_found_and_keeps_its_form(start):
+    memory = await start("notes")
+    index = "- [A](a.md) — by hand\n| api | 8080 |\n- [Design](../docs/design.md) — wombat rule\n"
+    put(memory.root, {"MEMORY.md": index, "a.md": "---\ndescription: One\n---\nOne\n"})
+    assert len(await memory.recall("wombat")) == 1
+    change = {"action": "replace", "tier": "note", "evidence": "seen"}
+    await memory.act("memory/write", name="a", content="Two", **change)
+    await memory.act("memory/write", oldText="8080", content="| api | 9090 |", **change)
+    assert read(memory.root / "MEMORY.md") == index.replace("8080", "9090")

@@ -68,7 +68,13 @@ def test_a_credential_is_masked_whole(secret):
 
 @pytest.mark.parametrize(
     "context",
-    ["postgres://app:{}@db/x", "Authorization: Bearer {}", 'api_key = "{}"', "DB_PASSWORD={}"],
+    [
+        "aws_secret_access_key = {}",
+        "postgres://app:{}@db/x",
+        "Authorization: Bearer {}",
+        'api_key = "{}"',
+        "DB_PASSWORD={}",
+    ],
 )
 def test_a_value_is_a_credential_by_its_context(context):
     assert credentials.mask(context.format(KEY)) == context.format("[redacted]")
@@ -88,3 +94,10 @@ def test_a_value_is_a_credential_by_its_context(context):
 )
 def test_talk_about_credentials_is_none(text):
     assert credentials.find(text) == []
+
+
+@pytest.mark.parametrize(
+    "command", ["mysql -uroot -p{} db", "sshpass -p {} ssh host", "redis-cli -h a -a {} ping"]
+)
+def test_a_password_on_a_command_line_is_masked_in_output(command):
+    assert credentials.mask(command.format("hunter"), eager=True) == command.format("[redacted]")

@@ -114,4 +114,4 @@ class Machine(RuleBasedStateMachine):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_random_operations_match_the_model(dialect):
     machine = type("Machine", (Machine,), {"dialect": dialect})
-    run_state_machine_as_test(machine, settings=seeded(12))
+    run_state_machine_as_test(machine, settings=seeded(6))

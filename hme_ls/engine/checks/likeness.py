@@ -12,7 +12,6 @@ from hme_ls.engine.recall import NEAR_DUPLICATE
 from hme_ls.engine.workspace import Workspace
 from hme_ls.model import Entry
 
-_SHORT_LINE = 80
 _FEW = 0.05
 """Below this share of all entries, asking for each is quicker than comparing all."""
 
@@ -28,7 +27,7 @@ def find_pairs(workspace: Workspace, paths: Collection[str] | None = None) -> di
     if paths is not None and len(chosen) < total * _FEW:
         workspace = _around(workspace, chosen)
     pairs = reversed(duplicates.similar(workspace, NEAR_DUPLICATE))
-    return {p.older.id: p for p in pairs if _stands_alone(p.older) and _stands_alone(p.newer)}
+    return {pair.older.id: pair for pair in pairs}
 
 
 def _around(workspace: Workspace, entries: list[Entry]) -> Workspace:
@@ -43,12 +42,6 @@ def _around(workspace: Workspace, entries: list[Entry]) -> Workspace:
     for entry in filter(None, map(workspace.get, sorted({*alike, *(e.id for e in entries)}))):
         mounts[entry.id[:TAG_LENGTH]].contents.by_file.setdefault(entry.path, []).append(entry)
     return replace(workspace, mounts=mounts)
-
-
-def _stands_alone(entry: Entry) -> bool:
-    """A short line of an index owes its meaning to the heading or table around it."""
-    is_in_index = entry.dialect == "notes" and entry.name is None
-    return len(entry.text) > (_SHORT_LINE if is_in_index else 0)
 
 
 def check(file: File, pairs: dict[str, Pair]) -> Iterator[Problem]:

@@ -1,0 +1,87 @@
+"""Where names, ids or texts overlap, an operation acts on the entry that was meant."""
+
+from tests.support.memory import put, refused, tree
+from tests.support.samples import SAMPLES
+
+
+async def test_a_note_in_the_file_of_a_removed_one_is_another_note(notes):
+    await notes.remove(await notes.add("C++", "Uses CMake", entryType="sop"))
+    await notes.add("C#", "Uses dotnet", entryType="sop")
+    await refused("no-match", notes.call("memory/rollback", name="C#"))
+    await notes.call("memory/purge", name="C++")
+    assert await notes.texts() == ["Uses dotnet"]
+    assert [change["action"] for change in await notes.changes()] == ["add"]
+
+
+async def test_old_wording_that_is_added_anew_is_another_fact(start):
+    memory = await start()
+    await memory.replace(await memory.add("", "Port 1"), "Host b")
+    await memory.add("", "Port 1")
+    await memory.call("memory/purge", oldText="Host b")
+    assert await memory.texts() == ["Port 1"]
+
+
+async def test_a_write_without_a_scope_stays_in_the_project(memory):
+    await memory.add("k", "uses pnpm", scope="global")
+    await memory.add("k", "this repo uses pnpm workspaces")
+    named = {"name": "k"} if memory.tier == "note" else {"oldText": "uses pnpm"}
+    removal = {"tier": memory.tier, "action": "remove"} | named
+    await memory.call("memory/write", **removal)
+    await refused("no-match", memory.call("memory/write", **removal))
+    assert await memory.texts() == ["uses pnpm"]
+
+
+async def test_a_rollback_by_name_prefers_the_projects_removed_note(notes):
+    await notes.replace(await notes.add("k", "Global, old", scope="global"), "Global, new")
+    await notes.remove(await notes.add("k", "Ours"))
+    await notes.act("memory/rollback", name="k")
+    assert await notes.texts() == ["Ours", "Global, new"]
+
+
+async def test_a_fact_is_never_doubled(start):
+    memory = await start()
+    alpha = await memory.add("", "alpha")
+    await memory.add("", "gamma")
+    await memory.replace(alpha, "gamma")
+    assert await memory.texts() == ["gamma"]
+    await memory.act("memory/rollback", oldText="alpha")
+    assert await memory.texts() == ["alpha", "gamma"]
+    for _ in range(2):
+        await memory.add("", "the new alpha", demote=["alpha"])
+    assert await memory.texts() == ["gamma", "the new alpha", "alpha"]
+
+
+async def test_a_name_that_links_already_use_is_taken(notes):
+    titled = "---\nname: Title\n---\n" if notes.dialect == "notes" else "# Title\n"
+    put(notes.root, {"sops/bold.md": titled})
+    await refused("name-taken", notes.add("bold", "Other text", entryType="sop"))
+    await notes.add("Fresh", "Ours")
+    await notes.add("fresh", "Global", scope="global")
+    await refused("name-taken", notes.call("memory/promote", name="Fresh"))
+
+
+async def test_a_rollback_in_a_store_of_the_old_plugin(start):
+    memory = await start("layered")
+    put(memory.root, SAMPLES["layered"])
+    assert (await memory.act("memory/rollback", name="old host"))["tier"] == "note"
+    facts = await memory.texts()
+    for name in ("ports", "release-steps"):
+        await memory.act("memory/write", tier="note", action="remove", name=name)
+        await memory.act("memory/rollback", name=name)
+    assert (await memory.texts(), "sops/release-steps.md" in tree(memory.root)) == (facts, True)
+
+
+async def test_another_type_prefix_names_another_note(notes):
+    await notes.add("project_testing", "Run pytest")
+    assert (await notes.act("memory/read", name="feedback_testing"))["text"] == "Run pytest"
+    for params in [{"action": "remove"}, {"action": "replace", "content": "Other"}]:
+        request = notes.call("memory/write", tier="note", name="feedback_testing", **params)
+        assert "project_testing" in (await refused("no-match", request)).message
+    assert (await notes.act("archive/move", name="testing"))["name"] == "project_testing"
+
+
+async def test_a_rollback_keeps_to_its_scope(notes):
+    copy = await notes.act("memory/promote", id=(await notes.add("p", "First"))["id"])
+    await notes.replace(copy, "Second")
+    await notes.act("memory/rollback", name="p", scope="project")
+    assert await notes.texts(scope="project", tier="note") == ["First"]
