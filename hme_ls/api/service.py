@@ -14,7 +14,7 @@ import msgspec
 from hme_ls.api.shapes import Params
 from hme_ls.api.table import METHODS
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.engine import Engine
+from hme_ls.engine.engine import Engine, Site
 from hme_ls.engine.retries import Retries
 from hme_ls.engine.workspace import Workspace
 from hme_ls.errors import InvalidParams, Refusal
@@ -48,6 +48,7 @@ class Client:
         self.watchers: list[Watcher] = []
         """Told of every change to any store, from any thread. They must not block."""
         self._notify = notify
+        self._sites: dict[str | None, Site] = {}
         self._followed: dict[str | None, tuple[float, set[Store]]] = {}
 
     def call(self, method: str, params: bytes | msgspec.Raw) -> object:
@@ -78,6 +79,7 @@ class Client:
         for root, (asked, stores) in list(self._followed.items()):
             if root not in self.roots and now - asked > _FORGET_SECONDS:
                 del self._followed[root]
+                self._sites.pop(root, None)
                 continue
             with suppress(Refusal, InvalidParams):
                 mounted = {mount.store for mount in self._open(root, Author(self.hello.name))}
@@ -95,8 +97,12 @@ class Client:
                 self._notify("memory/didChange", {"workspace": root, "paths": changed})
 
     def _open(self, root: str | None, author: Author) -> Workspace:
-        hello = self.hello
-        return self.service.engine.workspace(root, hello.options, hello.environment, author, self)
+        engine, site = self.service.engine, self._sites.get(root)
+        if site is None or not site.probes.still_hold():
+            site = self._sites[root] = engine.locate(
+                root, self.hello.options, self.hello.environment
+            )
+        return engine.workspace(site, author, self)
 
 
 class Service:

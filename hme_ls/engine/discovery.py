@@ -12,6 +12,7 @@ from hme_ls.engine.namespaces import DEFAULT, Namespaces
 from hme_ls.model import Dialect, Place, Scope
 from hme_ls.settings import Settings
 from hme_ls.storage import files, git
+from hme_ls.storage.probes import Probes
 from hme_ls.storage.state import State
 
 HME_FOLDER = os.path.join(".dsh", "hme")
@@ -34,12 +35,12 @@ class Layout(NamedTuple):
     namespaces: Namespaces
 
 
-def find_project(workspace: str, home: str) -> Project:
-    checkout = git.find_checkout(workspace, home)
+def find_project(workspace: str, home: str, probes: Probes) -> Project:
+    checkout = git.find_checkout(workspace, home, probes)
     if checkout is None:
         return Project(workspace, workspace, "the workspace, which is outside git", None)
     for folder in _upwards(workspace, checkout.root):
-        if os.path.isdir(os.path.join(folder, HME_FOLDER)):
+        if probes.is_folder(os.path.join(folder, HME_FOLDER)):
             return Project(workspace, folder, "the nearest folder that holds .dsh/hme", checkout)
     if checkout.main_root in (checkout.root, home):
         return Project(workspace, checkout.root, "the git root", checkout)
@@ -67,14 +68,21 @@ def loose_store(path: str, home: str) -> Place | None:
 
 
 def lay_out(
-    project: Project | None, settings: Settings, environment: Mapping[str, str], state: State
+    project: Project | None,
+    settings: Settings,
+    environment: Mapping[str, str],
+    state: State,
+    probes: Probes,
 ) -> Layout:
     shared = os.path.join(dsh_home(state.home, environment), "hme")
-    namespaces = Namespaces(_absolute(settings.memory_dir or ".dsh/memory", state.home), state)
+    namespaces = Namespaces(
+        _absolute(settings.memory_dir or ".dsh/memory", state.home), state, probes
+    )
     layout = Layout({}, {}, {}, namespaces)
     is_layered = bool(settings.memory_dir or settings.default_namespace)
     if project:
-        is_layered |= _ProjectStores(project, settings, state.home, layout).add(shared, environment)
+        stores = _ProjectStores(project, settings, state.home, layout, probes)
+        is_layered |= stores.add(shared, environment)
 
     core = _absolute(settings.user_memory_file or "USER.md", shared)
     facts = Place("hme", "global", shared, None, core, os.path.join(shared, "archive.md"))
@@ -89,8 +97,11 @@ def lay_out(
 
 
 class _ProjectStores:
-    def __init__(self, project: Project, settings: Settings, home: str, layout: Layout) -> None:
+    def __init__(
+        self, project: Project, settings: Settings, home: str, layout: Layout, probes: Probes
+    ) -> None:
         self._project, self._settings, self._home, self._layout = project, settings, home, layout
+        self._probes = probes
         self._folders = list(dict.fromkeys([project.workspace, project.root]))
 
     def add(self, shared: str, environment: Mapping[str, str]) -> bool:
@@ -101,7 +112,7 @@ class _ProjectStores:
         bucket = self._bucket()
         choices = [
             (self._configured(environment), True, "set by memoryRoot or DSH_HIRAME_MEMORY_ROOT"),
-            (own, os.path.isdir(own.root), "the project's own notes"),
+            (own, self._probes.is_folder(own.root), "the project's own notes"),
             (namespace, is_layered, "the project's layered namespace"),
             (bucket, True, "the project's ZCode bucket, since ~/.zcode exists"),
             (own, True, "the project's own notes"),
@@ -110,14 +121,14 @@ class _ProjectStores:
         self._layout.facts["project"], self._layout.notes["project"] = facts, chosen
         self._layout.reasons[facts] = f"the project's facts; the project is {self._project.why}"
         for place, applies, why in choices:
-            if place and applies and (place == chosen or os.path.isdir(place.root)):
+            if place and applies and (place == chosen or self._probes.is_folder(place.root)):
                 self._layout.reasons.setdefault(place, why)
         return is_layered
 
     def _facts(self, shared: str) -> Place:
         base = self._project.root
         root = os.path.join(base, HME_FOLDER)
-        if files.stamp(root) == files.stamp(shared) is not None or root == shared:
+        if self._probes.stamp(root) == self._probes.stamp(shared) is not None or root == shared:
             root = os.path.join(shared, "projects", zcode_bucket(base))
 
         def file(setting: str, default: str) -> str:
@@ -140,11 +151,11 @@ class _ProjectStores:
 
     def _bucket(self) -> Place | None:
         zcode = os.path.join(self._home, ".zcode")
-        if not os.path.isdir(zcode):
+        if not self._probes.is_folder(zcode):
             return None
         projects = os.path.join(zcode, "cli", "memories", "projects")
         buckets = [os.path.join(projects, zcode_bucket(f), "memory") for f in self._folders]
-        return Place("notes", "project", next(filter(os.path.isdir, buckets), buckets[-1]))
+        return Place("notes", "project", next(filter(self._probes.is_folder, buckets), buckets[-1]))
 
     def _namespace(self) -> tuple[Place | None, bool]:
         """The current namespace, and whether new notes may go there."""

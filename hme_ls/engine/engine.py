@@ -6,16 +6,17 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.discovery import find_project, lay_out
+from hme_ls.engine.discovery import Layout, Project, find_project, lay_out
 from hme_ls.engine.indexing import Indexer
 from hme_ls.engine.workspace import Mount, Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Author, Place
-from hme_ls.settings import Config, parse_config, unknown_keys
+from hme_ls.settings import Config, Settings, parse_config, unknown_keys
 from hme_ls.storage import files
+from hme_ls.storage.probes import Probes
 from hme_ls.storage.state import State
 from hme_ls.storage.store import Listener, Store
 
@@ -32,6 +33,17 @@ class _Open:
     next_save: float = 0.0
 
 
+class Site(NamedTuple):
+    """Where a folder's memory is, for one client. It holds for as long as its probes do."""
+
+    project: Project | None
+    settings: Settings
+    layout: Layout
+    notices: tuple[str, ...]
+    config_fault: tuple[str, str] | None
+    probes: Probes
+
+
 class Engine:
     def __init__(
         self, home: str, listener: Listener, clock: Callable[[], float] = time.time
@@ -41,31 +53,31 @@ class Engine:
         self._clock = clock
         self._open: dict[Place, _Open] = {}
         self._mutex = threading.Lock()
-        self._config: tuple[files.Stamp, Config, str | None] = None, Config(), None
+        self._config = "", Config()
 
-    def workspace(
-        self,
-        root: str | None,
-        options: Mapping[str, Any],
-        environment: Mapping[str, str],
-        author: Author,
-        client: object = None,
-    ) -> Workspace:
-        """The memory that `root` has right now. Cheap enough to ask for with every request."""
-        self.state.journal.recover()
-        path = self.state.path("config.toml")
-        config, fault = self._read_config(path)
-        project = find_project(root, self.state.home) if root else None
+    def locate(
+        self, root: str | None, options: Mapping[str, Any], environment: Mapping[str, str]
+    ) -> Site:
+        self.state.journal.recover()  # An unfinished change may be what creates a store.
+        probes, path = Probes(), self.state.path("config.toml")
+        config, fault = self._read_config(path, probes)
+        project = find_project(root, self.state.home, probes) if root else None
         settings = config.settings([project.root, project.workspace] if project else [], options)
-        layout = lay_out(project, settings, environment, self.state)
+        layout = lay_out(project, settings, environment, self.state, probes)
+        notices = *config.notices, *unknown_keys(options)
+        return Site(project, settings, layout, notices, (path, fault) if fault else None, probes)
+
+    def workspace(self, site: Site, author: Author, client: object = None) -> Workspace:
+        """The memory at `site` right now. Cheap enough to ask for with every request."""
+        self.state.journal.recover()
         mounts: dict[str, Mount] = {}
-        for place, why in layout.reasons.items() if settings.enabled else ():
+        for place, why in site.layout.reasons.items() if site.settings.enabled else ():
             mount = self._mount(place, why)
             mounts.setdefault(mount.contents.tag, mount)
         return Workspace(
-            project=project,
-            settings=settings,
-            layout=layout,
+            project=site.project,
+            settings=site.settings,
+            layout=site.layout,
             state=self.state,
             clock=self._clock,
             now=self._clock(),
@@ -73,8 +85,8 @@ class Engine:
             mounts=mounts,
             author=author,
             client=client,
-            notices=(*config.notices, *unknown_keys(options)),
-            config_fault=(path, fault) if fault else None,
+            notices=site.notices,
+            config_fault=site.config_fault,
         )
 
     def keep_house(self) -> None:
@@ -132,13 +144,12 @@ class Engine:
 
         return _Open(Store(place, self.state, changed), indexer)
 
-    def _read_config(self, path: str) -> tuple[Config, str | None]:
-        stamp = files.stamp(path)
-        if stamp != self._config[0]:
-            try:
-                document = files.read(path)
-                self._config = stamp, parse_config(document.text if document else ""), None
-            except (files.Unreadable, ValueError, RecursionError) as error:
-                # While someone is editing it, the last settings that made sense are the best guess.
-                self._config = stamp, self._config[1], str(error)
-        return self._config[1:]
+    def _read_config(self, path: str, probes: Probes) -> tuple[Config, str | None]:
+        try:
+            text = probes.text(path)
+            if text != self._config[0]:
+                self._config = text, parse_config(text)
+        except (files.Unreadable, ValueError, RecursionError) as error:
+            # While someone is editing it, the last settings that made sense are the best guess.
+            return self._config[1], str(error)
+        return self._config[1], None

@@ -10,6 +10,7 @@ from hme_ls.dialects.layered import FACTS_TITLE
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import Place
 from hme_ls.storage import files, git
+from hme_ls.storage.probes import Probes
 from hme_ls.storage.state import State
 
 DEFAULT = "default"
@@ -21,9 +22,10 @@ def normal_name(name: str) -> str:
 
 
 class Namespaces:
-    def __init__(self, root: str, state: State) -> None:
+    def __init__(self, root: str, state: State, probes: Probes) -> None:
         self._root = root
         self._state = state
+        self._probes = probes
 
     def place(self, name: str) -> Place:
         name = normal_name(name)
@@ -38,11 +40,13 @@ class Namespaces:
     def exists(self, name: str) -> bool:
         root = self.place(name).root
         paths = [os.path.join(root, file) for file in ("facts.md", "index.txt")]
-        if not any(map(os.path.exists, paths)):
+        if not any(map(self._probes.stamp, paths)):
             return False
         # Other plugins keep other things in the same folder, so go by what the files say.
-        has_meta = os.path.exists(os.path.join(root, "memory-meta.json"))
-        return name != DEFAULT or has_meta or any(map(_looks_layered, paths))
+        meta = os.path.join(root, "memory-meta.json")
+        return bool(
+            name != DEFAULT or self._probes.stamp(meta) or any(map(self._looks_layered, paths))
+        )
 
     def all(self) -> list[str]:
         return [name for name in (DEFAULT, *self._folders()) if self.exists(name)]
@@ -63,8 +67,8 @@ class Namespaces:
                 if other == base or other.startswith(prefix)
             )
             if base != DEFAULT and (is_used or is_wanted):
-                checkout = git.find_checkout(folder, self._state.home)
-                branch = checkout.branch if checkout else ""
+                checkout = git.find_checkout(folder, self._state.home, self._probes)
+                branch = checkout.branch(self._probes) if checkout else ""
                 used.append((base, normal_name(f"{name}__{branch}") if branch else base, is_used))
         usable = [choice for choice in reversed(used) if choice[1] not in _RESERVED]
         best_first = sorted(
@@ -73,7 +77,7 @@ class Namespaces:
         return next((name for base, name, _ in best_first if self._claim(base, folders[-1])), None)
 
     def _folders(self) -> list[str]:
-        names = files.names(self._root)
+        names = self._probes.names(self._root)
         return [n for n in names if n == normal_name(n) and n not in (DEFAULT, *_RESERVED)]
 
     def _claim(self, base: str, project: str) -> bool:
@@ -82,23 +86,22 @@ class Namespaces:
 
         def owner(document: Document | None) -> str | None:
             bound = sidecars.decode(document).get(base)
-            return bound if isinstance(bound, str) and os.path.isdir(bound) else None
+            return bound if isinstance(bound, str) and self._probes.is_folder(bound) else None
 
         def bind(document: Document | None) -> str:
             table = {**sidecars.decode(document), base: owner(document) or project}
             return sidecars.encode(table, document, final_newline=True)
 
         with suppress(files.Unreadable, ValueError, Refusal):
+            self._probes.stamp(path)
             if owner(files.read(path)) is None:
                 self._state.rewrite(path, bind)
             return owner(files.read(path)) == project
         return False
 
-
-def _looks_layered(path: str) -> bool:
-    try:
-        document = files.read(path)
-    except files.Unreadable:
-        return True
-    marks = (FACTS_TITLE, layered_index.TITLE, layered_index.BEGIN)
-    return document is not None and any(mark in document.text for mark in marks)
+    def _looks_layered(self, path: str) -> bool:
+        try:
+            text = self._probes.text(path)
+        except files.Unreadable:
+            return True
+        return any(mark in text for mark in (FACTS_TITLE, layered_index.TITLE, layered_index.BEGIN))

@@ -15,6 +15,7 @@ from hme_ls.model import MAX_QUERY_CHARS, Category, Entry, EntryType, Scope, Tie
 
 EXCERPT_LENGTH = 600
 NEAR_DUPLICATE = 0.85
+_MOST_TIES = 16
 
 
 class Filter(NamedTuple):
@@ -32,6 +33,9 @@ class Filter(NamedTuple):
             and self.entry_type in (None, entry.entry_type)
             and (self.include_archived or entry.live)
         )
+
+
+_ALL = Filter()
 
 
 class Hit(NamedTuple):
@@ -54,7 +58,7 @@ def recall(workspace: Workspace, query: str, limit: int, wanted: Filter) -> list
         return entry is not None and wanted.admits(entry)
 
     indexes = [mount.indexer.index() for mount in workspace if mount.contents.entries]
-    found = search(indexes, query, limit * 2, None if wanted == Filter() else accept)
+    found = search(indexes, query, limit, None if wanted == _ALL else accept, ties=_MOST_TIES)
     scored = [(entry, score) for id, score in found if (entry := workspace.get(id))]
     tags = {entry.id[:TAG_LENGTH] for entry, _ in scored}
     heat = {tag: Heat(workspace.mounts[tag], workspace.now) for tag in tags}

@@ -18,10 +18,15 @@ Accept = Callable[[str], bool]
 
 
 def search(
-    indexes: Sequence[SearchIndex], query: str, limit: int, accept: Accept | None = None
+    indexes: Sequence[SearchIndex],
+    query: str,
+    limit: int,
+    accept: Accept | None = None,
+    ties: int = 0,
 ) -> list[tuple[str, float]]:
     """The best `limit` (key, score) for `query`, with `indexes` ranked as one corpus.
 
+    Up to `ties` more follow if they score as the last one does, so that the caller can choose.
     `accept` filters by key. It runs while the indexes are locked, so it must not wait for a
     thread that updates one.
     """
@@ -31,19 +36,22 @@ def search(
     with ExitStack() as locks:
         for index in sorted(distinct, key=id):  # One order, so that two searches cannot deadlock.
             locks.enter_context(index.lock)
-        scores = _search(Corpus(distinct), query, phrase, limit, accept)
-    return sorted(scores.items(), key=itemgetter(1), reverse=True)[:limit]
+        scores = _search(Corpus(distinct), query, phrase, limit, accept, ties)
+    return sorted(scores.items(), key=itemgetter(1), reverse=True)[: limit + ties]
 
 
 def _search(
-    corpus: Corpus, query: str, phrase: bytes, limit: int, accept: Accept | None
+    corpus: Corpus, query: str, phrase: bytes, limit: int, accept: Accept | None, ties: int
 ) -> dict[str, float]:
     def first(places: Iterator[int]) -> dict[str, int]:
         chosen: dict[str, int] = {}
+        last = 0
         for place in places:
+            if len(chosen) >= limit and estimates.item(place) != estimates.item(last):
+                break
             if (key := corpus.key(place)) not in chosen and (not accept or accept(key)):
-                chosen[key] = place
-                if len(chosen) == limit:
+                chosen[key] = last = place
+                if len(chosen) == limit + ties:
                     break
         return chosen
 
@@ -58,7 +66,7 @@ def _search(
             estimates = matches.estimates()
     # Hints count only beside a real match, and one that the filter hides is none.
     is_matched = not accept or any(accept(corpus.key(place)) for place in matches.real.tolist())
-    shortlist = first(_descending(estimates, limit)) | exact if is_matched else exact
+    shortlist = first(_descending(estimates, limit + 1)) | exact if is_matched else exact
     scores = dict(zip(shortlist, matches.scores(list(shortlist.values())), strict=True))
     if exact:
         # What occurs letter for letter is what was asked for, and goes first. The exception is

@@ -7,6 +7,7 @@ import stat
 import sys
 import time
 from collections.abc import Mapping
+from itertools import starmap
 
 from hme_ls.dialects.contents import TOO_LARGE
 from hme_ls.dialects.document import Document
@@ -42,8 +43,13 @@ def is_settled(stamp: Stamp) -> bool:
     return stamp is None or time.time_ns() - max(stamp[:2]) > _CLOCK_GRAIN
 
 
+def has(path: str, old: Stamp) -> bool:
+    """Whether a stamp still holds. `access` is the quickest way to see that there is no file."""
+    return stamp(path) == old if old else not os.access(path, os.F_OK)
+
+
 def are_unchanged(stamps: Mapping[str, Stamp]) -> bool:
-    return list(map(stamp, stamps)) == list(stamps.values())
+    return all(starmap(has, list(stamps.items())))
 
 
 def resolve(path: str, fence: str | None) -> str:

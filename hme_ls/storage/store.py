@@ -61,14 +61,14 @@ class Store:
     def refresh(self, changed: Iterable[str] = (), *, thorough: bool = False) -> Contents:
         """Take in what has changed on disk. Paths in `changed` are checked in any case."""
         with self.mutex:
-            contents, faults = self.contents, self._listing.faults
-            paths = [*contents.fixed_files, *filter(contents.owns, changed)]
-            is_watched = self._is_watched()
+            contents, faults, known = self.contents, self._listing.faults, self._stamps
+            is_watched = len(known) > SMALL and self._is_watched()
             may_trust = not thorough and (is_watched or self._is_listing_settled)
+            paths = [*contents.fixed_files, *filter(contents.owns, changed)]
             if not (may_trust and files.are_unchanged(self._listing.folders)):
                 paths += self._list()
             elif not is_watched:
-                paths += self._stamps
+                paths += known
             stale = self._stale(paths)
             if stale or faults != self._listing.faults:
                 self._reload(stale, faults)
@@ -139,7 +139,7 @@ class Store:
         return False
 
     def _is_watched(self) -> bool:
-        watches = list(self._watches.values()) if len(self._stamps) > SMALL else []
+        watches = list(self._watches.values())
         return bool(watches) and all(watch.listening for watch in watches)
 
     def _list(self) -> list[str]:
@@ -178,8 +178,8 @@ class Store:
 
     def _stale(self, paths: Iterable[str]) -> dict[str, files.Stamp]:
         known = self._stamps
-        unique = dict.fromkeys(paths)
-        return {path: stamp for path in unique if (stamp := files.stamp(path)) != known.get(path)}
+        changed = (path for path in dict.fromkeys(paths) if not files.has(path, known.get(path)))
+        return {path: files.stamp(path) for path in changed}
 
     def _load(self, draft: Contents, stale: Mapping[str, files.Stamp]) -> Iterator[str]:
         """Read files into `draft`, and yield those that differ."""

@@ -24,9 +24,9 @@ class _UsageFile:
         self._stamp: files.Stamp = None
 
     def refresh(self) -> bool:
-        stamp = files.stamp(self.path)
-        if stamp == self._stamp:
+        if files.has(self.path, self._stamp):
             return False
+        stamp = files.stamp(self.path)
         try:
             document = files.read(self.path, self.place.fence if self.place else None)
             self.saved, self.fault = sidecars.decode(document), None
@@ -56,7 +56,8 @@ class Usage:
         """Grows whenever a count changes."""
 
     def refresh(self) -> None:
-        self.version += sum(file.refresh() for file in self._files)
+        for file in self._files:
+            self.version += file.refresh()
 
     @property
     def faults(self) -> dict[str, str]:

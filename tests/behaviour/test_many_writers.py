@@ -5,7 +5,6 @@ import contextlib
 import itertools
 import os
 import random
-import shutil
 import signal
 import sys
 from collections import Counter
@@ -98,12 +97,11 @@ async def test_a_held_lock_stalls_no_reader(start):
     await waiting
 
 
-async def test_a_store_that_is_deleted_or_switched_is_followed(memory):
+@pytest.mark.skipif(sys.platform == "win32", reason="a watched folder cannot be moved")
+async def test_a_store_that_is_deleted_or_switched_is_followed(memory, tmp_path):
     await memory.add("first", "Before the deletion")
-    await memory.recall("deletion")
-    shutil.rmtree(memory.root)
+    memory.root.rename(tmp_path / "trash")
     assert await memory.texts() == []
-    await asyncio.sleep(0.4)
     assert not memory.root.exists()
     put(memory.root, SAMPLES[memory.dialect])
     switched = await memory.texts()

@@ -55,7 +55,7 @@ def test_no_changed_problem_is_missed(tmp_path, seed):
         path.unlink(missing_ok=True)
         if data is not None:
             path.write_bytes(data)
-        after = engine.workspace(str(root), options("layered"), {}, Author("tests"))
+        after = engine.workspace(engine.locate(str(root), options("layered"), {}), Author("tests"))
         known |= {path: checker.check(after, path) for path in checker.affected(before, after)}
         paths, fresh = [path for mount in after for path in mount.contents.documents], Checker()
         expected = {problem[:4] for path in paths for problem in fresh.check(after, path)}
