@@ -94,3 +94,11 @@ async def test_bad_paths_are_named(connect, workspace):
     for params in ({"paths": ["a.md"]}, {"folder": "x"}, {"folder": str(workspace / "none")}):
         error = await refused(-32602, client.request("memory/check", params))
         assert next(iter(params)) in error.message
+
+
+async def test_a_new_pointer_spreads_no_secret(connect, workspace):
+    put(folder := workspace / ".dsh/hme/notes", {"a.md": "Use ghp_" + "a1" * 18})
+
+    await (await connect()).request("memory/check", fix=True)
+
+    assert read(folder / "MEMORY.md") == "- [a](a.md) — Use [redacted]\n"

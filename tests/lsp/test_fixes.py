@@ -42,6 +42,14 @@ CASES = [
     Case("frontmatter", "#1", "Quote", "---\nname: n {}\n---\n", '---\nname: "n #1"\n---\n'),
     Case("frontmatter", "name: p", "Name it", "---\n{}\n---\n", '---\nname: "n"\n---\n'),
     Case("dead-pointer", "[G](g.md)", "Remove", INDEX + "- {} — x\n", INDEX, "MEMORY.md"),
+    Case(
+        "dead-pointer",
+        "[G](g.md)",
+        "Remove the link",
+        INDEX + "- {} — x",
+        INDEX + "- G — x",
+        "MEMORY.md",
+    ),
     Case("dead-pointer", "[G](g.md)", "Remove", INDEX + "See {}", INDEX + "See G", "MEMORY.md"),
     Case(
         "dead-pointer",
@@ -134,3 +142,14 @@ def test_every_code_has_its_entry_in_the_docs():
     page = read(Path(__file__).parents[2] / "docs" / "diagnostics.md")
     assert set(LEVELS) <= set(re.findall(r"^## (\S+)", page, re.MULTILINE))
     assert dict(re.findall(r"^\| \[`(.+)`\]\(#\1\) \| (\w+)", page, re.MULTILINE)) == LEVELS
+
+
+async def test_a_letter_in_common_makes_no_suggestion(edit, store):
+    folder = store(
+        "notes", {"e.md": "[[deplo]]", "deploy.md": "One", "数据库迁移.md": "[[数据库]]"}
+    )
+    editor = await edit()
+
+    for file, link, meant in (("e", "deplo", "deploy"), ("数据库迁移", "数据库", "数据库迁移")):
+        offered = await editor.actions(folder / f"{file}.md", link, "quickfix")
+        assert [title for title in offered if "Link to" in title] == [f'Link to "{meant}"']

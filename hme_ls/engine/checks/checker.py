@@ -127,9 +127,10 @@ def _names(workspace: Workspace, tag: str, path: str) -> set[tuple[str, str, str
     """All about a file's notes that decides where a link leads, each time with a key first."""
     mount = workspace.mounts.get(tag)
     notes = mount.contents.by_file.get(path, ()) if mount else ()
+    own = [stem(path)] if len(notes) == 1 else []
     return {
         (bare_name(name), note.id, note.name, note.live)
         for note in notes
         if note.name is not None
-        for name in (note.name, stem(path))
+        for name in (note.name, *own)
     }

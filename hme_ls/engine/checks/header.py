@@ -10,7 +10,8 @@ from hme_ls.engine import spans
 from hme_ls.engine.checks.problem import File, Fix, Problem, quoted
 from hme_ls.engine.spans import Span
 
-_COMMENT = re.compile(r"(?<=[ \t])#[^\r\n]*")
+_COMMENT = re.compile(r"(?:\S[ \t]+|[ \t](?=#\S))(#[^\r\n]*)")
+"""It leaves out `# words` on a line of their own, which are meant as a comment."""
 _NOT_PLAIN = tuple("\"'|>[{")
 
 
@@ -19,7 +20,8 @@ def check_syntax(document: Document) -> Iterator[Problem]:
     if head.error:
         line, cause = head.error
         message = f"The frontmatter is not valid YAML: {cause}."
-        yield Problem(document.path, Span.of_lines(document, line), "frontmatter", message)
+        span = Span.of_lines(document, _culprit(document, line))
+        yield Problem(document.path, span, "frontmatter", message)
     elif "#" in document.text[: head.body_offset]:
         for key, span, _ in _cut_values(document):
             message = f"YAML takes this for a comment, so `{key}` ends before it."
@@ -63,8 +65,8 @@ def _cut_values(document: Document) -> Iterator[tuple[str, Span, str]]:
         end = document.line_starts[field.stop]
         value = fold_spacing(document.text[start:end])
         is_plain = key in ("name", "description") and not value.startswith(_NOT_PLAIN)
-        if is_plain and (comment := _COMMENT.search(document.text, start, end)):
-            yield key, Span.between(document, *comment.span()), value
+        if is_plain and (comment := _COMMENT.search(document.text, start - 2, end)):
+            yield key, Span.between(document, *comment.span(1)), value
 
 
 def _requoted(document: Document) -> str:
@@ -80,6 +82,14 @@ def _requoted(document: Document) -> str:
             invalid = {line.partition(":")[0].strip() for line in lines[1:] if _is_invalid(line)}
             metadata = {k: v for k, v in value.items() if k in invalid and isinstance(v, str)}
     return frontmatter.edited(document, top, metadata)
+
+
+def _culprit(document: Document, line: int) -> int:
+    """YAML notices an open quote or bracket only lines later, at `line`."""
+    for start, stop, _ in frontmatter.fields(document).values():
+        if stop <= line and _is_invalid("".join(document.lines[start:stop])):
+            return start
+    return line
 
 
 def _is_invalid(source: str) -> bool:

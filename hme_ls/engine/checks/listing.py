@@ -3,8 +3,11 @@
 import os
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from hme_ls.dialects import pointers
 from hme_ls.dialects.contents import stem
+from hme_ls.dialects.credentials import mask
 from hme_ls.dialects.markdown import Link
 from hme_ls.dialects.notes import Notes
 from hme_ls.dialects.text import utf16_length
@@ -62,9 +65,11 @@ def pointer_fixes(file: File, problem: Problem) -> Iterator[Fix]:
             yield Fix(f"Point to {quoted(relative)}", {file.path: text}, is_certain=has_moved)
     number = problem.span.line
     line = index.lines[number]
-    if pointers.parse_pointer(line) and line.count("](") == 1:
+    pointer = pointers.parse_pointer(line) if line.count("](") == 1 else None
+    if pointer:
         yield Fix("Remove the pointer", {file.path: index.spliced(number, number + 1)})
-    else:
+    # With the note gone, its hook may be all that is left of it.
+    if pointer is None or pointer.hook:
         text = problem.span.replaced(index, link.label)
         yield Fix("Remove the link and keep its text", {file.path: text})
 
@@ -84,7 +89,8 @@ def check_listed(file: File, backlinks: links.Backlinks) -> Iterator[Problem]:
 def listing_fixes(file: File, problem: Problem) -> Iterator[Fix]:
     contents = file.contents
     if isinstance(contents, Notes):
-        index = contents.document(contents.index)
-        text = index.appended([contents.new_pointer(file.entries[0])])
+        index, note = contents.document(contents.index), file.entries[0]
+        safe = replace(note, description=mask(note.description), text=mask(note.text))
+        text = index.appended([contents.new_pointer(safe)])
         fits = len(index.lines) < pointers.MAX_LINES and utf16_length(text) <= pointers.MAX_UNITS
         yield Fix("Add its pointer to the index", {index.path: text}, is_certain=fits)

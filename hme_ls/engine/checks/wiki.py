@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz
 
 from hme_ls.dialects.contents import stem
-from hme_ls.dialects.markdown import Link
 from hme_ls.dialects.notes import INDEX_NAME, Notes
 from hme_ls.dialects.text import bare_name, composed, fold_name
 from hme_ls.engine import links, lookup
@@ -24,16 +23,17 @@ _CODE = re.compile(r"""(?:\.{3}|[:"'$<{]).*|[\d\s,.]+|.*\.(?:png|jpe?g|gif|svg|p
 
 def check(file: File) -> Iterator[Problem]:
     found = [link for link in links.links_in(file.contents, file.path) if link.wiki]
-    targets = {link.target for link in found}
-    resolved = {name: lookup.resolve(file.workspace, name, file.mount) for name in targets}
-    for link in found:
-        notes = resolved[link.target]
-        if not (links.is_ambiguous(notes) if notes else _is_missing(file, link)):
-            continue
+    faulty: dict[str, list[Entry]] = {}
+    for target in {link.target for link in found}:
+        notes = lookup.resolve(file.workspace, target, file.mount)
+        if links.is_ambiguous(notes) if notes else _is_missing(file, target):
+            faulty[target] = notes
+    for link in (link for link in found if link.target in faulty):
+        notes = faulty[link.target]
         span, name = Span.between(file.document, *link.span), quoted(link.target)
         if notes:
-            files = ", ".join(os.path.basename(note.path) for note in notes[:5])
-            message = f"{name} could mean {len(notes)} notes: {files}."
+            paths = ", ".join(os.path.basename(note.path) for note in notes[:5])
+            message = f"{name} could mean {len(notes)} notes: {paths}."
             yield Problem(file.path, span, "ambiguous-link", message, tuple(notes))
         else:
             yield Problem(file.path, span, "broken-link", f"No note is named {name}.")
@@ -54,8 +54,14 @@ def suggestions(file: File, name: str) -> list[Entry]:
     """The notes whose names are close enough to have been meant."""
     notes = [e for m in file.workspace for e in m.contents.entries.values() if e.name is not None]
     near = lookup.closest(notes, name, by_name=True)
-    alike = (n for n in near if fuzz.WRatio(bare_name(name), bare_name(n.name or "")) >= 70)
-    return list(alike)[:_MOST_SUGGESTIONS]
+    alike = [note for note in near if _is_alike(bare_name(name), bare_name(note.name or ""))]
+    return alike[:_MOST_SUGGESTIONS]
+
+
+def _is_alike(one: str, other: str) -> bool:
+    """A part of a name is a good hint, unless it is so short that any name holds it."""
+    is_short = min(len(one.encode()), len(other.encode())) < 3
+    return (fuzz.ratio if is_short else fuzz.WRatio)(one, other) >= 70
 
 
 def _creation(file: File, name: str) -> Iterator[Fix]:
@@ -73,9 +79,9 @@ def _creation(file: File, name: str) -> Iterator[Fix]:
     yield Fix(f"Create the note {quoted(name)}", texts)
 
 
-def _is_missing(file: File, link: Link) -> bool:
+def _is_missing(file: File, target: str) -> bool:
     """A link to no note may be code, or mean the index or a file that cannot be read."""
     faulty = {bare_name(stem(path)) for m in file.workspace for path in m.contents.faults}
-    is_index = fold_name(link.target) == fold_name(INDEX_NAME)
-    is_unread = bare_name(link.target) in faulty or "facts" in faulty
-    return not (is_index or is_unread or _CODE.fullmatch(link.target))
+    is_index = fold_name(target) == fold_name(INDEX_NAME)
+    is_unread = bare_name(target) in faulty or "facts" in faulty
+    return not (is_index or is_unread or _CODE.fullmatch(target))
