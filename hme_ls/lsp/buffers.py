@@ -13,6 +13,8 @@ class Buffer(NamedTuple):
     uri: str
     version: int | None
     text: str
+    had_file: bool
+    """The file existed when we got this text."""
     was_saved: bool
     """The file held this text when we got it. If it no longer does, the editor is only behind."""
 

@@ -36,7 +36,7 @@ _METADATA_KEYS = {
 }
 _VALUES: dict[str, Iterable[str]] = {
     "type": ("user", "feedback", "project", "reference"),
-    "category": get_args(Category),
+    "archiveCategory": get_args(Category),
     "entry_type": get_args(EntryType),
 }
 _Kind = types.CompletionItemKind

@@ -53,7 +53,8 @@ def _take_in(ls: Server, uri: str) -> None:
     document, view = ls.workspace.get_text_document(uri), ls.views.of(path)
     mount = view.saved.owner(path) if view else None
     on_disk = mount.store.refresh([path]).documents.get(path) if mount else None
-    buffer = Buffer(uri, document.version, document.source, is_saved(document.source, on_disk))
+    text = document.source
+    buffer = Buffer(uri, document.version, text, on_disk is not None, is_saved(text, on_disk))
     ls.buffers = {**ls.buffers, path: buffer}
     if view:
         ls.changed(path)

@@ -56,7 +56,7 @@ class View:
             for path, buffer in buffers.items()
             if (mount := saved.owner(path))
             # A tab can outlive its file.
-            and (path in mount.contents.documents or not buffer.was_saved)
+            and (path in mount.contents.documents or not buffer.had_file)
         }
         base, paths, last = self._overlay or (saved, set(), saved)
         # Building on the last overlay means that a keystroke parses one buffer and not all.

@@ -181,3 +181,14 @@ async def test_an_editor_and_the_command_agree(edit, store, workspace):
         )
 
     await eventually(lambda: shown() == expected)
+
+
+async def test_a_deleted_note_loses_its_problems_though_its_tab_was_edited(edit, store):
+    note = store("notes", FOLDER) / "a.md"
+    editor = await edit()
+    editor.type(editor.open(note), "[[mine]]")
+    await editor.expect(note, ("broken-link", "[[mine]]"))
+
+    note.unlink()
+
+    await editor.expect(note)

@@ -15,7 +15,7 @@ FILES = {
         "Migrate first.\n\n## Roll back\n```\n# not a heading\n```\n"
     ),
     "uses.md": "See [[deploy#roll back|this]], [[old]], [[hidden]], [[none]] and `[[deploy]]`.\n",
-    "old.md": "---\nmetadata:\n  archived: true\n  category: lessons\n---\nOld text\n",
+    "old.md": "---\nmetadata:\n  archived: true\n  archiveCategory: lessons\n---\nOld text\n",
     "hidden.md": "Only `[[deploy]]` in code.\n",
 }
 
