@@ -51,7 +51,7 @@ def archive(call: Call, arguments: ArchiveArguments) -> str:
     scope, category = arguments.scope, arguments.category
     if arguments.action not in ("move", "restore"):
         return _write(call, arguments, tier="archive", scope=scope, category=category)
-    which = naming.fact(arguments.old_text) | {"scope": scope}
+    which = naming.fact(arguments.old_text) | {"scope": scope or call.workspace.nearest_scope}
     if arguments.action == "restore":
         restored = lifecycle.restore(call.client, call.params(EntryParams, **which))
         return replies.moved("restore", restored)

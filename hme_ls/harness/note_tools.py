@@ -7,6 +7,8 @@ import msgspec
 
 from hme_ls.api import lifecycle, writing
 from hme_ls.api.shapes import EntryParams, doc
+from hme_ls.engine import lookup
+from hme_ls.engine.namespaces import DEFAULT
 from hme_ls.engine.write import first_line
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
@@ -60,13 +62,16 @@ class UpdateArguments(Arguments, kw_only=True):
 def memory_update(call: Call, arguments: UpdateArguments) -> str:
     """Replace a note's text where it lives, or create the note."""
     which = call.note(arguments.topic, "topic", arguments.namespace)
-    description = arguments.description
+    which["description"] = arguments.description
+    is_anywhere = arguments.namespace in ("", DEFAULT)
+    notes = lookup.resolve(call.workspace.in_namespace(arguments.namespace), which.get("name", ""))
+    scope = notes[0].scope if notes and is_anywhere else None
     try:
-        return _write(call, arguments, action="replace", description=description, **which)
+        return _write(call, arguments, action="replace", scope=scope, **which)
     except Refusal as refusal:
         if refusal.reason != "no-match" or "id" in which:
             raise
-    return _write(call, arguments, action="save", description=description, **which)
+    return _write(call, arguments, action="save", **which)
 
 
 class NoteArguments(Arguments, kw_only=True):

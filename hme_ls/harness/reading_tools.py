@@ -6,7 +6,7 @@ from hme_ls.api import reading, upkeep
 from hme_ls.api.shapes import Entry, Params, doc
 from hme_ls.dialects import credentials
 from hme_ls.dialects.text import one_line
-from hme_ls.engine import snapshot
+from hme_ls.engine import lookup, snapshot
 from hme_ls.engine.workspace import gauges
 from hme_ls.errors import Refusal
 from hme_ls.harness import replies, transcript
@@ -76,19 +76,25 @@ class ReadArguments(Everything, kw_only=True):
 def memory_read(call: Call, arguments: ReadArguments) -> str:
     """Read a whole note, with its evidence and related notes."""
     which = call.note(arguments.name, "name", arguments.namespace)
+    workspace = call.workspace.in_namespace(arguments.namespace)
+    # A layered store can hold a fact and a procedure on one topic.
+    notes = lookup.resolve(workspace, which.get("name", ""))
+    facts = [note for note in notes if note.entry_type == "fact" and notes[1:]]
+    which["entry_type"] = "sop" if facts else None
     try:
         params = call.params(reading.ReadParams, peek=arguments.offset > 0, **which)
         result = reading.read(call.client, params)
     except Refusal:
         if arguments.name.lower() not in _INDEX_NAMES:
             raise
-        return snapshot.snapshot(call.workspace.in_namespace(arguments.namespace)).text
+        return snapshot.snapshot(workspace).text
     entry, start = result.entry, arguments.offset
     text, end = credentials.mask(entry.text), start + _PART
     rest = f"This is a part of its {len(text)} characters; offset {end} gives the next."
     related = ", ".join(f"{replies.named(note.name)} ({note.state})" for note in result.related)
     return replies.lines(
         f"The {replies.label(entry)} in {one_line(entry.path)}{_written(entry)}. {replies.DATA}",
+        *(f"A fact has this topic too. Its id is {fact.id}." for fact in facts),
         related and f"Related: {related}",
         entry.evidence and f"Evidence:\n{replies.brief(entry.evidence, 1000)}",
         rest if len(text) > end else "",

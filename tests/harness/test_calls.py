@@ -240,3 +240,35 @@ async def test_a_long_note_can_be_read_to_its_end(start):
 
     assert "offset 12000 gives the next" in await agent.use("memory_read", name="a")
     assert (await agent.use("memory_read", name="a", offset=12000)).endswith("> Last")
+
+
+@pytest.mark.parametrize("dialect", ["notes", "layered"])
+async def test_an_update_follows_a_note_to_global_memory(start, dialect):
+    agent = await start(dialect)
+    await agent.use("memory_write", topic="deploy", content="Run make", **NOTE)
+    await agent.use("memory_promote", topic="deploy")
+
+    await agent.use("memory_update", topic="deploy", content="Run just", **NOTE)
+
+    live = await agent.entries(tier="note")
+    assert [(entry["scope"], entry["text"]) for entry in live] == [("global", "Run just")]
+
+
+async def test_a_move_takes_a_global_fact_only_when_asked_to(start):
+    agent = await start()
+    await agent.use("memory", action="add", target="user", content="Likes tea")
+
+    await agent.fail("archive", action="move", old_text="tea")
+    await agent.use("archive", action="move", old_text="tea", scope="global")
+
+
+async def test_a_procedure_is_read_before_the_fact_on_its_topic(start):
+    agent = await start("layered")
+    await agent.use("memory_write", topic="db", content="On 5432", entry_type="fact", evidence="e")
+    await agent.use("memory_write", topic="db", content="Run psql", **NOTE)
+
+    said = await agent.use("memory_read", name="db")
+
+    assert "> Run psql" in said
+    fact = said.partition("Its id is ")[2].partition(".")[0]
+    assert "> On 5432" in await agent.use("memory_read", name=fact)
