@@ -47,15 +47,18 @@ def _recall(rig: Rig, count: int, queries: int, bound: float) -> Results:
     plain = BM25Okapi([plain_words(text) for text in project.texts])
     for _ in range(50):
         client.call("recall", query=project.query())
-    ours, theirs = race(
-        [
-            lambda query: timed(client.call, "recall", query=query),
-            lambda query: timed(plain.get_scores, plain_words(query)),
-        ],
-        [project.query() for _ in range(queries)],
-        turn=20,
-    )
-    yield Figure(f"Recall, {count:,} entries", ours).faster(bound, "rank-bm25", theirs)
+    for kind, ask in [("a question", project.question), ("key words", project.query)]:
+        ours, theirs = race(
+            [
+                lambda query: timed(client.call, "recall", query=query),
+                lambda query: timed(plain.get_scores, plain_words(query)),
+            ],
+            [ask() for _ in range(queries)],
+            turn=20,
+        )
+        yield Figure(f"Recall by {kind}, {count:,} entries", ours).faster(
+            bound, "rank-bm25", theirs
+        )
 
 
 def write(rig: Rig) -> Results:

@@ -34,6 +34,10 @@ class Project:
     def query(self) -> str:
         return self.prose.query(self.texts)
 
+    def question(self) -> str:
+        """Key words among five others, which may well be in no such entry."""
+        return " ".join([*self.prose.words(3), self.query(), *self.prose.words(2)])
+
     def addition(self) -> dict[str, Any]:
         """The parameters of `memory/write` for a new entry of this project's usual kind."""
         if self.dialect == "hme":

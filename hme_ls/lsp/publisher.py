@@ -145,7 +145,7 @@ class Publisher:
         turn_ends = time.monotonic() + 0.002
         while self._waiting and not (self._wake.is_set() and time.monotonic() > turn_ends):
             self._publish(self._waiting.pop())
-            # Beside a busy thread, a request loses a millisecond at each of its system calls.
+            # Beside a busy thread, a request loses time at each of its system calls.
             if time.monotonic() - self._ls.last_asked < _STAND_BACK_SECONDS:
                 self._wake.wait(_STAND_BACK_SECONDS)
 

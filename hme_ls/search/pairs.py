@@ -58,11 +58,12 @@ class _Join:
         codes = np.concatenate(sets)
         order = np.argsort(codes, kind="stable")
         self._holders = np.repeat(np.arange(len(sets)), self._sizes)[order]
-        _, counts = runs(codes[order])
+        ordered, positions = codes[order], np.arange(len(order))
+        is_first = ordered != np.roll(ordered, 1)
         # A word is named by where its holders start. They end, for one set, at that set's place.
         starts, places = np.empty_like(order), np.empty_like(order)
-        starts[order] = np.repeat(np.cumsum(counts) - counts, counts)
-        places[order] = np.arange(len(order))
+        starts[order] = np.maximum.accumulate(positions * is_first)
+        places[order] = positions
         self._words, self._places = np.split(starts, bounds), np.split(places, bounds)
         self._marked = np.zeros(len(order), np.bool_)
 

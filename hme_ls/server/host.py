@@ -24,12 +24,12 @@ _GRACE = 5.0  # Seconds that running requests, and clients slow to read, get at 
 class Host:
     def __init__(self) -> None:
         log.install()
-        # A long job hands the interpreter to another client's request within a millisecond.
-        sys.setswitchinterval(0.001)
+        # Beside a long job, a request waits this long for the interpreter after each system call.
+        sys.setswitchinterval(0.0001)
         self._service = Service()
         # An index is many long-lived objects with few cycles, and a full collection stops everyone.
         gc.freeze()
-        gc.set_threshold(20_000, 10, 1000)
+        gc.set_threshold(10_000, 1, 10_000)
         self._lock = threading.Lock()
         self._connections: set[Connection] = set()
         self._closed = False

@@ -74,7 +74,7 @@ def _is_under_way(change: Change, contents: Contents) -> bool:
 
 def _pairs(before: Contents, after: Contents) -> Iterator[tuple[Entry, Entry | None]]:
     """Each entry that lost text, with what it became. An edited fact comes back under a new id."""
-    touched = sorted(after.touched)
+    touched = sorted(after.touched) if before.entries else []
     fresh = (after.entries.get(id) for id in touched if id not in before.entries)
     came = [entry for entry in fresh if entry and entry.name is None]
     were = list(filter(None, map(before.entries.get, touched)))

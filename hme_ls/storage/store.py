@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 
 from hme_ls.dialects.contents import TAG_LENGTH, Contents, Folder
 from hme_ls.dialects.hme import Hme
@@ -28,6 +29,8 @@ DIALECTS: dict[Dialect, Callable[[Place, str], Contents]] = {
 }
 SMALL = 256
 """Up to this many files, every request checks them all. Beyond it, the watch reports edits."""
+_FEW = 32
+_MOMENT = 0.005
 _REREADS = 3
 
 Listener = Callable[["Store", Contents, Collection[str], object], None]
@@ -62,13 +65,13 @@ class Store:
         """Take in what has changed on disk. Paths in `changed` are checked in any case."""
         with self.mutex:
             contents, faults, known = self.contents, self._listing.faults, self._stamps
-            is_watched = len(known) > SMALL and self._is_watched()
+            is_watched = len(known) > _FEW and self._is_watched()
             may_trust = not thorough and (is_watched or self._is_listing_settled)
-            paths = [*contents.fixed_files, *filter(contents.owns, changed)]
+            paths: Iterable[str] = [*contents.fixed_files, *filter(contents.owns, changed)]
             if not (may_trust and files.are_unchanged(self._listing.folders)):
-                paths += self._list()
-            elif not is_watched:
-                paths += known
+                paths = chain(paths, self._list())
+            elif len(known) <= SMALL or not is_watched:
+                paths = chain(paths, _for_a_moment(known) if is_watched else known)
             stale = self._stale(paths)
             if stale or faults != self._listing.faults:
                 self._reload(stale, faults)
@@ -178,7 +181,7 @@ class Store:
 
     def _stale(self, paths: Iterable[str]) -> dict[str, files.Stamp]:
         known = self._stamps
-        changed = (path for path in dict.fromkeys(paths) if not files.has(path, known.get(path)))
+        changed = (path for path in paths if not files.has(path, known.get(path)))
         return {path: files.stamp(path) for path in changed}
 
     def _load(self, draft: Contents, stale: Mapping[str, files.Stamp]) -> Iterator[str]:
@@ -205,3 +208,12 @@ class Store:
         folder = os.path.dirname(path)
         has_passed = self._listing.folders.get(folder) and folder not in self._listing.faults
         return None if has_passed and not os.path.islink(path) else self.place.fence
+
+
+def _for_a_moment(paths: Iterable[str]) -> Iterator[str]:
+    """Beside another client's long job each system call is slow, so the watch gets the rest."""
+    end = time.monotonic() + _MOMENT
+    for path in paths:
+        if time.monotonic() > end:
+            return
+        yield path
