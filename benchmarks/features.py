@@ -27,7 +27,7 @@ class Visit:
     """One store, with the times taken on it and a client that does what is not timed."""
 
     def __init__(self, rig: Rig, project: Project) -> None:
-        self.rig, self.project, self.helper = rig, project, warm(rig, project)
+        self.rig, self.project, self.aside = rig, project, warm(rig, project)
         self.has_notes = project.dialect != "hme"
         self.tier = "note" if self.has_notes else "core"
         self.times: dict[str, list[float]] = defaultdict(list)
@@ -50,16 +50,16 @@ class Visit:
 
     @property
     def id(self) -> str:
-        return self.helper.call("memory/read", peek=True, **self.which)["entry"]["id"]
+        return self.aside.call("memory/read", peek=True, **self.which)["entry"]["id"]
 
     def retry(self) -> str:
         """Report a command that failed and then worked, and return the candidate that it made."""
-        observe = partial(self.helper.call, "candidate/observe", tool="bash", shell=True)
+        observe = partial(self.aside.call, "candidate/observe", tool="bash", shell=True)
         observe(input=f"make {self.name}", output="no such target", ok=False)
         return observe(input=f"make -C src {self.name}", ok=True)["candidate"]["name"]
 
     def purge(self, **which: str) -> None:
-        self.helper.call("memory/purge", **which or self.which)
+        self.aside.call("memory/purge", **which or self.which)
 
 
 Tour = Callable[[], None]
@@ -85,7 +85,7 @@ def methods(rig: Rig) -> Results:
 
 def _methods(visit: Visit) -> None:
     def call(method: str, detail: str = "", /, **params: Any) -> Any:
-        return visit.time(f"`{method}` {detail}".strip(), visit.helper.call, method, **params)
+        return visit.time(f"`{method}` {detail}".strip(), visit.aside.call, method, **params)
 
     which, tier = visit.which, visit.tier
     about = {"name": visit.name, "evidence": _EVIDENCE} if visit.has_notes else {}
@@ -114,7 +114,7 @@ def tools(rig: Rig) -> Results:
     """Each tool, as a harness calls it, and what a harness asks in each turn."""
 
     def prepare(visit: Visit) -> Tour:
-        ask = partial(visit.helper.call, session="conversation")
+        ask = partial(visit.aside.call, session="conversation")
 
         def use(tool: str, arguments: dict[str, Any]) -> tuple[bool, str]:
             reply = ask("harness/call", tool=tool, arguments=arguments, callId=uuid.uuid4().hex)
@@ -173,7 +173,7 @@ def _tools(visit: Visit, use: Callable[[str, dict[str, Any]], tuple[bool, str]])
         call("memory_update", content=visit.text(), **note)
         call("memory_rollback", topic=name)
         call("memory_archive", topic=name)
-        visit.helper.call("archive/restore", name=name)
+        visit.aside.call("archive/restore", name=name)
     else:
         call("memory", action="add", target="memory", content=visit.text())
         call("memory", action="replace", target="memory", old_text=name, content=visit.text())

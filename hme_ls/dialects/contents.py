@@ -8,14 +8,15 @@ import copy
 import os
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, count, takewhile
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Line, Rank
-from hme_ls.dialects.document import Document, Splice, saved_text
+from hme_ls.dialects.document import Document, Splice
 from hme_ls.dialects.sidecars import UsageFormat
 from hme_ls.dialects.text import bare_name, composed, digest, free_stem, slug
 from hme_ls.errors import Refusal
@@ -31,11 +32,11 @@ _STATE = attrgetter("source", "tier", "pointer", "meta")
 
 
 class Edit(NamedTuple):
-    """One file's change, as saved text. None means that there is no file."""
+    """One file's change. None means that there is no file."""
 
     path: str
-    before: str | None
-    after: str | None
+    before: Document | None
+    after: Document | None
 
 
 class Folder(NamedTuple):
@@ -233,6 +234,12 @@ class Contents(ABC):
     def _id(self, key: str) -> str:
         return f"{self.tag}-{digest(key)}"
 
+    def _twins(self, key: str) -> Iterator[Entry]:
+        """Every entry whose id was made from `key`."""
+        id = self._id(key)
+        ids = chain([id], (f"{id}-{number}" for number in count(2)))
+        return map(self.entries.__getitem__, takewhile(self.entries.__contains__, ids))
+
     # Writing, on a draft. Each operation returns the entry as it now reads back.
 
     @abstractmethod
@@ -290,8 +297,8 @@ class Contents(ABC):
         if text == (old.text if old else None):
             return
         new = None if text is None else Document(path, text, old.bom if old else "", self.now)
-        before = self.edits[path].before if path in self.edits else saved_text(old)
-        self.edits[path] = Edit(path, before, saved_text(new))
+        before = self.edits[path].before if path in self.edits else old
+        self.edits[path] = Edit(path, before, new)
         if self.owns(path):
             self.load(path, new)
 
@@ -312,11 +319,11 @@ def _number_twins(entries: list[Entry], elsewhere: Iterable[Entry]) -> list[Entr
     seen = dict.fromkeys(map(_ID, elsewhere), 1)
     numbered = []
     for entry in entries:
-        id, count = entry.id, seen.get(entry.id, 0) + 1
-        while count > 1 and f"{id}-{count}" in seen:
-            count += 1
-        seen[id] = count
-        numbered.append(replace(entry, id=f"{id}-{count}") if count > 1 else entry)
+        id, number = entry.id, seen.get(entry.id, 0) + 1
+        while number > 1 and f"{id}-{number}" in seen:
+            number += 1
+        seen[id] = number
+        numbered.append(replace(entry, id=f"{id}-{number}") if number > 1 else entry)
     return numbered
 
 

@@ -50,6 +50,10 @@ class Document:
         return self.bom + self.text
 
     @cached_property
+    def data(self) -> bytes:
+        return self.saved.encode()
+
+    @cached_property
     def lines(self) -> list[str]:
         return split_lines(self.text)
 
@@ -118,5 +122,5 @@ class Document:
         return self.spliced(len(self.lines), len(self.lines), new)
 
 
-def saved_text(document: Document | None) -> str | None:
-    return document.saved if document else None
+def saved_text(document: Document | None) -> str:
+    return document.saved if document else ""

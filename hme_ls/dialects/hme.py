@@ -22,6 +22,9 @@ _NO_FACT = re.compile(r"<!--.*-->|[-=*_ ]{3,}|[-*+•]")
 _TOPIC_MARKERS = re.compile(r"(?:\[(?:v:\d|expires:\d+|ttl:\w+)\] *)")
 _NOT_TOPICS = ("index.md", "rules.md")
 
+_Headings = dict[int, Category | None]
+"""The lines that start a section, in order."""
+
 
 def fact_line(text: str) -> str:
     """One bullet is dropped on reading, so text that starts like a bullet gets another."""
@@ -45,6 +48,8 @@ class Hme(Contents):
         beside = os.path.dirname(place.archive)
         self.usage_file = os.path.join(beside, "archive.meta.json"), HME_USAGE
         self._topics = os.path.join(beside, "archive")
+        self._headings: Mapping[str, _Headings] = {}
+        """For each file of the archive."""
 
     @property
     def fixed_files(self) -> tuple[str, ...]:
@@ -94,18 +99,35 @@ class Hme(Contents):
                 self._derive(archive, None, self.by_file.get(core, ()))
         else:
             document = self.document(path)
-            splice = document.follow(old)
-            moves_sections = _headings(old.lines[splice.removed] + document.lines[splice.inserted])
-            self._derive(path, None if moves_sections else splice, self.by_file.get(core, ()))
+            start, old_stop, stop = splice = document.follow(old)
+            known = self._headings.get(path, {})
+            above = {n: name for n, name in known.items() if n < start}
+            below = {n + stop - old_stop: name for n, name in known.items() if n >= old_stop}
+            new = _headings(document.lines, range(start, stop))
+            self._headings = {**self._headings, path: above | new | below}
+            keeps_sections = not new and len(above) + len(below) == len(known)
+            self._derive(path, splice if keeps_sections else None, self.by_file.get(core, ()))
 
     def _parse(self, document: Document, part: range | None) -> list[Entry]:
         if document.path == self.place.core:
             return list(self._facts(document, range(len(document.lines)), None))
         facts: list[Entry] = []
-        for category, numbers in _sections(document.lines):
+        for category, numbers in self._sections(document):
             wanted = numbers if part is None else filter(numbers.__contains__, part)
             facts += self._facts(document, wanted, category or "facts")
         return facts
+
+    def _sections(self, document: Document) -> Iterator[tuple[Category | None, Collection[int]]]:
+        """Each section's category, None if it names none, and the lines that may hold its facts."""
+        lines, headings = document.lines, self._headings.get(document.path, {})
+        ends = [*headings, len(lines)]
+        top: Collection[int] = range(ends[0])
+        if headings:
+            # Above the first section, only what is marked as a fact is one. The rest introduces it.
+            top = dict.fromkeys(n for n in top if _is_marked(lines[n]))
+        yield None, top
+        for (start, category), end in zip(headings.items(), ends[1:], strict=True):
+            yield category, range(start + 1, end)
 
     def _facts(
         self, document: Document, numbers: Iterable[int], category: Category | None
@@ -162,7 +184,7 @@ class Hme(Contents):
     def find_twin(self, fact: Entry) -> Entry | None:
         """The fact with the same text in the same tier."""
         path = self.place.core if fact.live else self.place.archive
-        return next((twin for twin in self.by_file.get(path, ()) if twin.text == fact.text), None)
+        return next((twin for twin in self._twins(fact.text) if twin.path == path), None)
 
     def _move(self, old: Entry, new: Entry) -> Entry:
         self.remove(old)
@@ -188,7 +210,7 @@ class Hme(Contents):
         """The lines at which a fact of `category` can go, once the section has a heading."""
         document = self.document(self.place.archive)
         lines = document.lines
-        sections = list(_sections(lines))
+        sections = list(self._sections(document))
         for found, numbers in reversed(sections):
             if found == category and isinstance(numbers, range):
                 last = next((n for n in reversed(numbers) if lines[n].strip()), numbers.start - 1)
@@ -212,27 +234,13 @@ class Hme(Contents):
         return self.document(entry.path)
 
 
-def _sections(lines: list[str]) -> Iterator[tuple[Category | None, Collection[int]]]:
-    """Each section's category, None if it names none, and the lines that may hold its facts."""
-    headings = _headings(lines)
-    ends = [*headings, len(lines)]
-    top: Collection[int] = range(ends[0])
-    if headings:
-        # Above the first section, only what is marked as a fact is one: the rest is introduction.
-        top = dict.fromkeys(n for n in top if _is_marked(lines[n]))
-    yield None, top
-    for (start, category), end in zip(headings.items(), ends[1:], strict=True):
-        yield category, range(start + 1, end)
-
-
 def _is_marked(line: str) -> bool:
     return line.rstrip().endswith("§") or BULLET.match(line) is not None
 
 
-def _headings(lines: list[str]) -> dict[int, Category | None]:
-    """The lines that start a section."""
-    headings: dict[int, Category | None] = {}
-    for number in [n for n, line in enumerate(lines) if "#" in line]:
+def _headings(lines: list[str], part: range) -> _Headings:
+    headings: _Headings = {}
+    for number in [n for n in part if "#" in lines[n]]:
         heading = HEADING.match(lines[number])
         if heading and not lines[number].rstrip().endswith("§"):
             word = re.search(r"[a-z]+|$", (heading[2] or "").lower())

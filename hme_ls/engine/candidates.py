@@ -75,11 +75,11 @@ def accept(workspace: Workspace, name: str, scope: Scope, content: write.Content
 
     def plan(transaction: Transaction) -> write.Written:
         written = write.add(transaction, "note", scope, content)
-        transaction.other_edits.append((Edit(document.path, document.saved, None), None))
+        transaction.other_edits.append((Edit(document.path, document, None), None))
         if queue.place:
             kept = os.path.join(queue.place.root, "archive", candidate.name)
             if not os.path.exists(kept):
-                transaction.other_edits.append((Edit(kept, None, document.saved), None))
+                transaction.other_edits.append((Edit(kept, None, document), None))
         return written
 
     author = replace(workspace.author, session=candidate.session, events=candidate.events)

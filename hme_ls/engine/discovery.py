@@ -128,7 +128,7 @@ class _ProjectStores:
     def _facts(self, shared: str) -> Place:
         base = self._project.root
         root = os.path.join(base, HME_FOLDER)
-        if self._probes.stamp(root) == self._probes.stamp(shared) is not None or root == shared:
+        if root == shared or self._probes.are_same(root, shared):
             root = os.path.join(shared, "projects", zcode_bucket(base))
 
         def file(setting: str, default: str) -> str:

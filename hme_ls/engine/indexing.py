@@ -1,6 +1,7 @@
 """Keeping a store's search index in step with its entries, at the moment it is needed."""
 
 import threading
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from hme_ls.dialects.contents import Contents
@@ -9,6 +10,8 @@ from hme_ls.model import Entry
 
 if TYPE_CHECKING:
     from hme_ls.search.index import SearchIndex
+
+_FEW = 8
 
 
 class Indexer:
@@ -41,6 +44,20 @@ class Indexer:
                 items = (Searchable(e.id, e.text, e.name or "", _summary(e)) for e in present)
                 index.update(items, [id for id in ids if id not in entries])
             return index
+
+    def similar(self, text: str, threshold: float) -> list[tuple[str, float]]:
+        """Comparing with the latest few entries is quicker than indexing each as it comes."""
+        from hme_ls.search.similarity import similarity
+
+        with self._building, self._noting:
+            index, behind, contents = self._index, set(self._behind), self._contents
+        if index is None or contents is None or len(behind) > _FEW:
+            return self.index().similar(text, threshold)
+        found = [pair for pair in index.similar(text, threshold) if pair[0] not in behind]
+        for entry in filter(None, map(contents.entries.get, sorted(behind))):
+            if (score := similarity(text, entry.text)) >= threshold:
+                found.append((entry.id, score))
+        return sorted(found, key=itemgetter(1), reverse=True)
 
 
 def _summary(entry: Entry) -> str:

@@ -40,13 +40,12 @@ class Namespaces:
     def exists(self, name: str) -> bool:
         root = self.place(name).root
         paths = [os.path.join(root, file) for file in ("facts.md", "index.txt")]
-        if not any(map(self._probes.stamp, paths)):
+        if not any(map(self._probes.exists, paths)):
             return False
         # Other plugins keep other things in the same folder, so go by what the files say.
         meta = os.path.join(root, "memory-meta.json")
-        return bool(
-            name != DEFAULT or self._probes.stamp(meta) or any(map(self._looks_layered, paths))
-        )
+        has_meta = self._probes.exists(meta)
+        return name != DEFAULT or has_meta or any(map(self._looks_layered, paths))
 
     def all(self) -> list[str]:
         return [name for name in (DEFAULT, *self._folders()) if self.exists(name)]
@@ -93,7 +92,7 @@ class Namespaces:
             return sidecars.encode(table, document, final_newline=True)
 
         with suppress(files.Unreadable, ValueError, Refusal):
-            self._probes.stamp(path)
+            self._probes.depend_on(path)
             if owner(files.read(path)) is None:
                 self._state.rewrite(path, bind)
             return owner(files.read(path)) == project

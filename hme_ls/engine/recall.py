@@ -103,7 +103,7 @@ def near_duplicate(workspace: Workspace, entry: Entry) -> Entry | None:
     mount = workspace.mount_of(entry)
     if len(mount.contents.entries) < 2:
         return None
-    similar = mount.indexer.index().similar(entry.text, NEAR_DUPLICATE)
+    similar = mount.indexer.similar(entry.text, NEAR_DUPLICATE)
     others = (workspace.get(id) for id, _ in similar if id != entry.id)
     return next(filter(None, others), None)
 

@@ -12,18 +12,12 @@ FEWEST_WORDS = 12
 MOST_PARTNERS = 16
 
 
-def words(text: str) -> frozenset[str]:
-    """The lower-cased words, numbers and CJK bigrams of `text`."""
-    found: set[str] = set()
-    for piece in pieces(text):
-        found.update(_words(piece))
-    return frozenset(found)
-
-
-def jaccard(a: frozenset[str], b: frozenset[str]) -> float:
-    """The share of all their words that both sets hold; 0 for two empty sets."""
-    shared = len(a & b)
-    return shared / (len(a) + len(b) - shared) if shared else 0.0
+def similarity(a: str, b: str) -> float:
+    """How alike two texts are, as `similar_pairs` would judge them."""
+    words_a, words_b = (frozenset(memoryview(word_codes(text)).cast("q")) for text in (a, b))
+    if min(len(words_a), len(words_b)) < FEWEST_WORDS:
+        return float(words_a == words_b and wording(a) == wording(b))
+    return len(words_a & words_b) / len(words_a | words_b)
 
 
 def similar_pairs(texts: Mapping[str, str], threshold: float) -> Iterator[tuple[str, str, float]]:
@@ -57,5 +51,5 @@ def _words(piece: str) -> list[str]:
     return found
 
 
-# The codes of `words(text)`, with repeats.
+# The codes of a text's lower-cased words, numbers and CJK pairs, with repeats.
 word_codes = Coder(lambda chunk: map(code, _words(chunk)))

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from hme_ls.dialects.contents import Edit, unreadable
+from hme_ls.dialects.document import saved_text
 from hme_ls.errors import Refusal
 from hme_ls.model import MAX_FILE_BYTES
 from hme_ls.storage import files
@@ -62,7 +63,7 @@ def _stamp_if_ours(path: str, staged: files.Stamp) -> tuple[str, files.Stamp]:
 
 
 def _takes_away(edit: Edit) -> tuple[bool, bool]:
-    return edit.after is None, len(edit.after or "") < len(edit.before or "")
+    return edit.after is None, len(saved_text(edit.after)) < len(saved_text(edit.before))
 
 
 def _stage(edit: Edit, fence: str | None) -> _Staged:
@@ -70,7 +71,7 @@ def _stage(edit: Edit, fence: str | None) -> _Staged:
         real = files.resolve(edit.path, fence)
     except files.Unreadable as error:
         raise unreadable(edit.path, str(error)) from None
-    before = None if edit.before is None else edit.before.encode()
+    before = edit.before.data if edit.before else None
     with suppress(FileNotFoundError):
         if not os.stat(real).st_mode & stat.S_IWUSR:
             raise PermissionError(errno.EACCES, "The file is read-only", edit.path)
@@ -78,7 +79,7 @@ def _stage(edit: Edit, fence: str | None) -> _Staged:
         # Deleting a linked note removes the link, and leaves the file that it leads to.
         folder, name = os.path.split(edit.path)
         return _Staged(edit, os.path.join(os.path.realpath(folder), name), before, None)
-    after = edit.after.encode()
+    after = edit.after.data
     if len(after) > MAX_FILE_BYTES:
         message = (
             f"{edit.path} would pass {MAX_FILE_BYTES >> 20} MiB. Remove entries from it first."
@@ -114,7 +115,7 @@ def _install(plan: list[_Staged], record: str | None) -> None:
 
 
 def _take_back(item: _Staged) -> None:
-    after = None if item.edit.after is None else item.edit.after.encode()
+    after = item.edit.after.data if item.edit.after else None
     with suppress(OSError):
         if files.holds(item.real, after):
             if item.before is None:

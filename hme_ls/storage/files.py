@@ -16,7 +16,7 @@ from hme_ls.model import MAX_FILE_BYTES
 OWN_PREFIX = ".hme-ls"
 """Starts the name of every file of ours that sits beside memory."""
 _STAGED_PREFIX = f"{OWN_PREFIX}-staged-"
-_CLOCK_GRAIN = 2 * 10**9
+_FINE_GRAIN, _COARSE_GRAIN = 50 * 10**6, 2 * 10**9
 
 Stamp = tuple[int, int, int, int] | None
 """Changes whenever a file does. None when there is no file."""
@@ -40,7 +40,10 @@ def stamp(path: str) -> Stamp:
 
 def is_settled(stamp: Stamp) -> bool:
     """Whether any later change is sure to give another stamp, however coarse the clock."""
-    return stamp is None or time.time_ns() - max(stamp[:2]) > _CLOCK_GRAIN
+    if stamp is None:
+        return True
+    changed = max(stamp[:2])
+    return time.time_ns() - changed > (_FINE_GRAIN if changed % 10**7 else _COARSE_GRAIN)
 
 
 def has(path: str, old: Stamp) -> bool:

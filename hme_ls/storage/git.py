@@ -33,7 +33,7 @@ def find_checkout(folder: str, home: str, probes: Probes | None = None) -> Check
     probes = probes or Probes()
     while folder != home:
         marker = os.path.join(folder, ".git")
-        if probes.stamp(marker):
+        if probes.exists(marker):
             return _checkout(folder, marker, probes)
         folder, name = os.path.split(folder)
         if not name:

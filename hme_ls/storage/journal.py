@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 import msgspec
 
 from hme_ls.dialects.contents import Edit
+from hme_ls.dialects.document import saved_text
 from hme_ls.dialects.text import changed_span
 from hme_ls.errors import Refusal
 from hme_ls.storage import files
@@ -30,7 +31,7 @@ class Step(msgspec.Struct):
 
     @classmethod
     def of(cls, edit: Edit, path: str, staged: str | None) -> "Step":
-        before, after = edit.before or "", edit.after or ""
+        before, after = saved_text(edit.before), saved_text(edit.after)
         start, old_end, new_end = changed_span(before, after)
         return cls(path, staged, start, before[start:old_end], after[start:new_end])
 
@@ -97,7 +98,7 @@ def _finish(steps: list[Step]) -> None:
 def _redo(step: Step) -> None:
     """Apply a step that is still due, around whatever was edited by hand in the meantime."""
     document = files.read(step.path)
-    text = document.saved if document else ""
+    text = saved_text(document)
     if step.staged is None:
         if document and text == step.removed:
             files.install(None, step.path)

@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
 import filelock
 
@@ -20,13 +21,18 @@ def locked(folders: Iterable[str], patience: float = PATIENCE) -> Iterator[None]
     with ExitStack() as stack:
         for folder in sorted(set(folders)):
             files.make_folder(folder)
-            lock = filelock.FileLock(os.path.join(folder, _LOCK_NAME))
             try:
-                stack.enter_context(lock.acquire(patience, poll_interval=0.001))
+                stack.enter_context(_lock(folder).acquire(patience, poll_interval=0.001))
             except filelock.Timeout:
                 message = f"Another process has held the lock on {folder} too long. Try again."
                 raise Refusal("busy", message) from None
         yield
+
+
+@lru_cache(64)
+def _lock(folder: str) -> filelock.BaseFileLock:
+    """Each thread holds it for itself, so it keeps threads apart as it does processes."""
+    return filelock.FileLock(os.path.join(folder, _LOCK_NAME))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from hme_ls.dialects.contents import Edit, unreadable
-from hme_ls.dialects.document import Document, saved_text
+from hme_ls.dialects.document import Document
 from hme_ls.model import Place
 from hme_ls.storage import files, git
 from hme_ls.storage.commit import Conflict, commit
@@ -61,8 +61,8 @@ class State:
                     text = change(old)
                 except (files.Unreadable, ValueError) as error:
                     raise unreadable(path, str(error)) from None
-                edit = Edit(path, saved_text(old), text and (old.bom if old else "") + text)
+                new = None if text is None else Document(path, text, old.bom if old else "")
                 with suppress(Conflict):
-                    if edit.before != edit.after:
-                        commit([(edit, place.fence)], self.journal, folders)
+                    if text != (old.text if old else None):
+                        commit([(Edit(path, old, new), place.fence)], self.journal, folders)
                     return

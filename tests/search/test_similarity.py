@@ -4,7 +4,15 @@ from itertools import combinations
 import pytest
 
 from hme_ls.search.index import Searchable, SearchIndex
-from hme_ls.search.similarity import MOST_PARTNERS, jaccard, similar_pairs, words
+from hme_ls.search.similarity import MOST_PARTNERS, similar_pairs, similarity
+
+
+def words(text):
+    return set(text.split(", "))
+
+
+def jaccard(a, b):
+    return len(a & b) / len(a | b)
 
 
 def families(vocabulary):
@@ -26,11 +34,13 @@ def every_pair(texts, threshold):
     return {pair for pair in pairs if pair[2] >= threshold}
 
 
-def test_words_keep_negations_numbers_and_endings():
-    expected = {"do", "not", "use", "ports", "8080", "不要", "要用"}
-    assert words("Do NOT use ports 8080, 不要用") == expected
-    assert jaccard(words("a b c"), words("b c d")) == 0.5
-    assert jaccard(words(""), words("")) == 0
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [("do NOT", "Do", 13 / 14), ("ports", "port", 12 / 14), ("不要用", "要用", 13 / 14)],
+)
+def test_negations_and_endings_count(a, b, expected):
+    shared = " ".join(map(str, range(12)))
+    assert similarity(f"{shared} {a}", f"{shared} {b}") == expected
 
 
 @pytest.mark.parametrize("vocabulary", [120, 5000])

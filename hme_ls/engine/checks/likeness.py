@@ -58,10 +58,10 @@ def check(file: File, pairs: dict[str, Pair]) -> Iterator[Problem]:
 
 
 def _still_alike(pair: Pair, older: Entry, newer: Entry) -> bool:
-    from hme_ls.search.similarity import jaccard, words
+    from hme_ls.search.similarity import similarity
 
     is_unchanged = (pair.older.text, pair.newer.text) == (older.text, newer.text)
-    return is_unchanged or jaccard(words(older.text), words(newer.text)) >= NEAR_DUPLICATE
+    return is_unchanged or similarity(older.text, newer.text) >= NEAR_DUPLICATE
 
 
 def fixes(file: File, problem: Problem) -> Iterator[Fix]:

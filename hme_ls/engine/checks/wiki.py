@@ -75,7 +75,7 @@ def _creation(file: File, name: str) -> Iterator[Fix]:
         return
     if not isinstance(draft, Notes):
         draft.reindex(workspace.settings, lambda: lambda entry: (entry.created,))
-    texts = {path: (edit.after or "").removeprefix("\ufeff") for path, edit in draft.edits.items()}
+    texts = {path: draft.document(path).text for path in draft.edits}
     yield Fix(f"Create the note {quoted(name)}", texts)
 
 
