@@ -13,6 +13,7 @@ host's `bash` tool needs `bwrap` on PATH.
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -147,7 +148,11 @@ class Rig:
             return Turn(preset, "", reason, self.model.requests[first:])
 
         self._port_file.unlink(missing_ok=True)
-        command = [bundled_runtime_path(), "web", "--patch", self._patch(), "--no-open", "--port=0"]
+        runtime = Path(bundled_runtime_path())
+        if runtime.is_relative_to("/tmp"):
+            # `run_code` starts the runtime again, in a sandbox that has a /tmp of its own.
+            runtime = shutil.copytree(runtime.parent, self.workspace / ".runtime") / runtime.name
+        command = [runtime, "web", "--patch", self._patch(), "--no-open", "--port=0"]
         env = os.environ | self.env
         with subprocess.Popen(command, cwd=self.workspace, env=env, stdout=subprocess.PIPE) as host:
             try:
