@@ -15,7 +15,7 @@ from hme_ls.dialects.layered import Layered
 from hme_ls.engine import write
 from hme_ls.engine.retries import Retry
 from hme_ls.engine.transaction import Transaction, check_writable, transact
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.workspace import Mount, Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Candidate, Place, Scope
 from hme_ls.storage import files
@@ -38,6 +38,13 @@ class _Queued(NamedTuple):
 def waiting(workspace: Workspace) -> list[Candidate]:
     """Oldest first."""
     return [queued.candidate for queued in _queued(workspace)]
+
+
+def accepted(mount: Mount) -> list[Candidate]:
+    """The ones that a layered store keeps after they have become notes."""
+    kept = _Queue(os.path.join(mount.place.root, "archive"), mount.place)
+    found = _read(kept) if isinstance(mount.contents, Layered) else ()
+    return [item.candidate for item in found if item.candidate.name.startswith("pending-")]
 
 
 def count(workspace: Workspace) -> int:

@@ -1,13 +1,14 @@
 """Purging: the one operation that destroys text, with every copy that we keep of it."""
 
 import os
+from collections.abc import Iterator
 
-from hme_ls.engine import lineage, snapshot
+from hme_ls.engine import candidates, lineage, snapshot
 from hme_ls.engine.lineage import Lineage
 from hme_ls.engine.lookup import Target
 from hme_ls.engine.transaction import Transaction, check_writable, transact
-from hme_ls.engine.workspace import Workspace
-from hme_ls.model import Change
+from hme_ls.engine.workspace import Mount, Workspace
+from hme_ls.model import Change, Entry
 from hme_ls.storage import files
 
 
@@ -22,32 +23,43 @@ def purge(workspace: Workspace, target: Target) -> Lineage:
         return doomed
 
     purged = transact(workspace, plan)
-    changes = {change.id for change in purged.changes}
+    for mount in workspace.latest():
+        _erase_traces(workspace, mount, purged)
+    snapshot.forget_revisions(workspace)
+    return purged
+
+
+def _erase_traces(workspace: Workspace, mount: Mount, purged: Lineage) -> None:
+    store, place = mount.store, mount.place
     versions = purged.entries + [e for c in purged.changes for e in c.before + c.after]
+    versions = [version for version in versions if version.id.startswith(mount.contents.tag)]
+    if not versions:
+        return
+    changes = {change.id for change in purged.changes}
     # The same words may also stand in the history of another entry.
-    wordings = {(entry.id, entry.name) for entry in purged.entries}
-    names = {(entry.id, entry.name) for entry in versions}
+    destroyed = {(entry.id, entry.name) for entry in purged.entries}
 
     def is_spared(change: Change) -> bool:
         concerned = ((entry.id, entry.name) for entry in change.before + change.after)
-        return change.id not in changes and wordings.isdisjoint(concerned)
+        return change.id not in changes and destroyed.isdisjoint(concerned)
 
-    for mount in workspace.latest():
-        own = [version for version in versions if version.id.startswith(mount.contents.tag)]
-        if not own:
-            continue
-        history, place = mount.store.history, mount.place
-        with (
-            workspace.state.writing([place] if os.path.isdir(place.root) else []),
-            mount.store.mutex,
-        ):
-            history.rewrite(list(filter(is_spared, history.changes())))
-            mount.store.outside.reset()
-            mount.store.clear_litter(again=True)
-            for folder in (".history", "archive"):
-                for path, _, version in list(lineage.native_versions(mount, folder)):
-                    if (version.id, version.name) in names:
-                        files.discard(path)
-        mount.store.usage.forget(own, mount.contents)
-    snapshot.forget_revisions(workspace)
-    return purged
+    with workspace.state.writing([place] if os.path.isdir(place.root) else []), store.mutex:
+        store.history.purge([entry.id for entry in purged.entries], is_spared)
+        store.outside.reset()
+        store.clear_litter(again=True)
+        for path in list(_native_copies(mount, versions)):
+            files.discard(path)
+    store.usage.forget(versions, mount.contents)
+
+
+def _native_copies(mount: Mount, versions: list[Entry]) -> Iterator[str]:
+    """The old versions and the accepted candidates that a layered store keeps as files."""
+    names = {(version.id, version.name) for version in versions}
+    for folder in (".history", "archive"):
+        for path, _, version in lineage.native_versions(mount, folder):
+            if (version.id, version.name) in names:
+                yield path
+    sources = {(version.session, version.events) for version in versions if version.events}
+    for candidate in candidates.accepted(mount):
+        if (candidate.session, candidate.events) in sources:
+            yield candidate.path

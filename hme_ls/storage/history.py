@@ -1,7 +1,8 @@
 """A store's log of changes, one JSON line each, with the whole text of what was replaced."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
@@ -12,6 +13,7 @@ from hme_ls.model import Author, Change, Entry
 from hme_ls.storage import files
 
 _OUTLINE_LENGTH = 200
+_LATELY = 30.0
 _Line = TypeVar("_Line")
 
 
@@ -48,9 +50,15 @@ def outline(entry: Entry) -> Entry:
     return replace(brief, category=entry.category, entry_type=entry.entry_type, **where)
 
 
+def _lines(changes: Iterable[Change]) -> bytes:
+    """Each line starts with its line break, so one that a crash cut short spoils no other."""
+    return b"".join(b"\n" + msgspec.json.encode(change) for change in changes)
+
+
 class History:
     def __init__(self, path: str) -> None:
         self.path = path
+        self._purged = f"{path}.purged"
         self._origins: dict[str, Origin] = {}
         self._origins_end = 0
 
@@ -60,8 +68,7 @@ class History:
 
     def append(self, changes: Sequence[Change]) -> None:
         """Durable before it returns if it holds old text. A later line amends one with its id."""
-        # Each line starts with its line break, so one that a crash cut short spoils no other.
-        data = b"".join(b"\n" + msgspec.json.encode(change) for change in changes)
+        data = _lines(changes)
         folder = os.path.dirname(self.path)
         files.make_folder(folder)
         with open(self.path, "ab") as file:
@@ -105,9 +112,17 @@ class History:
                     origins[entry.id] = Origin(created, change.at, change.author)
         return self._origins
 
-    def rewrite(self, changes: Sequence[Change]) -> None:
-        files.write(self.path, b"".join(b"\n" + msgspec.json.encode(change) for change in changes))
+    def purge(self, ids: Iterable[str], is_spared: Callable[[Change], bool]) -> None:
+        """Rewrite the log, and tell other processes not to log the loss of these entries."""
+        files.write(self._purged, " ".join([*self.purged_lately(), *ids]).encode())
+        files.write(self.path, _lines(filter(is_spared, self.changes())))
         self._origins, self._origins_end = {}, 0
+
+    def purged_lately(self) -> list[str]:
+        with suppress(files.Unreadable):
+            if (marker := files.read(self._purged)) and time.time() - marker.modified < _LATELY:
+                return marker.text.split()
+        return []
 
     def _read(self, decode: Callable[[bytes], _Line], offset: int) -> Iterator[tuple[_Line, int]]:
         with suppress(FileNotFoundError), open(self.path, "rb") as file:

@@ -40,8 +40,9 @@ class OutsideChanges:
         logged = self._history.changes(self._seen) if size != self._seen else []
         kept = {(entry.id, entry.source) for change in logged for entry in change.before}
         relisted = {entry.id for change in logged for entry in change.before if entry.pointer}
-        changes = []
-        for old, new in _pairs(before, after):
+        pairs, changes = list(_pairs(before, after)), []
+        purged = self._history.purged_lately() if pairs else ()
+        for old, new in (pair for pair in pairs if pair[0].id not in purged):
             is_relisting = new is not None and new.source == old.source
             if (old.id, old.source) in kept or (is_relisting and old.id in relisted):
                 continue

@@ -30,6 +30,7 @@ DIALECTS: dict[Dialect, Callable[[Place, str], Contents]] = {
 SMALL = 256
 """Up to this many files, every request checks them all. Beyond it, the watch reports edits."""
 _FEW = 32
+"""Up to this many, it does so however long that takes."""
 _MOMENT = 0.005
 _REREADS = 3
 

@@ -8,6 +8,7 @@ import pytest
 from hme_ls.errors import InvalidParams
 from tests.support.embedded import scratch
 from tests.support.memory import put, refused, tree
+from tests.support.samples import SAMPLES
 
 TOKEN = "ghp_" + "a1B2" * 9
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
@@ -218,3 +219,24 @@ async def test_hostile_text_stays_within_a_cap_on_memory_and_processor_time(memo
         assert (await memory.snapshot()).startswith("# Memory")
         assert await memory.recall("quetzal") == []
         assert "problems" in await memory.call("memory/check")
+
+
+async def test_a_purge_leaves_nothing_while_another_process_watches(memory, start, tmp_path):
+    entry = await memory.add("key", "The word is quetzal")
+    other = await start(memory.dialect)
+    assert await other.recall("quetzal")
+    await memory.call("memory/purge", id=entry["id"])
+    assert await other.texts() == []
+    await other.client.close()
+    await memory.client.close()
+    assert [path for path, data in tree(tmp_path).items() if b"quetzal" in data] == []
+
+
+async def test_a_purge_takes_the_candidate_that_a_note_came_from(start, home):
+    memory = await start("layered")
+    put(memory.root, SAMPLES["layered"])
+    [waiting] = (await memory.call("candidate/list"))["candidates"]
+    await memory.act("candidate/accept", candidate=waiting["name"], name="lesson")
+    await memory.call("memory/purge", name="lesson")
+    await memory.client.close()
+    assert [path for path, data in tree(home).items() if b"quokka" in data] == []
