@@ -84,12 +84,13 @@ class Document:
         """The line on which an unresolved merge starts."""
         if "<<<<<<<" not in self.text or ">>>>>>>" not in self.text:
             return None
-        opening = (
-            number
+        markers = [
+            (line[0], number)
             for number, line in enumerate(markdown.prose(self.text).split("\n"))
-            if line.startswith("<") and markdown.CONFLICT_MARKER.match(line) and "§" not in line
-        )
-        return next(opening, None)
+            if markdown.CONFLICT_MARKER.match(line) and "§" not in line
+        ]
+        end = max((number for sign, number in markers if sign == ">"), default=0)
+        return next((number for sign, number in markers if sign == "<" and number < end), None)
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and the column, in code points, of an offset into the text."""

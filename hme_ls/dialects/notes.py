@@ -13,7 +13,7 @@ from hme_ls.dialects.budget import Line, Rank, hottest
 from hme_ls.dialects.contents import Contents, Folder, stem, unreadable
 from hme_ls.dialects.document import Document
 from hme_ls.dialects.hme import CATEGORIES
-from hme_ls.dialects.markdown import CONFLICT_MARKER, Link
+from hme_ls.dialects.markdown import CONFLICT_MARKER, Link, file_links
 from hme_ls.dialects.text import (
     composed,
     count_lines,
@@ -261,18 +261,30 @@ class Notes(Contents):
     def _unlist(self, note: Entry) -> list[dict[str, Any]]:
         if self.index in self.faults:
             raise unreadable(self.index, self.faults[self.index])
-        links = self.listings().get(note.id)
+        links = self.listings().get(note.id) or self._fenced_pointer(note)
         if not links:
             return []
         text, record = unlisting.unlist(self.document(self.index), links)
         self.put(self.index, text)
         return record
 
-    def _swap_pointer(self, old: str, new: str) -> None:
+    def _fenced_pointer(self, note: Entry) -> list[Link]:
+        """Below an open code fence a pointer is no link, but readers still load it."""
         index = self.document(self.index)
-        number = next(n for n, line in enumerate(index.lines) if line.rstrip("\r\n") == old)
+        for link in file_links(note.pointer)[:1]:
+            if (number := self._line_of(note.pointer)) not in self._unloaded:
+                start, end = (index.line_starts[number] + offset for offset in link.span)
+                return [link._replace(span=(start, end))]
+        return []
+
+    def _line_of(self, pointer: str) -> int:
+        lines = enumerate(self.document(self.index).lines)
+        return next(number for number, line in lines if line.rstrip("\r\n") == pointer)
+
+    def _swap_pointer(self, old: str, new: str) -> None:
+        index, number = self.document(self.index), self._line_of(old)
         # A line with several links speaks for other notes too.
-        if old != new and len(Document("", old).file_links) <= 1:
+        if old != new and len(file_links(old)) <= 1:
             self.put(self.index, index.spliced(number, number + 1, [new]))
 
     def _put_fact(self, start: int, stop: int, line: str) -> Entry:

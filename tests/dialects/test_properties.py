@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hme_ls.dialects import credentials, frontmatter, pending
@@ -38,6 +38,7 @@ def essence(entries):
 @kinds
 @seeded(40)
 @given(texts=st.tuples(content, content), name=content, evidence=content, description=anything)
+@example(texts=("<<<<<<< a", "0"), name="n", evidence=">>>>>>> b", description="")
 def test_what_is_written_reads_back_as_exactly_one_entry(
     dialect, kind, texts, name, evidence, description
 ):
@@ -69,6 +70,7 @@ def test_what_is_written_reads_back_as_exactly_one_entry(
 @given(
     noise=documents, newline=st.sampled_from(["\n", "\r\n"]), bom=st.sampled_from(["", "\ufeff"])
 )
+@example(noise="```", newline="\n", bom="")
 def test_bytes_that_an_operation_does_not_concern_stay(dialect, kind, noise, newline, bom):
     name = {"core": "MEMORY.md", "archive": "archive.md", "note": "MEMORY.md"}[kind["tier"]]
     name = "facts.md" if dialect == "layered" else name
