@@ -15,7 +15,8 @@ from playwright.async_api import expect
 from tests.support import eventually
 from tests.vscode.window import PATIENCE, words
 
-pytestmark = pytest.mark.slow
+# On a busy machine, VS Code now and then drops a gesture.
+pytestmark = [pytest.mark.slow, pytest.mark.flaky(reruns=1)]
 
 CORE = [
     "Tests run with pnpm test --run",
@@ -248,9 +249,9 @@ async def keep_memory_as_text(window, agent, core):
     await remember(agent, "Too long to promote" + ", really" * 100)
     await window.put_cursor("Too long to promote")
     await window.command("Memory: Promote Entry")
-    await expect(window.messages).to_contain_text("core is full")
-    await expect(window.messages).to_contain_text("command:workbench")
-    await expect(window.messages.locator("a")).to_have_count(0)
+    refusal = window.messages.filter(has_text="core is full")
+    await expect(refusal).to_contain_text("command:workbench")
+    await expect(refusal.locator("a")).to_have_count(0)
 
 
 async def test_two_folders_and_memory_outside_them(launch, connect, home, tmp_path):

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { LanguageClient, ResponseError, State } from "vscode-languageclient/node";
 import which from "which";
@@ -17,12 +18,15 @@ export const DOCUMENTS = [
 
 /** A burst of writes redraws the views once in this time. */
 const REDRAW_MS = 100;
+/** A restart waits this long for open requests, each of which would end in an error message. */
+const GRACE_MS = 2000;
 
 export class Server {
   readonly log = vscode.window.createOutputChannel("hme-ls", { log: true });
   private readonly changes = new vscode.EventEmitter<void>();
   private client?: LanguageClient;
   private starting = Promise.resolve();
+  private answered = Promise.resolve();
   private redraw?: NodeJS.Timeout;
 
   /** Memory has changed, or the server has come or gone. */
@@ -42,6 +46,7 @@ export class Server {
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
+    await Promise.race([this.answered, sleep(GRACE_MS)]);
     if (client?.isRunning()) await client.dispose();
   }
 
@@ -50,7 +55,9 @@ export class Server {
     if (!this.client?.isRunning()) {
       throw new Error("hme-ls is not running. Try Memory: Restart Server.");
     }
-    return this.client.sendRequest(method, params);
+    const answer = this.client.sendRequest<Result<M>>(method, params);
+    this.answered = Promise.allSettled([this.answered, answer]).then(() => {});
+    return answer;
   }
 
   /** A request that writes. The server tells a client only of other clients' changes. */
