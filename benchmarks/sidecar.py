@@ -117,6 +117,12 @@ def growth(rig: Rig) -> Results:
         small, large = race(runners, range(repeats))
         yield Figure(f"{work}, 10,000 notes", large).within(bound, "1,000 notes", small)
 
+    layered = [rig.project("layered", count) for count in SIZES]
+    pairs = [(warm(rig, project), project) for project in layered]
+    runners = [lambda _, pair=pair: add(*pair) for pair in pairs]
+    small, large = race(runners, range(20))
+    yield Figure("Note write, 10,000 layered facts", large).within(3, "1,000 facts", small)
+
 
 def attach(rig: Rig) -> Results:
     """Starting a client while the daemon runs, against starting Python."""

@@ -7,8 +7,14 @@ free: a coder keeps the term's kind there, and a posting its slot and count.
 import string
 from array import array
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, TypeVar
 
 from hme_ls.search.text import pieces, utf8
+
+if TYPE_CHECKING:
+    from hme_ls.search.postings import Integers
+
+Code = TypeVar("Code", int, "Integers")
 
 LOW_BITS = 26
 LOW = (1 << LOW_BITS) - 1
@@ -23,7 +29,11 @@ _LONGEST_CACHED = 40
 
 def code(term: str) -> int:
     """The code of `term`. It differs between processes, so no result may rest on its value."""
-    return (hash(term) & _HASH_MASK) - _HASH_MIDDLE << LOW_BITS
+    return code_of_hash(hash(term))
+
+
+def code_of_hash(hashed: Code) -> Code:
+    return (hashed & _HASH_MASK) - _HASH_MIDDLE << LOW_BITS
 
 
 class Coder(dict[bytes, bytes]):

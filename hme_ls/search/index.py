@@ -97,7 +97,11 @@ class SearchIndex:
 
     def word_holders(self, codes: Integers) -> Integers:
         """How many entries hold each word."""
-        return np.bincount(self._find(self._words, codes).terms, minlength=len(codes))
+        holders = self._words.sizes(codes)
+        if len(known := holders.nonzero()[0]):  # Few are, and these may count removed entries.
+            found = self._find(self._words, codes[known])
+            holders[known] = np.bincount(found.terms, minlength=len(known))
+        return holders
 
     def may_contain(self, rows: Rows) -> Integers:
         """The first slots of the entries that may contain the phrase that sets `rows`."""

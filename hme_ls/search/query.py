@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hme_ls.search import tokens
-from hme_ls.search.codes import LOW, code
+from hme_ls.search.codes import LOW, code, code_of_hash
 from hme_ls.search.glossary import RELATED
 from hme_ls.search.lexicon import STOP_WORDS
 from hme_ls.search.postings import Floats, Integers
@@ -76,7 +76,7 @@ def corrected(query: str, unknown: set[int], holders: Callable[[Integers], Integ
     ]
     for word in suspects[:_MOST_CORRECTED]:
         spellings = list(_spellings(word))
-        counts = holders(np.array([code(spelling) for spelling in spellings]))
+        counts = holders(code_of_hash(np.fromiter(map(hash, spellings), np.int64, len(spellings))))
         if counts.any():
             query = re.sub(rf"(?i)\b{word}\b", rf"\g<0> {spellings[counts.argmax()]}", query)
     return query
