@@ -25,7 +25,7 @@ class Host:
     def __init__(self) -> None:
         log.install()
         # Beside a long job, a request waits this long for the interpreter after each system call.
-        sys.setswitchinterval(0.0001)
+        sys.setswitchinterval(0.00005)
         self._service = Service()
         # An index is many long-lived objects with few cycles, and a full collection stops everyone.
         gc.freeze()
