@@ -53,6 +53,11 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     def live(self) -> bool:
         return self.tier != "archive"
 
+    @property
+    def identity(self) -> tuple[str, str | None]:
+        """The id alone is not enough: a new note can take the file of a removed one."""
+        return self.id, self.name
+
 
 class Place(msgspec.Struct, frozen=True):
     """Where a store is, whether or not it exists yet."""

@@ -75,7 +75,7 @@ def inspect() -> Inspection:
         problems.append(f"The plugin file {plugin} is missing. {_AGAIN}")
     if not _works(command):
         problems.append(f"The executable {command} does not run. {_AGAIN}")
-    if row.text("disabled") == "true":
+    if row.is_disabled:
         problems.append(f"The row is switched off. Delete its `disabled` in {patch}.")
     return Inspection(str(patch), True, command, problems, leftovers)
 

@@ -24,6 +24,10 @@ class Row(NamedTuple):
     def text(self, key: str) -> str:
         return scalar(child(self.node, key))
 
+    @property
+    def is_disabled(self) -> bool:
+        return self.text("disabled") == "true"
+
 
 def rows(text: str) -> Iterator[Row]:
     """The rows that the patch inserts or changes. Raises ValueError unless it is a YAML list."""

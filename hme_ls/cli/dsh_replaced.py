@@ -45,7 +45,7 @@ class _Mention(NamedTuple):
 def leftovers(dsh_home: Path) -> list[Leftover]:
     """The replaced plugins that DSH would still load, or still has a row for."""
     mentions = list(_mentions(dsh_home))
-    disabled = {(m.plugin, m.path.parent) for m in mentions if m.row and _is_disabled(m.row)}
+    disabled = {(m.plugin, m.path.parent) for m in mentions if m.row and m.row.is_disabled}
     return list(
         dict.fromkeys(
             Leftover(plugin, str(path), "Delete its row." if row else _removal(plugin, path))
@@ -138,10 +138,6 @@ def _is_valid(key: str, value: object) -> bool:
 
 def _plugin(name: str) -> str | None:
     return next((plugin for plugin, pattern in _PLUGINS.items() if pattern.search(name)), None)
-
-
-def _is_disabled(row: dsh_patch.Row) -> bool:
-    return row.text("disabled") == "true"
 
 
 def _removal(package: str, manifest: Path) -> str:

@@ -128,6 +128,12 @@ class Contents(ABC):
         """Every note that `name` could mean, under the loosest way of matching."""
         return [self.entries[id] for id in self._names.get(bare_name(name), ())]
 
+    def check_readable(self) -> None:
+        """Refuse if a file that the whole store depends on cannot be read."""
+        for path in self.fixed_files:
+            if path in self.faults:
+                raise unreadable(path, self.faults[path])
+
     def has_unchanged(self, version: Entry) -> bool:
         entry = self.entries.get(version.id)
         return entry is not None and _STATE(entry) == _STATE(version)
@@ -329,10 +335,4 @@ def _number_twins(entries: list[Entry], elsewhere: Iterable[Entry]) -> list[Entr
 
 def _differs(a: Entry, b: Entry) -> bool:
     """Whether more has changed than the entry's position."""
-    return (
-        a.source != b.source
-        or a.tier != b.tier
-        or a.category != b.category
-        or a.pointer != b.pointer
-        or a.meta != b.meta
-    )
+    return _STATE(a) != _STATE(b) or a.category != b.category

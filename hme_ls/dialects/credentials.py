@@ -127,7 +127,7 @@ def find(text: str, *, eager: bool = False) -> list[Secret]:
 def mask(text: str, *, eager: bool = False) -> str:
     parts: list[str] = []
     done = 0
-    for secret in find(text, eager=eager) if text else ():
+    for secret in find(text, eager=eager):
         parts += text[done : secret.start], MASK
         done = secret.end
     return "".join(parts) + text[done:]

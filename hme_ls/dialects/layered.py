@@ -68,7 +68,7 @@ class Layered(Contents):
         return path in self.fixed_files or (is_procedure and super().owns(path))
 
     def usage_key(self, entry: Entry) -> str:
-        return f"{entry.entry_type}:{self._key(entry)}"
+        return f"{entry.entry_type}:{self.record_key(entry)}"
 
     def gauges(self, settings: Settings) -> list[Gauge]:
         used, limit = len(self.document(self.index).lines), settings.max_index_lines
@@ -129,7 +129,7 @@ class Layered(Contents):
         for path in list(self.by_file):
             self._derive(path)
 
-    def _key(self, note: Entry) -> str:
+    def record_key(self, note: Entry) -> str:
         return stem(note.path) if note.entry_type == "sop" else note.name or ""
 
     def _parse(self, document: Document, part: range | None) -> list[Entry]:
@@ -234,7 +234,7 @@ class Layered(Contents):
         return int(match[3]) / 1000, replace(note, tier="note", category=None, meta=raw)
 
     def _keep_version(self, note: Entry) -> None:
-        text, name = note.source, self._key(note)
+        text, name = note.source, self.record_key(note)
         if note.entry_type == "fact":
             body = "".join(split_lines(note.source)[1:])
             text, name = f"# {note.name}\n\n{body}\n", slug(name)
@@ -268,7 +268,7 @@ class Layered(Contents):
     def _put_meta(self, note: Entry, record: Record | None) -> None:
         if self._meta is None:
             raise unreadable(self.meta, self.faults[self.meta])
-        self.put(self.meta, self._meta.text_with(note.entry_type, self._key(note), record))
+        self.put(self.meta, self._meta.text_with(note.entry_type, self.record_key(note), record))
 
 
 def _manual(lines: list[str]) -> list[Line]:

@@ -75,7 +75,8 @@ class Notes(Contents):
         return listings
 
     def gauges(self, settings: Settings) -> list[Gauge]:
-        loaded, scope = pointers.loaded_text(self.document(self.index)), self.place.scope
+        loaded = pointers.loaded_text(self.document(self.index), self._unloaded)
+        scope = self.place.scope
         lines, units = count_lines(loaded), utf16_length(loaded)
         by_lines = Gauge("note", scope, self.index, lines, pointers.MAX_LINES, "lines")
         by_units = Gauge("note", scope, self.index, units, pointers.MAX_UNITS, "characters")
@@ -83,7 +84,7 @@ class Notes(Contents):
 
     def first_line_over(self, gauge: Gauge) -> int:
         index, units = self.document(self.index), -1
-        for above, number in enumerate(pointers.loaded_lines(index)):
+        for above, number in enumerate(pointers.loaded_lines(index, self._unloaded)):
             units += utf16_length(index.lines[number].rstrip("\r\n")) + 1
             if above >= pointers.MAX_LINES or units > pointers.MAX_UNITS:
                 return number
@@ -102,7 +103,7 @@ class Notes(Contents):
                 about.setdefault(index.position(link.span[0])[0], []).append(self.entries[id])
         return [
             Line(line.rstrip(), tuple(about.get(number, ())))
-            for number in pointers.loaded_lines(index)
+            for number in pointers.loaded_lines(index, self._unloaded)
             if not (line := index.lines[number]).isspace() and not CONFLICT_MARKER.match(line)
         ]
 
@@ -112,7 +113,7 @@ class Notes(Contents):
             return
         index, targets, before = self.document(path), self._targets, self._pointers
         start, old_stop, stop = splice = index.follow(old)
-        inserted = list(map(pointers.pointed_at, index.lines[splice.inserted]))
+        inserted = list(map(pointers.pointer_target, index.lines[splice.inserted]))
         self._targets = targets[:start] + inserted + targets[old_stop:]
         affected = {*targets[splice.removed], *inserted} - {""}
         self._pointers = before.copy()

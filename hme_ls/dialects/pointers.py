@@ -41,7 +41,7 @@ def parse_pointer(line: str) -> Pointer | None:
     return Pointer(target_key(target), line[:split].rstrip("\r\n"), line[split:].strip())
 
 
-def pointed_at(line: str) -> str:
+def pointer_target(line: str) -> str:
     """The note that a line is a pointer to, if any. A link out of the folder is part of a fact."""
     pointer = parse_pointer(line)
     return pointer.target if pointer and not pointer.target.startswith(("../", "/")) else ""
@@ -96,7 +96,7 @@ def fact_line(bullet: str, text: str) -> str:
     """A line that states `text`, escaped if it would otherwise become a pointer."""
     needs_bullet = split_fact(text) != ("", text) or "<!--" in text or text.startswith("---")
     line = (bullet if bullet.strip() or not needs_bullet else "- ") + text
-    return line.replace("](", "]\\(") if pointed_at(line) else line
+    return line.replace("](", "]\\(") if pointer_target(line) else line
 
 
 def unloaded_lines(index: Document) -> set[int]:
@@ -114,17 +114,16 @@ def unloaded_lines(index: Document) -> set[int]:
     return dropped
 
 
-def loaded_lines(index: Document) -> list[int]:
+def loaded_lines(index: Document, dropped: set[int]) -> list[int]:
     """The lines that readers count towards their caps."""
-    dropped = unloaded_lines(index)
     kept = list(filterfalse(dropped.__contains__, range(len(index.lines))))
     while kept and index.lines[kept[-1]].isspace():
         kept.pop()
     return list(dropwhile(lambda number: index.lines[number].isspace(), kept))
 
 
-def loaded_text(index: Document) -> str:
+def loaded_text(index: Document, dropped: set[int]) -> str:
     """The same lines as the text that readers measure."""
-    if unloaded_lines(index):
-        return paragraphs("".join(map(index.lines.__getitem__, loaded_lines(index))))
+    if dropped:
+        return paragraphs("".join(map(index.lines.__getitem__, loaded_lines(index, dropped))))
     return paragraphs(index.text)

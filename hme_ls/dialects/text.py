@@ -25,6 +25,10 @@ def count_lines(text: str) -> int:
     return text.count("\n") + lone_returns + (text[-1:] not in "\r\n")
 
 
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def one_line(text: str) -> str:
     """`text` with everything that any reader takes for a line break turned into a space."""
     return " ".join(filter(None, map(str.strip, _LINE_BREAK.split(text))))
@@ -32,7 +36,7 @@ def one_line(text: str) -> str:
 
 def paragraphs(text: str) -> str:
     """A note's text as entries hold it: LF line ends, and no blank lines around it."""
-    text = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).rstrip()
+    text = with_line_feeds(text).rstrip()
     indent = len(text) - len(text.lstrip())
     return text[text.rfind("\n", 0, indent) + 1 :]
 

@@ -1,6 +1,7 @@
 """Entries that say the same, or nearly, and what may be done about them without judgement."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from hme_ls.dialects.text import fold_name, fold_spacing
@@ -41,11 +42,11 @@ def twins(workspace: Workspace, mount: Mount) -> list[Pair]:
     ]
 
 
-def similar(workspace: Workspace, threshold: float) -> list[Pair]:
+def similar(workspace: Workspace, entries: Iterable[Entry], threshold: float) -> list[Pair]:
     """Pairs of live entries, in any of the stores, from the most alike down to `threshold`."""
     from hme_ls.search.similarity import similar_pairs
 
-    live = {entry.id: entry for entry in workspace.entries() if _stands_alone(entry)}
+    live = {entry.id: entry for entry in entries if _stands_alone(entry)}
     found = similar_pairs({id: entry.text for id, entry in live.items()}, threshold)
     heats = {mount.store: Heat(mount, workspace.now) for mount in workspace}
 

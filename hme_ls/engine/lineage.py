@@ -97,14 +97,14 @@ def _lives(
     """The lives that each change concerns, oldest first, and how often each id was used anew."""
     lives: dict[str, set[_Life]] = {}
     reuses: Counter[str] = Counter()
-    reworded: dict[str, Change] = {}
+    reworded: set[str] = set()
     for change in reversed(changes):
         results = {entry.id for entry in change.after}
-        for id in results:
-            reuses[id] += reworded.pop(id, None) is not None and change.action == "add"
-        for entry in change.before if results else ():
-            if entry.name is None and entry.id not in results:
-                reworded[entry.id] = change
+        if change.action == "add":
+            reuses.update(results & reworded)
+        if results:
+            reworded.update(entry.id for entry in change.before if entry.name is None)
+            reworded -= results
         lives[change.id] = {(e.id, e.name, reuses[e.id]) for e in change.before + change.after}
     # Wording that is back without a change that says so was typed anew.
     reuses.update(filter(workspace.get, reworded))

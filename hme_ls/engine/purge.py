@@ -37,10 +37,10 @@ def _erase_traces(workspace: Workspace, mount: Mount, purged: Lineage) -> None:
         return
     changes = {change.id for change in purged.changes}
     # The same words may also stand in the history of another entry.
-    destroyed = {(entry.id, entry.name) for entry in purged.entries}
+    destroyed = {entry.identity for entry in purged.entries}
 
     def is_spared(change: Change) -> bool:
-        concerned = ((entry.id, entry.name) for entry in change.before + change.after)
+        concerned = (entry.identity for entry in change.before + change.after)
         return change.id not in changes and destroyed.isdisjoint(concerned)
 
     with workspace.state.writing([place] if os.path.isdir(place.root) else []), store.mutex:
@@ -54,10 +54,10 @@ def _erase_traces(workspace: Workspace, mount: Mount, purged: Lineage) -> None:
 
 def _native_copies(mount: Mount, versions: list[Entry]) -> Iterator[str]:
     """The old versions and the accepted candidates that a layered store keeps as files."""
-    names = {(version.id, version.name) for version in versions}
+    names = {version.identity for version in versions}
     for folder in (".history", "archive"):
         for path, _, version in lineage.native_versions(mount, folder):
-            if (version.id, version.name) in names:
+            if version.identity in names:
                 yield path
     sources = {(version.session, version.events) for version in versions if version.events}
     for candidate in candidates.accepted(mount):

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hme_ls.dialects import frontmatter, layered_meta, pointers
-from hme_ls.dialects.contents import Contents, stem, unreadable
+from hme_ls.dialects.contents import Contents, stem
 from hme_ls.dialects.document import Document
 from hme_ls.dialects.layered import Layered
 from hme_ls.dialects.layered_meta import Meta, Record
@@ -50,9 +50,7 @@ def _check(workspace: Workspace, note: Entry, name: str) -> None:
     if not (is_plain and links.can_spell(name)):
         length = f"1 to {MAX_NAME_LENGTH} characters"
         raise InvalidParams(f"A name is one line of {length}, without [ ] | # \\ or `.")
-    contents = workspace.mount_of(note).contents
-    for path in contents.faults.keys() & contents.fixed_files:
-        raise unreadable(path, contents.faults[path])
+    workspace.mount_of(note).contents.check_readable()
     # Even a loose namesake would take over some of this note's links, or lose some of its own.
     for rival in (rival for mount in workspace for rival in mount.contents.namesakes(name)):
         if rival.id != note.id:
@@ -107,7 +105,7 @@ class _Plan:
     def _annotate(self, contents: Contents, entry: Entry, values: Record) -> None:
         if isinstance(contents, Layered):
             record = layered_meta.decode(entry.meta) | values
-            self._put_record(contents, entry, _key(contents, entry), record)
+            self._put_record(contents, entry, contents.record_key(entry), record)
         else:
             document = self._document(entry.path)
             is_on_top = values.keys() <= frontmatter.fields(document).keys()
@@ -131,7 +129,7 @@ class _Plan:
         has_title = "".join(document.lines[line : line + 1]).startswith(marker)
         self._put(note.path, document.spliced(line, line + has_title, [marker + self._name]))
         if note.meta:
-            old, new = _key(contents, note), self._name if is_fact else stem(self._path)
+            old, new = contents.record_key(note), self._name if is_fact else stem(self._path)
             raw = Meta(self._document(contents.meta)).get(note.entry_type or "fact", old)
             self._put_record(contents, note, old, None)
             self._put_record(contents, note, new, layered_meta.decode(raw))
@@ -147,7 +145,3 @@ class _Plan:
     def _put(self, path: str, text: str) -> None:
         if text != self._document(path).text:
             self.documents[path] = Document(path, text)
-
-
-def _key(contents: Layered, note: Entry) -> str:
-    return contents.stem(note) or note.name or ""

@@ -56,10 +56,10 @@ def _undo(transaction: Transaction, change: Change, later: list[Change]) -> Entr
 
 def _outcome(workspace: Workspace, change: Change, later: list[Change]) -> list[Entry]:
     """The entries that a change has led to, through the changes that came after it."""
-    results = {(entry.id, entry.name): entry for entry in change.after}
+    results = {entry.identity: entry for entry in change.after}
     for step in reversed(later):
-        if [entry for entry in step.before if results.pop((entry.id, entry.name), None)]:
-            results |= {(entry.id, entry.name): entry for entry in step.after}
+        if [entry for entry in step.before if results.pop(entry.identity, None)]:
+            results |= {entry.identity: entry for entry in step.after}
     # A note that was removed may have been written again.
-    results |= {(entry.id, entry.name): entry for entry in change.before if entry.name is not None}
+    results |= {entry.identity: entry for entry in change.before if entry.name is not None}
     return [entry for version in results.values() if (entry := lineage.present(workspace, version))]

@@ -71,8 +71,7 @@ class Transaction:
         for mount in self.edited:
             self.reindex(mount)
             check_caps(self.workspace, mount, self.draft(mount))
-            for path in sorted(self.workspace.unsaved.intersection(self.draft(mount).edits)):
-                raise Refusal("unsaved", f"{path} has unsaved changes. Save it first.", path=path)
+            self.workspace.check_saved(self.draft(mount).edits)
 
     def commit(self, folders: list[str]) -> None:
         mounts = self.edited

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from hme_ls.dialects import sidecars
-from hme_ls.dialects.contents import unreadable
 from hme_ls.dialects.layered import Layered
 from hme_ls.dialects.notes import Notes
 from hme_ls.dialects.text import to_iso
@@ -72,7 +71,7 @@ def maintain(workspace: Workspace, *, preview: bool = False) -> Report:
             skipped.append(str(refusal))
     workspace = workspace.latest()
     gone = {pair.older.id for pair in archived} if preview else set()
-    pairs = duplicates.similar(workspace, duplicates.MERGEABLE)
+    pairs = duplicates.similar(workspace, workspace.entries(), duplicates.MERGEABLE)
     pairs = [pair for pair in pairs if gone.isdisjoint((pair.older.id, pair.newer.id))]
     report = Report(
         archived=archived,
@@ -112,9 +111,7 @@ def unlisted(mount: Mount) -> list[Entry]:
 
 def _tidy(transaction: Transaction, tag: str) -> tuple[list[Pair], list[str]]:
     mount = transaction.workspace.mounts[tag]
-    for path, cause in mount.contents.faults.items():
-        if path in mount.contents.fixed_files:
-            raise unreadable(path, cause)
+    mount.contents.check_readable()
     twins = duplicates.twins(transaction.workspace, mount)[:_MOST_TWINS]
     for older, newer, _ in twins:
         duplicates.supersede(transaction, older, newer)

@@ -8,7 +8,7 @@ from hme_ls.dialects.contents import TAG_LENGTH, Contents
 from hme_ls.dialects.document import Document
 from hme_ls.engine.discovery import Layout, Project
 from hme_ls.engine.indexing import Indexer
-from hme_ls.errors import InvalidParams
+from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import Author, Entry, Gauge, Place, Scope
 from hme_ls.settings import Settings
 from hme_ls.storage.state import State
@@ -163,6 +163,10 @@ class Workspace:
 
     def guarding(self, unsaved: Iterable[str]) -> Self:
         return replace(self, unsaved=frozenset(unsaved))
+
+    def check_saved(self, paths: Iterable[str]) -> None:
+        for path in sorted(self.unsaved.intersection(paths)):
+            raise Refusal("unsaved", f"{path} has unsaved changes. Save it first.", path=path)
 
     def by(self, author: Author) -> Self:
         return replace(self, author=author)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pygls.uris import to_fs_path
 
 from hme_ls.dialects.document import BOM, Document
+from hme_ls.dialects.text import with_line_feeds
 
 
 class Buffer(NamedTuple):
@@ -29,8 +30,7 @@ def is_saved(text: str, saved: Document | None) -> bool:
 
 
 def _evened(text: str) -> str:
-    even = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    return even.removesuffix("\n")
+    return with_line_feeds(text).removesuffix("\n")
 
 
 def path_of(uri: str) -> str | None:

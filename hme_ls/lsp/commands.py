@@ -99,23 +99,17 @@ def _execute(ls: Server, command: Command, arguments: Arguments) -> object:
     path = path_of(arguments.uri) if arguments.uri else None
     view = ls.views.of(path) if path else None
     workspace = (view or ls.views.at(arguments.workspace)).writable(ls.buffers)
-    _refuse_if(path, workspace.unsaved)
+    # Also where the file would stay as it is: the entry that is meant is the one on screen.
+    workspace.check_saved([path] if path else [])
     ids = arguments.ids or [entry.id for entry in _selected(ls, arguments) if command.suits(entry)]
     if not ids:
         raise Refusal("no-match", f"There is no entry to {command.verb} here.")
-    for entry in filter(None, map(workspace.get, ids)):
-        _refuse_if(entry.path, workspace.unsaved)
+    workspace.check_saved(entry.path for entry in filter(None, map(workspace.get, ids)))
 
     def plan(transaction: Transaction) -> list[Entry]:
         return [command.plan(transaction, id, arguments) for id in dict.fromkeys(ids)]
 
     return _result(list(map(shapes.Entry.of, transact(workspace, plan))))
-
-
-def _refuse_if(path: str | None, unsaved: frozenset[str]) -> None:
-    """Also where the file would stay as it is: the entry that is meant is the one on screen."""
-    if path in unsaved:
-        raise Refusal("unsaved", f"{path} has unsaved changes. Save it first.", path=path)
 
 
 def _selected(ls: Server, arguments: Arguments) -> list[Entry]:

@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
-from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine import duplicates, spans
 from hme_ls.engine.checks.problem import File, Fix, Problem, quoted
 from hme_ls.engine.duplicates import Pair
@@ -24,24 +22,19 @@ def find_pairs(workspace: Workspace, paths: Collection[str] | None = None) -> di
     chosen = [
         e for m in workspace for path in paths or () for e in m.contents.by_file.get(path, ())
     ]
-    if paths is not None and len(chosen) < total * _FEW:
-        workspace = _around(workspace, chosen)
-    pairs = reversed(duplicates.similar(workspace, NEAR_DUPLICATE))
+    is_few = paths is not None and len(chosen) < total * _FEW
+    entries = _around(workspace, chosen) if is_few else workspace.entries()
+    pairs = reversed(duplicates.similar(workspace, entries, NEAR_DUPLICATE))
     return {pair.older.id: pair for pair in pairs}
 
 
-def _around(workspace: Workspace, entries: list[Entry]) -> Workspace:
-    """A view that lists only `entries` and those that the search indexes find alike."""
+def _around(workspace: Workspace, entries: list[Entry]) -> Iterator[Entry]:
+    """`entries`, and those that the search indexes find alike."""
     indexes = [mount.indexer.index() for mount in workspace if mount.contents.entries and entries]
     alike = (
         id for e in entries for index in indexes for id, _ in index.similar(e.text, NEAR_DUPLICATE)
     )
-    mounts = {tag: m._replace(contents=m.contents.draft()) for tag, m in workspace.mounts.items()}
-    for mount in mounts.values():
-        mount.contents.by_file = {}
-    for entry in filter(None, map(workspace.get, sorted({*alike, *(e.id for e in entries)}))):
-        mounts[entry.id[:TAG_LENGTH]].contents.by_file.setdefault(entry.path, []).append(entry)
-    return replace(workspace, mounts=mounts)
+    return filter(None, map(workspace.get, sorted({*alike, *(e.id for e in entries)})))
 
 
 def check(file: File, pairs: dict[str, Pair]) -> Iterator[Problem]:
