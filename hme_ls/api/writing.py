@@ -67,7 +67,7 @@ def write_entry(client: Client, params: WriteParams) -> WriteResult:
         else:
             # A name still means its note after that has been archived.
             tiers: list[Tier] = [tier, "archive"] if params.name and tier == "note" else [tier]
-            target = params.target._replace(scope=params.scope or workspace.nearest_scope)
+            target = params.target._replace(scope=params.scope or _default_scope(workspace, tier))
             old = lookup.find(transaction.workspace, target, tiers)
             if params.action == "remove":
                 return write.remove(transaction, old), []
@@ -86,6 +86,12 @@ def write_entry(client: Client, params: WriteParams) -> WriteResult:
         demoted=list(map(Entry.of, demoted)),
         near_duplicate=Entry.of(similar) if similar else None,
     )
+
+
+def _default_scope(workspace: Workspace, tier: Tier) -> Scope | None:
+    """The project, unless its own notes are kept in global scope: then both, project first."""
+    scope = workspace.nearest_scope
+    return None if tier == "note" and workspace.notes(scope).place.scope != scope else scope
 
 
 def entry_result(workspace: Workspace, entry: StoredEntry) -> EntryResult:

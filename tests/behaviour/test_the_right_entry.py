@@ -85,3 +85,11 @@ async def test_a_rollback_keeps_to_its_scope(notes):
     await notes.replace(copy, "Second")
     await notes.act("memory/rollback", name="p", scope="project")
     assert await notes.texts(scope="project", tier="note") == ["First"]
+
+
+async def test_a_note_is_replaced_where_the_same_request_would_add_it(start, home):
+    shared = await start("notes", autoNamespace=False, memoryDir=str(home / "layered"))
+    for memory, where in [(await start("layered"), {"namespace": "default"}), (shared, {})]:
+        await memory.add("k", "Old", **where)
+        change = {"action": "replace", "tier": "note", "name": "k", "content": "New"}
+        assert (await memory.act("memory/write", **change, **where))["scope"] == "global"
