@@ -8,6 +8,7 @@ Tier = Literal["core", "note", "archive"]
 Scope = Literal["project", "global"]
 Dialect = Literal["hme", "notes", "layered"]
 Category = Literal["facts", "preferences", "methods", "lessons"]
+Policy = Literal["own", "beside", "offered"]
 EntryType = Literal["fact", "sop"]
 Action = Literal["add", "replace", "remove", "archive", "restore", "promote", "rollback"]
 
@@ -40,6 +41,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     events: tuple[int, ...] = ()
     created: float = 0.0
     updated: float = 0.0
+    context: tuple[str, ...] = ()
+    """The headings above a fact, outermost first."""
     source: str = ""
     """The entry exactly as its file holds it, starting at `line`."""
     pointer: str = ""
@@ -70,6 +73,10 @@ class Place(msgspec.Struct, frozen=True):
     core: str = ""
     archive: str = ""
     namespace: str = ""
+    policy: Policy = "own"
+    """`beside` is another tool's store in the repository. An `offered` store is never opened."""
+    key: str = ""
+    """Names the store in our state, and starts the ids of its entries. It survives a move."""
 
 
 class Author(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -32,6 +32,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     default_namespace: str = ""
     auto_namespace: bool = True
     auto_pending: bool = True
+    model: bool | str = True
+    reminders: bool = True
+    digests: bool = True
     tools: bool = True
     progressive: bool = True
     maintain_every_turns: Count = 20

@@ -6,11 +6,12 @@ from hme_ls.api.service import Client
 from hme_ls.api.shapes import EntryResult, Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.api.writing import entry_result
-from hme_ls.dialects.text import to_iso
-from hme_ls.engine import candidates, write
-from hme_ls.engine.retries import ToolCall
+from hme_ls.engine.changes import write
+from hme_ls.engine.conversations import candidates
+from hme_ls.engine.conversations.retries import ToolCall
 from hme_ls.model import Candidate as StoredCandidate
 from hme_ls.model import EntryType, Scope
+from hme_ls.text.times import to_iso
 
 
 class Candidate(Shape, kw_only=True):

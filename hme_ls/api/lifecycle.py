@@ -7,13 +7,15 @@ from hme_ls.api.service import Client
 from hme_ls.api.shapes import Entry, EntryParams, EntryResult, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.api.writing import entry_result
-from hme_ls.dialects.text import to_iso
-from hme_ls.engine import lineage, lookup, move, purge, rollback
-from hme_ls.engine.transaction import Transaction, transact
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.changes import move
+from hme_ls.engine.changes.transaction import Transaction, transact
+from hme_ls.engine.entries import lookup
+from hme_ls.engine.history import lineage, purge, rollback
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Action, Category
 from hme_ls.model import Change as StoredChange
 from hme_ls.model import Entry as StoredEntry
+from hme_ls.text.times import to_iso
 
 
 class MoveParams(EntryParams, kw_only=True):

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 from hme_ls.api.service import Client
 from hme_ls.api.shapes import Entry, EntryParams, Fault, Params, Shape, doc, faults
 from hme_ls.api.table import method
-from hme_ls.engine import lookup, recall, snapshot
-from hme_ls.engine.heat import Heat, count_reads
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.entries import lookup
+from hme_ls.engine.entries.heat import Heat, count_reads
+from hme_ls.engine.retrieval import recall, snapshot
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import DAY, Category, EntryType, Scope, Tier
 
 Peek = Annotated[bool, doc("Do not count this as a read, as when a person browses.")]

@@ -14,9 +14,9 @@ import msgspec
 from hme_ls.api.shapes import Params
 from hme_ls.api.table import METHODS
 from hme_ls.dialects.contents import Contents
+from hme_ls.engine.conversations.retries import Retries
 from hme_ls.engine.engine import Engine, Site
-from hme_ls.engine.retries import Retries
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import Author
 from hme_ls.settings import Settings
@@ -53,7 +53,8 @@ class Client:
 
     def call(self, method: str, params: bytes | msgspec.Raw) -> object:
         found = METHODS[method]
-        return found.handler(self, found.decode(params))
+        with self.service.engine.background.paused():
+            return found.handler(self, found.decode(params))
 
     def workspace(self, params: Params) -> Workspace:
         """The memory that a request is about, as it is now."""
@@ -98,7 +99,7 @@ class Client:
 
     def _open(self, root: str | None, author: Author) -> Workspace:
         engine, site = self.service.engine, self._sites.get(root)
-        if site is None or not site.probes.still_hold():
+        if site is None or not site.path_cache.still_hold():
             site = self._sites[root] = engine.locate(
                 root, self.hello.options, self.hello.environment
             )

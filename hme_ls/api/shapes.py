@@ -5,10 +5,10 @@ from typing import Annotated, Any, Self
 
 import msgspec
 
-from hme_ls.dialects.text import to_iso
-from hme_ls.engine.lookup import Target
+from hme_ls.engine.entries.lookup import Target
 from hme_ls.model import Category, Dialect, EntryType, Gauge, Scope, Tier
 from hme_ls.model import Entry as StoredEntry
+from hme_ls.text.times import to_iso
 
 
 def doc(description: str, **constraints: Any) -> msgspec.Meta:

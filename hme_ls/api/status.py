@@ -8,7 +8,7 @@ from hme_ls.api.reading import Faults
 from hme_ls.api.service import Client
 from hme_ls.api.shapes import Params, Shape, doc, faults
 from hme_ls.api.table import method
-from hme_ls.engine.workspace import Mount, Workspace, gauges
+from hme_ls.engine.stores.workspace import Mount, Workspace, gauges
 from hme_ls.model import Dialect, Gauge, Scope
 from hme_ls.settings import Settings
 

@@ -7,11 +7,13 @@ from msgspec.structs import replace
 from hme_ls.api.service import Client
 from hme_ls.api.shapes import Entry, EntryParams, Params, Shape, doc
 from hme_ls.api.table import method
-from hme_ls.dialects import credentials
-from hme_ls.engine import duplicates, lookup, turns, upkeep
-from hme_ls.engine.transaction import Transaction, transact
+from hme_ls.engine.changes.transaction import Transaction, transact
+from hme_ls.engine.conversations import turns
+from hme_ls.engine.entries import lookup
+from hme_ls.engine.upkeep import duplicates, maintenance
 from hme_ls.model import Entry as StoredEntry
 from hme_ls.storage.history import outline
+from hme_ls.text import credentials
 
 
 class Stats(Shape, kw_only=True):
@@ -26,7 +28,7 @@ class Stats(Shape, kw_only=True):
 @method("memory/stats")
 def stats(client: Client, params: Params) -> Stats:
     """How much is stored."""
-    return Stats(**upkeep.stats(client.workspace(params))._asdict())
+    return Stats(**maintenance.stats(client.workspace(params))._asdict())
 
 
 class MaintainParams(Params, kw_only=True):
@@ -59,7 +61,7 @@ class Report(Shape, kw_only=True):
 @method("memory/maintain", preview=True)
 def maintain(client: Client, params: MaintainParams) -> Report:
     """Do what needs no judgement, and report the rest. Texts in the report are cut short."""
-    report = upkeep.maintain(client.workspace(params), preview=params.preview)
+    report = maintenance.maintain(client.workspace(params), preview=params.preview)
     return Report(
         archived=list(map(Pair.of, report.archived)),
         repaired=report.repaired,
@@ -99,7 +101,7 @@ class ReindexResult(Shape, kw_only=True):
 @method("memory/reindex")
 def reindex(client: Client, params: Params) -> ReindexResult:
     """Bring the generated block of each layered index up to date."""
-    return ReindexResult(repaired=upkeep.reindex(client.workspace(params)))
+    return ReindexResult(repaired=maintenance.reindex(client.workspace(params)))
 
 
 class TurnResult(Shape, kw_only=True):
@@ -114,7 +116,7 @@ def end_turn(client: Client, params: Params) -> TurnResult:
     workspace = client.workspace(params)
     turn = turns.end_turn(workspace)
     if turn.is_upkeep_due:
-        client.service.in_background(lambda: upkeep.maintain(workspace.by(turns.UPKEEP)))
+        client.service.in_background(lambda: maintenance.maintain(workspace.by(turns.UPKEEP)))
     return TurnResult(turn=turn.number, upkeep=turn.is_upkeep_due, tidy=turn.tidy_request)
 
 

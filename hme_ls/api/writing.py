@@ -5,9 +5,11 @@ from typing import Annotated, Literal
 from hme_ls.api.service import Client
 from hme_ls.api.shapes import Entry, EntryParams, EntryResult, doc
 from hme_ls.api.table import method
-from hme_ls.engine import lookup, recall, write
-from hme_ls.engine.transaction import Transaction, transact
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.changes import write
+from hme_ls.engine.changes.transaction import Transaction, transact
+from hme_ls.engine.entries import lookup
+from hme_ls.engine.retrieval import recall
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Category, Scope, Tier
 from hme_ls.model import Entry as StoredEntry

@@ -17,17 +17,17 @@ def install(run: Invocation) -> None:
 
     It takes effect in every profile. Run it again after moving hme-ls.
     """
-    from hme_ls.cli import dsh
+    from hme_ls.hosts.dsh import installer
 
-    run.out.text("\n".join(dsh.install()))
+    run.out.text("\n".join(installer.install()))
 
 
 @COMMANDS("uninstall", _HOST, examples=["dsh"])
 def uninstall(run: Invocation) -> None:
     """Take the plugin out again, and keep memory."""
-    from hme_ls.cli import dsh
+    from hme_ls.hosts.dsh import installer
 
-    run.out.text("\n".join(dsh.uninstall()))
+    run.out.text("\n".join(installer.uninstall()))
 
 
 @COMMANDS(
@@ -52,7 +52,7 @@ def mcp(run: Invocation) -> None:
 def serve(run: Invocation) -> int:
     """Speak JSON-RPC and LSP on standard input and output."""
     if run.options.no_daemon:
-        from hme_ls.server.host import serve_stdio
+        from hme_ls.server.process import serve_stdio
 
         return serve_stdio()
 

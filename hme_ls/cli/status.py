@@ -25,10 +25,10 @@ def status(run: Invocation) -> None:
 
 def _plugin() -> Json:
     """The DSH plugin's state. `installed` is None if DSH's patch file cannot be read."""
-    from hme_ls.cli import dsh
+    from hme_ls.hosts.dsh import installer
 
     try:
-        found = dsh.inspect()
+        found = installer.inspect()
     except Refusal as refusal:
         return {"installed": None, "patch": None, "problems": [str(refusal)], "leftovers": []}
     return {

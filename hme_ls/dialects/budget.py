@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hme_ls.dialects.text import utf16_length
 from hme_ls.model import Entry
+from hme_ls.text.lines import utf16_length
 
 Rank = Callable[[Entry], tuple[float, ...]]
 """Orders entries: the greater, the more an entry deserves its line."""

@@ -16,12 +16,12 @@ from typing import Any, NamedTuple, Self
 from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Line, Rank
-from hme_ls.dialects.document import Document, Splice
-from hme_ls.dialects.sidecars import UsageFormat
-from hme_ls.dialects.text import bare_name, composed, digest, free_stem, slug
+from hme_ls.dialects.usage_formats import UsageFormat
 from hme_ls.errors import Refusal
 from hme_ls.model import MAX_FILE_BYTES, Category, Entry, Gauge, Place
 from hme_ls.settings import Settings
+from hme_ls.text.document import Document, Splice
+from hme_ls.text.names import bare_name, composed, digest, free_stem, slug
 
 TOO_LARGE = f"it is too large (the limit is {MAX_FILE_BYTES >> 20} MiB)"
 TAG_LENGTH = 8

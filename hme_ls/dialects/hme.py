@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Line, Rank
 from hme_ls.dialects.contents import Contents, Folder
-from hme_ls.dialects.document import Document
-from hme_ls.dialects.markdown import BULLET, CONFLICT_MARKER, HEADING
-from hme_ls.dialects.sidecars import HME_USAGE
+from hme_ls.dialects.usage_formats import HME_USAGE
 from hme_ls.errors import Refusal
 from hme_ls.model import Category, Entry, Gauge, Place
 from hme_ls.settings import Settings
+from hme_ls.text.document import Document
+from hme_ls.text.markdown import BULLET, CONFLICT_MARKER, HEADING
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 _NO_FACT = re.compile(r"<!--.*-->|[-=*_ ]{3,}|[-*+•]")

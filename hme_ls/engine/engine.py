@@ -8,15 +8,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.discovery import Layout, Project, find_project, lay_out
-from hme_ls.engine.indexing import Indexer
-from hme_ls.engine.workspace import Mount, Workspace
+from hme_ls.engine.stores.discovery import Layout, Project, find_project, lay_out
+from hme_ls.engine.stores.indexing import Indexer
+from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Author, Place
 from hme_ls.settings import Config, Settings, parse_config, unknown_keys
 from hme_ls.storage import files
-from hme_ls.storage.probes import Probes
+from hme_ls.storage.path_cache import PathCache
 from hme_ls.storage.state import State
 from hme_ls.storage.store import Listener, Store
 
@@ -34,14 +35,14 @@ class _Open:
 
 
 class Site(NamedTuple):
-    """Where a folder's memory is, for one client. It holds for as long as its probes do."""
+    """Where a folder's memory is, for one client. It holds for as long as its path_cache do."""
 
     project: Project | None
     settings: Settings
     layout: Layout
     notices: tuple[str, ...]
     config_fault: tuple[str, str] | None
-    probes: Probes
+    path_cache: PathCache
 
 
 class Engine:
@@ -49,6 +50,7 @@ class Engine:
         self, home: str, listener: Listener, clock: Callable[[], float] = time.time
     ) -> None:
         self.state = State(home)
+        self.background = Background()
         self._listener = listener
         self._clock = clock
         self._open: dict[Place, _Open] = {}
@@ -59,13 +61,15 @@ class Engine:
         self, root: str | None, options: Mapping[str, Any], environment: Mapping[str, str]
     ) -> Site:
         self.state.journal.recover()  # An unfinished change may be what creates a store.
-        probes, path = Probes(), self.state.path("config.toml")
-        config, fault = self._read_config(path, probes)
-        project = find_project(root, self.state.home, probes) if root else None
+        path_cache, path = PathCache(), self.state.path("config.toml")
+        config, fault = self._read_config(path, path_cache)
+        project = find_project(root, self.state.home, path_cache) if root else None
         settings = config.settings([project.root, project.workspace] if project else [], options)
-        layout = lay_out(project, settings, environment, self.state, probes)
+        layout = lay_out(project, settings, environment, self.state, path_cache)
         notices = *config.notices, *unknown_keys(options)
-        return Site(project, settings, layout, notices, (path, fault) if fault else None, probes)
+        return Site(
+            project, settings, layout, notices, (path, fault) if fault else None, path_cache
+        )
 
     def workspace(self, site: Site, author: Author, client: object = None) -> Workspace:
         """The memory at `site` right now. Cheap enough to ask for with every request."""
@@ -79,6 +83,7 @@ class Engine:
             settings=site.settings,
             layout=site.layout,
             state=self.state,
+            background=self.background,
             clock=self._clock,
             now=self._clock(),
             open_store=self._mount,
@@ -110,6 +115,7 @@ class Engine:
             self._save_usage(opened.store)
 
     def close(self) -> None:
+        self.background.close()
         self.save_usage()
         closing = [threading.Thread(target=o.store.close) for o in list(self._open.values())]
         for step in (threading.Thread.start, threading.Thread.join):
@@ -144,9 +150,9 @@ class Engine:
 
         return _Open(Store(place, self.state, changed), indexer)
 
-    def _read_config(self, path: str, probes: Probes) -> tuple[Config, str | None]:
+    def _read_config(self, path: str, path_cache: PathCache) -> tuple[Config, str | None]:
         try:
-            text = probes.text(path)
+            text = path_cache.text(path)
             if text != self._config[0]:
                 self._config = text, parse_config(text)
         except (files.Unreadable, ValueError, RecursionError) as error:

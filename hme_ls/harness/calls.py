@@ -6,14 +6,9 @@ from hme_ls.api import Client
 from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.errors import InvalidParams, Refusal
-from hme_ls.harness import (  # noqa: F401 (the tool modules fill the table)
-    contract,
-    fact_tools,
-    repeats,
-    replies,
-    upkeep_tools,
-)
-from hme_ls.harness.toolbox import ACTIVATE, TOOLS, Call, LogRequest, NeedsLog
+from hme_ls.harness import contract, replies
+from hme_ls.harness.tools import repeats
+from hme_ls.harness.tools.toolbox import ACTIVATE, TOOLS, Call, LogRequest, NeedsLog
 
 
 class Skill(Shape, kw_only=True):

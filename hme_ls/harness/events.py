@@ -8,12 +8,12 @@ from typing import Annotated
 from hme_ls.api import Client, candidates, reading, upkeep
 from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
-from hme_ls.dialects import credentials
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
-from hme_ls.harness import native, replies
-from hme_ls.harness.toolbox import derive
+from hme_ls.harness import file_edits, replies
+from hme_ls.harness.tools.toolbox import derive
 from hme_ls.storage import files
+from hme_ls.text import credentials
 
 _SHELLS = ("bash", "pwsh")
 _EDITING = ("write", "edit")
@@ -82,9 +82,9 @@ def observe(client: Client, params: ObserveParams) -> Text:
     )
     candidates.observe(client, call)
     if params.path and params.tool == "read":
-        native.opened(client.workspace(params), params.path)
+        file_edits.opened(client.workspace(params), params.path)
     elif params.path and params.tool in _EDITING:
-        text = native.edited(client.workspace(params), params.path, params.before)
+        text = file_edits.edited(client.workspace(params), params.path, params.before)
         return Text(text=replies.for_model(text))
     return Text(text="")
 

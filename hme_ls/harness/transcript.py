@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from hme_ls.dialects import credentials
-from hme_ls.dialects.text import shorten
 from hme_ls.harness import replies
+from hme_ls.text import credentials
+from hme_ls.text.lines import shorten
 
 _LONGEST = 2000
 _SHORTEST = 200

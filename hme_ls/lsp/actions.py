@@ -7,8 +7,9 @@ from typing import Any, get_args
 import msgspec
 from lsprotocol import types
 
-from hme_ls.engine import checks, links
-from hme_ls.engine.spans import Span
+from hme_ls.engine import checks
+from hme_ls.engine.entries import links
+from hme_ls.engine.entries.spans import Span
 from hme_ls.lsp.commands import COMMANDS, Arguments
 from hme_ls.lsp.diagnostics import diagnostic
 from hme_ls.lsp.server import Page, Server, feature

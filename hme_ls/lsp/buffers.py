@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pygls.uris import to_fs_path
 
-from hme_ls.dialects.document import BOM, Document
-from hme_ls.dialects.text import with_line_feeds
+from hme_ls.text.document import BOM, Document
+from hme_ls.text.lines import with_line_feeds
 
 
 class Buffer(NamedTuple):

@@ -11,9 +11,12 @@ import msgspec
 from lsprotocol import types
 
 from hme_ls.api import shapes
-from hme_ls.engine import duplicates, links, lookup, move, rollback
-from hme_ls.engine.lookup import Target
-from hme_ls.engine.transaction import Transaction, transact
+from hme_ls.engine.changes import move
+from hme_ls.engine.changes.transaction import Transaction, transact
+from hme_ls.engine.entries import links, lookup
+from hme_ls.engine.entries.lookup import Target
+from hme_ls.engine.history import rollback
+from hme_ls.engine.upkeep import duplicates
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.lsp.buffers import path_of
 from hme_ls.lsp.server import Server, feature

@@ -8,15 +8,15 @@ from typing import NamedTuple, get_args
 from lsprotocol import types
 from rapidfuzz.distance import LCSseq
 
-from hme_ls.dialects import frontmatter
 from hme_ls.dialects.contents import stem
-from hme_ls.dialects.text import fold_name
-from hme_ls.engine import links, lookup, spans
 from hme_ls.engine.checks import File
-from hme_ls.engine.spans import Span
+from hme_ls.engine.entries import links, lookup, spans
+from hme_ls.engine.entries.spans import Span
 from hme_ls.lsp.markup import brief
 from hme_ls.lsp.server import Server, feature
 from hme_ls.model import Category, EntryType
+from hme_ls.text import frontmatter
+from hme_ls.text.names import fold_name
 
 _MOST_ITEMS = 200
 _LOOK_BACK = 500

@@ -6,7 +6,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from hme_ls.engine.checks import Problem
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.lsp.mapper import Mapper
 from hme_ls.lsp.server import Server
 

@@ -6,8 +6,9 @@ from pathlib import PurePath
 
 from lsprotocol import types
 
-from hme_ls.engine import links, snapshot
-from hme_ls.engine.heat import Heat
+from hme_ls.engine.entries import links
+from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.retrieval import snapshot
 from hme_ls.lsp.markup import brief, escaped
 from hme_ls.lsp.server import Page, Server, feature
 from hme_ls.model import DAY, Entry

@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from hme_ls.engine.checks import size
-from hme_ls.engine.spans import Span
+from hme_ls.engine.entries.spans import Span
 from hme_ls.lsp.server import Server, feature
 
 

@@ -8,10 +8,10 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 from rapidfuzz.distance import Postfix, Prefix
 
-from hme_ls.dialects.document import BOM, Document
-from hme_ls.dialects.text import changed_span, split_lines
-from hme_ls.engine.spans import Span
+from hme_ls.engine.entries.spans import Span
 from hme_ls.lsp.buffers import Buffer
+from hme_ls.text.document import BOM, Document
+from hme_ls.text.lines import changed_span, split_lines
 
 
 class Mapper:

@@ -2,8 +2,9 @@
 
 import re
 
-from hme_ls.dialects import credentials
-from hme_ls.dialects.text import fold_spacing, shorten
+from hme_ls.text import credentials
+from hme_ls.text.lines import shorten
+from hme_ls.text.names import fold_spacing
 
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
 # Only what could open something is escaped, because some editors show the source.

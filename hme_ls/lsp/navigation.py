@@ -2,8 +2,8 @@
 
 from lsprotocol import types
 
-from hme_ls.engine import links, spans
-from hme_ls.engine.spans import Span
+from hme_ls.engine.entries import links, spans
+from hme_ls.engine.entries.spans import Span
 from hme_ls.lsp.server import Server, feature
 
 

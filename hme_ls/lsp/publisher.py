@@ -14,9 +14,9 @@ from typing import get_args
 
 from lsprotocol import types
 
-from hme_ls.engine import snapshot
 from hme_ls.engine.checks import Level, Problem, check_setup
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.retrieval import snapshot
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.lsp.buffers import Buffers
 from hme_ls.lsp.diagnostics import diagnostic
 from hme_ls.lsp.server import Server

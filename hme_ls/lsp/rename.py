@@ -2,8 +2,9 @@
 
 from lsprotocol import types
 
-from hme_ls.engine import links, rename
-from hme_ls.engine.spans import Span
+from hme_ls.engine.changes import rename
+from hme_ls.engine.entries import links
+from hme_ls.engine.entries.spans import Span
 from hme_ls.errors import Refusal
 from hme_ls.lsp.server import Page, Server, feature
 from hme_ls.model import Entry

@@ -10,14 +10,14 @@ from pygls.protocol import default_converter
 
 from hme_ls import __version__
 from hme_ls.api import Client
-from hme_ls.dialects.document import Document
-from hme_ls.engine import spans
 from hme_ls.engine.checks import File, file_at
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.entries import spans
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.lsp.buffers import Buffers, path_of
 from hme_ls.lsp.mapper import Mapper
 from hme_ls.lsp.views import View, Views
 from hme_ls.model import Entry
+from hme_ls.text.document import Document
 
 Handler = TypeVar("Handler", bound=Callable[..., object])
 

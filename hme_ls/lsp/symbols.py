@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from hme_ls.dialects.text import fold_name
-from hme_ls.engine import links, spans
 from hme_ls.engine.checks import File
-from hme_ls.engine.spans import Span
+from hme_ls.engine.entries import links, spans
+from hme_ls.engine.entries.spans import Span
 from hme_ls.lsp.markup import brief
 from hme_ls.lsp.server import Server, feature
 from hme_ls.model import Entry
+from hme_ls.text.names import fold_name
 
 _NAME_LENGTH = 100
 _MOST_FOUND = 200

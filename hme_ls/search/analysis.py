@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hme_ls.search import sieve
-from hme_ls.search.codes import LOW, code
+from hme_ls.search import substring_filter
 from hme_ls.search.postings import Integers, make_segment, slots_of, unpack_all
 from hme_ls.search.similarity import FEWEST_WORDS, word_codes, wording
+from hme_ls.search.term_hashes import LOW, code
 from hme_ls.search.text import fold, passages, squeeze, utf8
 from hme_ls.search.tokens import STEM, pair, term_codes
 
@@ -81,7 +81,7 @@ class Batch:
             self.folded += whole, *blanks
         self.terms, self.lengths = _term_postings(terms)
         self.words, self.word_counts = _word_postings(words, texts)
-        self.filters = sieve.sign(self.folded)
+        self.filters = substring_filter.sign(self.folded)
 
 
 def _term_postings(passages: list[bytes]) -> tuple[Integers, Integers]:

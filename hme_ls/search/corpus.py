@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rank_bm25 import BM25Plus
 
-from hme_ls.search import sieve
+from hme_ls.search import substring_filter
 from hme_ls.search.index import Occurrences, SearchIndex
 from hme_ls.search.postings import MOST_COUNT, Floats, Integers
 from hme_ls.search.query import Terms
@@ -49,7 +49,7 @@ class Corpus:
 
     def may_contain(self, phrase: bytes) -> Integers:
         """The first places of the entries that may contain `phrase`."""
-        rows = sieve.rows_of(phrase)
+        rows = substring_filter.rows_of(phrase)
         parts = zip(self._indexes, self._starts, strict=True)
         return np.concatenate([index.may_contain(rows) + start for index, start in parts])
 

@@ -11,9 +11,9 @@ from itertools import islice
 from string import ascii_lowercase
 
 from hme_ls.search import tokens
-from hme_ls.search.codes import code
 from hme_ls.search.glossary import RELATED
 from hme_ls.search.lexicon import BASE_FORMS
+from hme_ls.search.term_hashes import code
 from hme_ls.search.text import BREAKS, fold, pieces, squeeze
 
 _ELLIPSIS = "…"

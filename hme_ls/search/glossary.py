@@ -6,7 +6,7 @@ People ask in one language about what an agent wrote down in the other, or in an
 from itertools import permutations
 
 from hme_ls.search import tokens
-from hme_ls.search.codes import code
+from hme_ls.search.term_hashes import code
 
 # Commas part the meanings. The list is model-written.
 _MEANINGS = """

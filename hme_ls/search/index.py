@@ -22,8 +22,8 @@ from hme_ls.search.postings import (
     slots_of,
     unpack,
 )
-from hme_ls.search.sieve import Rows, Sieve
 from hme_ls.search.similarity import FEWEST_WORDS, MOST_PARTNERS, word_codes
+from hme_ls.search.substring_filter import Rows, Sieve
 
 __all__ = ["SearchIndex", "Searchable"]
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hme_ls.search.codes import LOW
+from hme_ls.search.term_hashes import LOW
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hme_ls.search import tokens
-from hme_ls.search.codes import LOW, code, code_of_hash
 from hme_ls.search.glossary import RELATED
 from hme_ls.search.lexicon import STOP_WORDS
 from hme_ls.search.postings import Floats, Integers
+from hme_ls.search.term_hashes import LOW, code, code_of_hash
 
 _WEIGHT_OF_KIND = {
     tokens.STEM: 1.0,

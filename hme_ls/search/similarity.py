@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping
 
-from hme_ls.search.codes import Coder, code
+from hme_ls.search.term_hashes import Coder, code
 from hme_ls.search.text import RUN_OR_WORD, grams, pieces, squeeze
 
 # In a text with fewer distinct words, one changed word is a different fact.

@@ -5,8 +5,8 @@ import unicodedata
 
 import Stemmer
 
-from hme_ls.search.codes import LOW, Code, Coder, code
 from hme_ls.search.lexicon import BASE_FORMS, STOP_WORDS, UNSPACED_STOP_WORDS
+from hme_ls.search.term_hashes import LOW, Code, Coder, code
 from hme_ls.search.text import HAN, RUN_OR_WORD, THAI_LIKE, fold, grams
 
 Term = tuple[str, int]

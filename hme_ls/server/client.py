@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from hme_ls.server import wire
 from hme_ls.server.dial import Dialer
-from hme_ls.server.ledger import MAYBE_DONE, is_repeatable
+from hme_ls.server.replay import MAYBE_DONE, is_repeatable
 
 _ATTEMPTS = 3
 

@@ -18,9 +18,9 @@ from hme_ls.api import METHODS, Client, Service
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.server import log, wire
 from hme_ls.server.hello import Initialize
-from hme_ls.server.ledger import REPLAY_ID
 from hme_ls.server.messages import Message, decode, encode
 from hme_ls.server.outbox import Outbox
+from hme_ls.server.replay import REPLAY_ID
 
 if TYPE_CHECKING:
     from hme_ls.lsp.editor import Editor

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from hme_ls.server import endpoint, wire
 from hme_ls.server.endpoint import Endpoint
-from hme_ls.server.host import Host, on_termination
+from hme_ls.server.process import Process, on_termination
 
 IDLE_SECONDS = 60.0
 
@@ -25,7 +25,7 @@ class Daemon:
         Endpoint.withdraw()
         self._farewells: SimpleQueue[bytes] = SimpleQueue()
         on_termination(lambda: self._farewells.put(wire.REPLACED))
-        self._host = Host()
+        self._process = Process()
         self._listener = socket.create_server((endpoint.LOOPBACK, 0))
         self._endpoint = Endpoint.describe(self._listener.getsockname()[1])
         self._leaving = False
@@ -36,10 +36,10 @@ class Daemon:
         _report_ready()
         farewell = self._wait(idle_seconds)
         self._leaving = True
-        self._host.exit(0, farewell)
+        self._process.exit(0, farewell)
 
     def _wait(self, idle_seconds: float) -> bytes:
-        while (remaining := idle_seconds - self._host.idle_for()) > 0:
+        while (remaining := idle_seconds - self._process.idle_for()) > 0:
             with contextlib.suppress(Empty):
                 return self._farewells.get(timeout=remaining)
         return wire.REPLACED  # For a client that slips in at this very moment.
@@ -67,7 +67,7 @@ class Daemon:
                 return
             if verb == endpoint.SERVE:
                 environment = dict(os.fsdecode(variable).split("=", 1) for variable in variables)
-                self._host.serve_socket(peer, environment)
+                self._process.serve_socket(peer, environment)
             elif verb in _FAREWELLS:
                 self._farewells.put(_FAREWELLS[verb])
 

@@ -12,7 +12,7 @@ from hme_ls.server.stdio import client_environment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hme_ls.server.host import Host
+    from hme_ls.server.process import Process
 
 _PATIENCE = 20.0  # Seconds for a daemon to start or to end on a busy machine.
 
@@ -22,7 +22,7 @@ class Dialer:
 
     def __init__(self, *, daemon: bool = True) -> None:
         self._use_daemon = daemon
-        self._host: Host | None = None
+        self._process: Process | None = None
         self._oldest_accepted = _release(__version__)
 
     def dial(self) -> _socket.socket:
@@ -32,15 +32,15 @@ class Dialer:
             except OSError as error:
                 self._use_daemon = False
                 print(f"hme-ls: serving without the daemon: {error}", file=sys.stderr)
-        if self._host is None:
-            from hme_ls.server.host import Host
+        if self._process is None:
+            from hme_ls.server.process import Process
 
-            self._host = Host()
-        return self._host.attach()
+            self._process = Process()
+        return self._process.attach()
 
     def close(self) -> None:
-        if self._host is not None:
-            self._host.close()
+        if self._process is not None:
+            self._process.close()
 
     def _dial_daemon(self) -> _socket.socket:
         endpoint.prepare_folders()

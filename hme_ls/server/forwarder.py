@@ -13,7 +13,7 @@ import time
 
 from hme_ls.server import wire
 from hme_ls.server.dial import Dialer
-from hme_ls.server.ledger import MAYBE_DONE, REPLAY_REPLY, Ledger
+from hme_ls.server.replay import MAYBE_DONE, REPLAY_REPLY, Ledger
 from hme_ls.server.stdio import Stdio
 
 TYPE_CHECKING = False

@@ -8,11 +8,11 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from hme_ls.dialects.contents import Edit, unreadable
-from hme_ls.dialects.document import saved_text
 from hme_ls.errors import Refusal
 from hme_ls.model import MAX_FILE_BYTES
 from hme_ls.storage import files
 from hme_ls.storage.journal import Journal, Step
+from hme_ls.text.document import saved_text
 
 
 class Conflict(Exception):

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from itertools import starmap
 
 from hme_ls.dialects.contents import TOO_LARGE
-from hme_ls.dialects.document import Document
 from hme_ls.model import MAX_FILE_BYTES
+from hme_ls.text.document import Document
 
 OWN_PREFIX = ".hme-ls"
 """Starts the name of every file of ours that sits beside memory."""

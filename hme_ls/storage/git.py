@@ -5,7 +5,7 @@ import os
 from typing import NamedTuple
 
 from hme_ls.storage import files
-from hme_ls.storage.probes import Probes
+from hme_ls.storage.path_cache import PathCache
 
 _EXCLUDED = (f"{files.OWN_PREFIX}*", "archive.meta.json")
 
@@ -22,19 +22,19 @@ class Checkout(NamedTuple):
         folder, name = os.path.split(self.common_folder)
         return folder if self.common_folder != self.git_folder and name == ".git" else self.root
 
-    def branch(self, probes: Probes) -> str:
-        head = _text(probes, self.git_folder, "HEAD")
+    def branch(self, path_cache: PathCache) -> str:
+        head = _text(path_cache, self.git_folder, "HEAD")
         _, found, branch = head.partition("ref: refs/heads/")
         return branch if found else ""
 
 
-def find_checkout(folder: str, home: str, probes: Probes | None = None) -> Checkout | None:
+def find_checkout(folder: str, home: str, path_cache: PathCache | None = None) -> Checkout | None:
     """The checkout that holds `folder`. The home folder never counts as one."""
-    probes = probes or Probes()
+    path_cache = path_cache or PathCache()
     while folder != home:
         marker = os.path.join(folder, ".git")
-        if probes.exists(marker):
-            return _checkout(folder, marker, probes)
+        if path_cache.exists(marker):
+            return _checkout(folder, marker, path_cache)
         folder, name = os.path.split(folder)
         if not name:
             break
@@ -56,12 +56,12 @@ def exclude_own_files(folder: str, home: str) -> None:
                 file.write("\n".join(["", "# hme-ls", *missing, ""]))
 
 
-def _checkout(root: str, marker: str, probes: Probes) -> Checkout:
+def _checkout(root: str, marker: str, path_cache: PathCache) -> Checkout:
     if os.path.isfile(marker):
-        git_folder = _path(root, _text(probes, marker).removeprefix("gitdir:").strip())
+        git_folder = _path(root, _text(path_cache, marker).removeprefix("gitdir:").strip())
         # A `.git` file can name any folder. Believe it only if a repository lists this worktree.
         common, listing = os.path.split(os.path.dirname(git_folder))
-        backlink = _path(git_folder, _text(probes, git_folder, "gitdir"))
+        backlink = _path(git_folder, _text(path_cache, git_folder, "gitdir"))
         if listing == "worktrees" and backlink == os.path.join(os.path.realpath(root), ".git"):
             return Checkout(root, git_folder, common)
         if _is_submodule(os.path.realpath(root), git_folder):
@@ -78,7 +78,7 @@ def _path(base: str, path: str) -> str:
     return os.path.realpath(os.path.join(base, path))
 
 
-def _text(probes: Probes, *parts: str) -> str:
+def _text(path_cache: PathCache, *parts: str) -> str:
     with contextlib.suppress(files.Unreadable):
-        return probes.text(os.path.join(*parts)).strip()
+        return path_cache.text(os.path.join(*parts)).strip()
     return ""

@@ -13,11 +13,11 @@ from contextlib import contextmanager, suppress
 import msgspec
 
 from hme_ls.dialects.contents import Edit
-from hme_ls.dialects.document import saved_text
-from hme_ls.dialects.text import changed_span
 from hme_ls.errors import Refusal
 from hme_ls.storage import files
 from hme_ls.storage.locks import PATIENCE, locked
+from hme_ls.text.document import saved_text
+from hme_ls.text.lines import changed_span
 
 
 class Step(msgspec.Struct):

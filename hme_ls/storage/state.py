@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from hme_ls.dialects.contents import Edit, unreadable
-from hme_ls.dialects.document import Document
 from hme_ls.model import Place
 from hme_ls.storage import files, git
 from hme_ls.storage.commit import Conflict, commit
 from hme_ls.storage.journal import Journal
 from hme_ls.storage.locks import refusing_failures
+from hme_ls.text.document import Document
 
 
 class State:

@@ -10,17 +10,17 @@ from itertools import chain
 
 from hme_ls.dialects.contents import TAG_LENGTH, Contents, Folder
 from hme_ls.dialects.hme import Hme
-from hme_ls.dialects.layered import Layered
-from hme_ls.dialects.notes import Notes
-from hme_ls.dialects.text import digest
+from hme_ls.dialects.layered.contents import Layered
+from hme_ls.dialects.notes.contents import Notes
 from hme_ls.model import Dialect, Place
 from hme_ls.storage import files
+from hme_ls.storage.external_edits import ExternalEdits
 from hme_ls.storage.history import History
 from hme_ls.storage.listing import Listing, list_folders
-from hme_ls.storage.outside import OutsideChanges
 from hme_ls.storage.state import State
 from hme_ls.storage.usage import Usage
 from hme_ls.storage.watch import Watch
+from hme_ls.text.names import digest
 
 DIALECTS: dict[Dialect, Callable[[Place, str], Contents]] = {
     "hme": Hme,
@@ -45,7 +45,7 @@ def store_key(place: Place) -> str:
 
 class Store:
     def __init__(self, place: Place, state: State, listener: Listener) -> None:
-        key = store_key(place)
+        key = place.key or store_key(place)
         self.place = place
         self.state_folder = state.path("stores", key)
         self.contents = DIALECTS[place.dialect](place, key[:TAG_LENGTH])
@@ -55,7 +55,7 @@ class Store:
         """Held while the contents are brought in step with the files. Readers need no lock."""
         self._state = state
         self._listener = listener
-        self.outside = OutsideChanges(self.history)
+        self.external_edits = ExternalEdits(self.history)
         self._stamps: dict[str, files.Stamp] = {}
         self._listing = Listing([], {}, {})
         self._is_listing_settled = False
@@ -93,7 +93,7 @@ class Store:
         for folder, stamp in self._listing.folders.items():
             self._listing.folders[folder] = stamp and files.stamp(folder)
         self._is_listing_settled = False
-        self.outside.reset()
+        self.external_edits.reset()
         self.contents = draft
         self.announce(paths, client)
 
@@ -175,7 +175,7 @@ class Store:
             try:
                 with suppress(OSError):
                     self._state.prepare()
-                    self.outside.record(before, draft)
+                    self.external_edits.record(before, draft)
             finally:
                 self.contents = draft
                 self.announce(list(dict.fromkeys(changed)))

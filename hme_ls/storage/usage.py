@@ -5,18 +5,19 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
-from hme_ls.dialects import sidecars
+from hme_ls.dialects import usage_formats
 from hme_ls.dialects.contents import Contents
-from hme_ls.dialects.document import Document
 from hme_ls.model import Entry, Place, Use
 from hme_ls.storage import files
 from hme_ls.storage.state import State
+from hme_ls.text import json_files
+from hme_ls.text.document import Document
 
 _UNUSED = Use()
 
 
 class _UsageFile:
-    def __init__(self, path: str, format: sidecars.UsageFormat, place: Place | None) -> None:
+    def __init__(self, path: str, format: usage_formats.UsageFormat, place: Place | None) -> None:
         self.path, self.format, self.place = path, format, place
         self.saved: dict[str, Any] = {}
         self.unsaved: dict[str, Use] = {}
@@ -29,7 +30,7 @@ class _UsageFile:
         stamp = files.stamp(self.path)
         try:
             document = files.read(self.path, self.place.fence if self.place else None)
-            self.saved, self.fault = sidecars.decode(document), None
+            self.saved, self.fault = json_files.decode(document), None
         except (files.Unreadable, ValueError) as error:
             self.saved, self.fault = {}, str(error)
         self._stamp = stamp
@@ -47,7 +48,7 @@ class Usage:
     def __init__(self, state: State, folder: str, contents: Contents) -> None:
         self._state = state
         self._key = contents.usage_key
-        self._own = _UsageFile(os.path.join(folder, "usage.json"), sidecars.HME_USAGE, None)
+        self._own = _UsageFile(os.path.join(folder, "usage.json"), usage_formats.HME_USAGE, None)
         self._files = [self._own]
         if contents.usage_file:
             self._files.append(_UsageFile(*contents.usage_file, contents.place))
@@ -95,17 +96,17 @@ class Usage:
         unsaved = dict(file.unsaved)
 
         def updated(document: Document | None) -> str:
-            table = sidecars.decode(document)
+            table = json_files.decode(document)
             for key, use in unsaved.items():
                 total = Use(file.format.decode(table.get(key)).count + use.count, use.last)
                 table[key] = file.format.encode(total, table.get(key))
             for key in dropped:
                 table.pop(key, None)
-            if file.place and file.format is sidecars.HME_USAGE and not contents.faults:
+            if file.place and file.format is usage_formats.HME_USAGE and not contents.faults:
                 alive = {self._key(entry) for entry in contents.entries.values()}
                 table = {key: value for key, value in table.items() if key in alive}
-            final_newline = file.format is sidecars.HME_USAGE
-            return sidecars.encode(table, document, final_newline=final_newline)
+            final_newline = file.format is usage_formats.HME_USAGE
+            return json_files.encode(table, document, final_newline=final_newline)
 
         try:
             # A store that was deleted stays deleted: only a write creates one.

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from hme_ls.engine.discovery import zcode_bucket
+from hme_ls.engine.stores.discovery import zcode_bucket
 from tests.support import samples
 from tests.support.memory import put, refused, tree
 

@@ -7,13 +7,15 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hme_ls.dialects import credentials, frontmatter, pending
-from hme_ls.dialects.document import Document
-from hme_ls.dialects.text import changed_span, composed, one_line, paragraphs, split_lines
+from hme_ls.dialects import candidate_file
 from hme_ls.errors import Refusal
 from hme_ls.model import Place
 from hme_ls.settings import Settings
 from hme_ls.storage.store import DIALECTS
+from hme_ls.text import credentials, frontmatter
+from hme_ls.text.document import Document
+from hme_ls.text.lines import changed_span, one_line, paragraphs, split_lines
+from hme_ls.text.names import composed
 from tests.dialects.strategies import anything, content, seeded, structure
 from tests.support.embedded import scratch
 from tests.support.memory import put, tree
@@ -170,7 +172,7 @@ def test_scanners_take_any_text(text):
     for link in document.wiki_links + document.file_links:
         assert text[link.span[0]] == "["
         assert document.position(link.span[1]) <= document.position(len(text))
-    assert pending.parse(document).text in paragraphs(text)
+    assert candidate_file.parse(document).text in paragraphs(text)
     assert credentials.mask(text) == text
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from hme_ls.dialects import credentials, frontmatter
-from hme_ls.dialects.markdown import file_links, wiki_links
+from hme_ls.text import credentials, frontmatter
+from hme_ls.text.markdown import file_links, wiki_links
 
 KEY = "a1B2c3D4" * 5
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from hme_ls.cli.dsh import executable
+from hme_ls.hosts.dsh.installer import executable
 from tests.dsh.model import bash, call, say, wait_for
 from tests.support.memory import put
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from hme_ls.cli.dsh import executable, plugin_file
+from hme_ls.hosts.dsh.installer import executable, plugin_file
 from tests.dsh.model import call
 from tests.support.memory import put
 

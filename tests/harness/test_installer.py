@@ -7,8 +7,8 @@ import tomllib
 import pytest
 import yaml
 
-from hme_ls.cli import dsh
 from hme_ls.errors import Refusal
+from hme_ls.hosts.dsh import installer
 from tests.support import hme_ls
 from tests.support.memory import put, read
 
@@ -46,8 +46,8 @@ def rows(patch):
 
 
 def our_row():
-    config = {"command": str(dsh.executable())}
-    return {"insert": [{"id": "hme-ls", "name": str(dsh.plugin_file()), "config": config}]}
+    config = {"command": str(installer.executable())}
+    return {"insert": [{"id": "hme-ls", "name": str(installer.plugin_file()), "config": config}]}
 
 
 def test_the_commands_in_a_new_dsh_home(home, tmp_path):
@@ -56,7 +56,7 @@ def test_the_commands_in_a_new_dsh_home(home, tmp_path):
 
     assert "Installed in" in hme_ls("install", "dsh", env=env).stdout
     assert rows(folder / PATCH) == [our_row()]
-    assert dsh.executable().is_absolute()
+    assert installer.executable().is_absolute()
     assert "Removed from" in hme_ls("uninstall", "dsh", env=env).stdout
     assert list(folder.iterdir()) == []
 
@@ -66,23 +66,23 @@ def test_the_rest_of_the_file_is_untouched_and_repeats_change_nothing(patch, tex
     put(patch.parent, {PATCH: text})
     theirs = rows(patch)
 
-    dsh.install()
+    installer.install()
     installed = read(patch)
     assert rows(patch) == [*theirs, our_row()]
     assert "\r" not in text or "\n" not in installed.replace("\r\n", "")
-    assert dsh.install() == [f"Already installed in {patch}."]
+    assert installer.install() == [f"Already installed in {patch}."]
     assert read(patch) == installed
 
-    dsh.uninstall()
-    assert dsh.uninstall() == [f"Not installed in {patch}."]
+    installer.uninstall()
+    assert installer.uninstall() == [f"Not installed in {patch}."]
     assert read(patch) == text
 
 
 def test_a_file_of_comments_is_left_with_a_list(patch):
-    dsh.install()
+    installer.install()
     put(patch.parent, {PATCH: f"# Above\n{read(patch)}# Below\n"})
 
-    dsh.uninstall()
+    installer.uninstall()
 
     assert read(patch) == "# Above\n[]\n# Below\n"
 
@@ -92,13 +92,13 @@ def test_a_moved_installation_is_noticed_and_mended_in_place(patch):
     ours += "      config: {command: /gone/hme-ls, readOnly: true}  # Mine\n"
     rest = "    - {id: other, name: other}\n- id: a\n  disabled: !!js process.env.CI\n"
     put(patch.parent, {PATCH: f"- insert:\n{ours}{rest}"})
-    assert len(dsh.inspect().problems) == 2
+    assert len(installer.inspect().problems) == 2
 
-    dsh.install()
+    installer.install()
 
-    assert dsh.inspect().problems == []
+    assert installer.inspect().problems == []
     assert read(patch).endswith(f", readOnly: true}}  # Mine\n{rest}")
-    dsh.uninstall()
+    installer.uninstall()
     assert read(patch) == f"- insert:\n{rest}"
 
 
@@ -108,7 +108,7 @@ def test_a_linked_file_stays_a_link_with_its_mode(patch, home):
     (home / "dotfiles" / "patch.yml").chmod(0o640)
     patch.symlink_to(home / "dotfiles" / "patch.yml")
 
-    dsh.install()
+    installer.install()
 
     assert (patch.is_symlink(), patch.stat().st_mode & 0o777) == (True, 0o640)
     assert rows(patch)[-1] == our_row()
@@ -126,7 +126,7 @@ def test_a_file_that_cannot_be_read_is_named_and_left(patch, content, cause):
     put(patch.parent, {PATCH: content})
     before = patch.read_bytes()
 
-    for command in (dsh.install, dsh.uninstall):
+    for command in (installer.install, installer.uninstall):
         with pytest.raises(Refusal, match=cause) as refusal:
             command()
         assert str(patch) in str(refusal.value)
@@ -148,7 +148,7 @@ async def test_settings_of_replaced_plugins_show_the_same_memory_to_an_editor(
     put(home / "brain" / "team", {"facts.md": "# [Facts - L2]\n\n## ports\nIt is 8080\n"})
     put(config.parent, {config.name: "# Mine\n[projects.'/srv/app']\nreadOnly = true\n"})
 
-    said = "\n".join(dsh.install())
+    said = "\n".join(installer.install())
 
     assert tomllib.loads(read(config)) == {
         "memoryCharLimit": 4000,
@@ -162,7 +162,7 @@ async def test_settings_of_replaced_plugins_show_the_same_memory_to_an_editor(
     entries = (await (await connect()).request("memory/list"))["entries"]
     assert [entry["text"] for entry in entries] == ["It is 8080"]
     carried = read(config)
-    assert "Carried" not in "\n".join(dsh.install())
+    assert "Carried" not in "\n".join(installer.install())
     assert read(config) == carried
 
 
@@ -171,7 +171,7 @@ def test_what_cannot_be_carried_is_named(patch, config):
     put(patch.parent, {PATCH: old + "  disabled: true\n"})
     put(config.parent, {config.name: "maxIndexLines = 40\n"})
 
-    _, *warnings = dsh.install()
+    _, *warnings = installer.install()
 
     assert [warning.split("`")[1] for warning in warnings] == [
         "maxIndexLines",
@@ -186,12 +186,12 @@ def test_nothing_is_installed_while_the_settings_cannot_be_carried(patch, config
     put(config.parent, {config.name: "tools = \n"})
 
     with pytest.raises(Refusal, match=r"config\.toml"):
-        dsh.install()
+        installer.install()
 
-    assert not dsh.inspect().is_installed
+    assert not installer.inspect().is_installed
 
 
 def test_a_profile_that_cannot_be_read_is_named(patch):
     put(patch.parent, {f"profiles/web/{PATCH}": LAYERED.encode("utf-16")})
 
-    assert any("web" in line and "UTF-" in line for line in dsh.install())
+    assert any("web" in line and "UTF-" in line for line in installer.install())

@@ -13,7 +13,7 @@ import msgspec
 
 from hme_ls.__main__ import main
 from hme_ls.errors import Refusal
-from hme_ls.server import host
+from hme_ls.server import process
 from hme_ls.server.daemon import Daemon
 
 hellos = {}
@@ -55,14 +55,14 @@ def answer(self, params):
     return params
 
 
-class Connection(host.Connection):
+class Connection(process.Connection):
     def _route(self, message):
         if self._client and message.method in ("probe", "memory/write", "harness/probe"):
             return {"result": answer(self, msgspec.json.decode(message.params))}
         return super()._route(message)
 
 
-class Service(host.Service):
+class Service(process.Service):
     def connect(self, hello, notify):
         if (Path.home() / "broken").exists():
             raise Refusal("unreadable", "The settings are broken.")
@@ -77,7 +77,7 @@ class Service(host.Service):
 
 
 if __name__ == "__main__":
-    host.Connection, host.Service = Connection, Service
+    process.Connection, process.Service = Connection, Service
     if sys.argv[1] == "daemon":
         Daemon().run(float(sys.argv[2]))
     sys.exit(main())

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import pytest
 
-from hme_ls.dialects.text import split_lines
 from hme_ls.errors import InvalidParams, Refusal
-from hme_ls.storage import outside
+from hme_ls.storage import external_edits
+from hme_ls.text.lines import split_lines
 from tests.support.embedded import scratch
 from tests.support.memory import DIALECTS, put, tree
 from tests.support.samples import SAMPLES
@@ -63,7 +63,7 @@ def random_request(chance, memory):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_text_stays_in_memory_or_in_history(dialect, seed, monkeypatch):
-    monkeypatch.setattr(outside, "BURST_SECONDS", 0)
+    monkeypatch.setattr(external_edits, "BURST_SECONDS", 0)
     chance = random.Random(seed)
     with scratch(dialect) as (root, open_memory):
         put(root, SAMPLES[dialect])

@@ -7,13 +7,13 @@ problem than raise a false alarm, and no message repeats a secret.
 import os
 from collections.abc import Collection, Iterator
 
-from hme_ls.dialects.notes import INDEX_NAME
-from hme_ls.engine import loose
+from hme_ls.dialects.notes.contents import INDEX_NAME
 from hme_ls.engine.checks.checker import Checker, check_setup, file_at, fixes
 from hme_ls.engine.checks.problem import LEVELS, File, Fix, Level, Problem
 from hme_ls.engine.checks.repair import repair
-from hme_ls.engine.discovery import loose_store
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.stores import unmounted
+from hme_ls.engine.stores.discovery import loose_store
+from hme_ls.engine.stores.workspace import Workspace
 
 __all__ = [
     "LEVELS",
@@ -73,13 +73,13 @@ def _views(
     strays = [path for path in sorted(paths or ()) if not workspace.owner(path)]
     places = [loose_store(os.path.dirname(path), home) for path in strays]
     if folder:
-        places += filter(None, loose.stores_under(folder, home))
-        places += [loose_store(folder, home) or loose.indexed_folder(folder)]
+        places += filter(None, unmounted.stores_under(folder, home))
+        places += [loose_store(folder, home) or unmounted.indexed_folder(folder)]
     reported: set[str] = set()
     for place in dict.fromkeys(filter(None, places)) if workspace.settings.enabled else ():
         index = os.path.join(place.root, INDEX_NAME)
         if not workspace.owner(index):
-            view = loose.view_of(workspace, place)
+            view = unmounted.view_of(workspace, place)
             for tag in view.mounts.keys() - workspace.mounts.keys():
                 own = {*view.mounts[tag].contents.documents, *view.mounts[tag].contents.faults}
                 yield view, (own if paths is None else own & paths) - reported

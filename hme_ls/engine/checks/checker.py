@@ -3,28 +3,37 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from weakref import WeakKeyDictionary
 
-from hme_ls.dialects import credentials
 from hme_ls.dialects.contents import stem
-from hme_ls.dialects.document import Document
-from hme_ls.dialects.layered import Layered
-from hme_ls.dialects.text import bare_name
-from hme_ls.engine import links, spans
-from hme_ls.engine.checks import faults, hazards, header, likeness, listing, size, volatile, wiki
+from hme_ls.dialects.layered.contents import Layered
+from hme_ls.engine.checks import (
+    faults,
+    hazards,
+    listing,
+    near_duplicates,
+    note_frontmatter,
+    size,
+    volatile,
+    wiki_links,
+)
 from hme_ls.engine.checks.problem import File, Fix, Problem
-from hme_ls.engine.duplicates import Pair
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.entries import links, spans
+from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.engine.upkeep.duplicates import Pair
+from hme_ls.text import credentials
+from hme_ls.text.document import Document
+from hme_ls.text.names import bare_name
 
 _FIXES: dict[str, Callable[[File, Problem], Iterator[Fix]]] = {
     "index-oversized": size.fixes,
     "core-oversized": size.fixes,
     "archive-oversized": size.fixes,
     "nearly-full": size.fixes,
-    "broken-link": wiki.fixes,
-    "ambiguous-link": wiki.fixes,
+    "broken-link": wiki_links.fixes,
+    "ambiguous-link": wiki_links.fixes,
     "dead-pointer": listing.pointer_fixes,
     "unlisted-note": listing.listing_fixes,
-    "frontmatter": header.fixes,
-    "near-duplicate": likeness.fixes,
+    "frontmatter": note_frontmatter.fixes,
+    "near-duplicate": near_duplicates.fixes,
     "secret": hazards.secret_fixes,
     "merge-conflict": hazards.conflict_fixes,
 }
@@ -52,7 +61,7 @@ class Checker:
 
     def compare(self, workspace: Workspace, paths: Collection[str] | None = None) -> set[str]:
         """Look for near-duplicates anew, and name the files that had or have one."""
-        old, self._pairs = self._pairs, likeness.find_pairs(workspace, paths)
+        old, self._pairs = self._pairs, near_duplicates.find_pairs(workspace, paths)
         return {pair.older.path for pair in (*old.values(), *self._pairs.values())}
 
     def affected(self, before: Workspace | None, after: Workspace) -> set[str]:
@@ -76,7 +85,7 @@ class Checker:
         document, contents = file.document, file.contents
         is_note = file.mount.place.dialect == "notes" and file.path != contents.index
         if (found := _in_text.get(document)) is None:
-            syntax = header.check_syntax(document) if is_note else ()
+            syntax = note_frontmatter.check_syntax(document) if is_note else ()
             is_data = isinstance(contents, Layered) and file.path == contents.meta
             passing = () if is_data else volatile.check(document)
             found = _in_text[document] = (*hazards.check(document), *syntax, *passing)
@@ -85,11 +94,11 @@ class Checker:
             if problem.code != "volatile" or (entry and entry.live):
                 yield problem
         yield from size.check(file)
-        yield from wiki.check(file)
+        yield from wiki_links.check(file)
         yield from listing.check_pointers(file)
         yield from listing.check_listed(file, self.backlinks)
-        yield from header.check_name(file) if is_note else ()
-        yield from likeness.check(file, self._pairs)
+        yield from note_frontmatter.check_name(file) if is_note else ()
+        yield from near_duplicates.check(file, self._pairs)
 
 
 _EMPTY = Document("")

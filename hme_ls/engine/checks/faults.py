@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hme_ls.dialects.document import Document
 from hme_ls.engine.checks.problem import LEVELS, Problem, quoted
-from hme_ls.engine.spans import Span
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.entries.spans import Span
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.storage import files
+from hme_ls.text.document import Document
 
 _LINE = re.compile(r"\bline (\d+)")
 

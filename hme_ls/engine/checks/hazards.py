@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from hme_ls.dialects import credentials
-from hme_ls.dialects.document import Document
-from hme_ls.dialects.markdown import CONFLICT_MARKER
 from hme_ls.engine.checks.problem import File, Fix, Problem
-from hme_ls.engine.passages import by_passage
-from hme_ls.engine.spans import Span
+from hme_ls.engine.entries.passages import by_passage
+from hme_ls.engine.entries.spans import Span
+from hme_ls.text import credentials
+from hme_ls.text.document import Document
+from hme_ls.text.markdown import CONFLICT_MARKER
 
 
 @by_passage

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from hme_ls.dialects import pointers
 from hme_ls.dialects.contents import stem
-from hme_ls.dialects.credentials import mask
-from hme_ls.dialects.markdown import Link
-from hme_ls.dialects.notes import Notes
-from hme_ls.dialects.text import utf16_length
-from hme_ls.engine import links, spans
+from hme_ls.dialects.notes import pointers
+from hme_ls.dialects.notes.contents import Notes
 from hme_ls.engine.checks.problem import File, Fix, Problem, quoted
-from hme_ls.engine.checks.wiki import suggestions
-from hme_ls.engine.heat import Heat
-from hme_ls.engine.spans import Span
+from hme_ls.engine.checks.wiki_links import suggestions
+from hme_ls.engine.entries import links, spans
+from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.entries.spans import Span
+from hme_ls.text.credentials import mask
+from hme_ls.text.lines import utf16_length
+from hme_ls.text.markdown import Link
 
 
 def check_pointers(file: File) -> Iterator[Problem]:

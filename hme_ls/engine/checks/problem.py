@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from hme_ls.dialects import credentials
 from hme_ls.dialects.contents import Contents
-from hme_ls.dialects.document import Document
-from hme_ls.dialects.text import shorten
-from hme_ls.engine.spans import Span
-from hme_ls.engine.workspace import Mount, Workspace
+from hme_ls.engine.entries.spans import Span
+from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry
+from hme_ls.text import credentials
+from hme_ls.text.document import Document
+from hme_ls.text.lines import shorten
 
 Level = Literal["error", "warning", "information"]
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hme_ls.engine.changes.transaction import Transaction, transact
 from hme_ls.engine.checks.checker import Checker, fixes
 from hme_ls.engine.checks.problem import Problem
-from hme_ls.engine.transaction import Transaction, transact
-from hme_ls.engine.workspace import Workspace
+from hme_ls.engine.stores.workspace import Workspace
 
 _REPAIRABLE = ("frontmatter", "dead-pointer", "unlisted-note")
 """In this order, since a new pointer quotes the description, and an old one may only be astray."""

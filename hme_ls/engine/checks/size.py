@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from hme_ls.dialects.text import utf16_length
-from hme_ls.engine import caps, lookup
+from hme_ls.engine.changes import caps
 from hme_ls.engine.checks.problem import File, Fix, Problem, quoted
-from hme_ls.engine.heat import Heat
-from hme_ls.engine.spans import Span
-from hme_ls.engine.workspace import gauges
+from hme_ls.engine.entries import lookup
+from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.entries.spans import Span
+from hme_ls.engine.stores.workspace import gauges
 from hme_ls.model import Entry, Gauge
+from hme_ls.text.lines import utf16_length
 
 NEARLY_FULL = 0.8
 NOUNS = {"core": "core", "archive": "archive", "note": "index"}

@@ -6,11 +6,11 @@ A lesson may talk about all three, so only a plain statement of one counts.
 import re
 from collections.abc import Iterator
 
-from hme_ls.dialects import frontmatter, markdown
-from hme_ls.dialects.document import Document
 from hme_ls.engine.checks.problem import Problem
-from hme_ls.engine.passages import by_passage
-from hme_ls.engine.spans import Span
+from hme_ls.engine.entries.passages import by_passage
+from hme_ls.engine.entries.spans import Span
+from hme_ls.text import frontmatter, markdown
+from hme_ls.text.document import Document
 
 _FLAGS = re.ASCII | re.IGNORECASE
 _PERIOD = r"(?:week|month|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"

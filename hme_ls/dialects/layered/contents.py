@@ -1,0 +1,272 @@
+"""The `layered` dialect: facts as sections of one file, procedures as files, state in JSON."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+
+import msgspec
+from msgspec.structs import replace
+
+from hme_ls.dialects import usage_formats
+from hme_ls.dialects.budget import Line, Rank
+from hme_ls.dialects.contents import Contents, Folder, stem, unreadable
+from hme_ls.dialects.layered import index_file, meta_file, note_text
+from hme_ls.dialects.layered.meta_file import Meta, Record
+from hme_ls.model import Category, Entry, EntryType, Gauge, Place
+from hme_ls.settings import Settings
+from hme_ls.text.document import Document, Splice
+from hme_ls.text.lines import count_lines, split_lines
+from hme_ls.text.markdown import CONFLICT_MARKER
+from hme_ls.text.names import composed, slug
+from hme_ls.text.times import to_iso
+
+FACTS_TITLE = "# [Facts - L2]"
+_BLANK_FACTS = f"{FACTS_TITLE}\nVerified facts, one section each.\n"
+_RULES = """\
+# Rules for this memory
+1. Keep only what was verified, with its evidence.
+2. Destroy nothing: replace or archive, so that the old text stays.
+3. Keep nothing volatile, such as process ids, temporary paths or relative dates.
+4. The index only says what exists. Details belong in facts.md and sops/.
+"""
+_NOT_PROCEDURES = ("readme", "license", "index")
+_HISTORY_NAME = re.compile(r"(fact|sop)-(.+)-(\d{10,16})\.md")
+_FEW = 16
+"""Up to this many notes are quicker to parse one by one than with all the others."""
+
+
+class Layered(Contents):
+    index: str
+    side_folders = (".history", "archive", "pending")
+
+    def __init__(self, place: Place, tag: str) -> None:
+        super().__init__(place, tag)
+        self.index = self.file("index.txt")
+        self.facts = self.file("facts.md")
+        self.meta = self.file("memory-meta.json")
+        self.rules = self.file("memory_management_sop.md")
+        self.usage_file = self.file("file_access_stats.json"), usage_formats.LAYERED_USAGE
+        self._meta: Meta | None = Meta()
+        """None while the file cannot be read."""
+
+    def file(self, *parts: str) -> str:
+        return os.path.join(self.place.root, *parts)
+
+    @property
+    def fixed_files(self) -> tuple[str, ...]:
+        return self.meta, self.index, self.facts, self.rules
+
+    @property
+    def folders(self) -> tuple[Folder, ...]:
+        return (Folder(self.file("sops")),)
+
+    def owns(self, path: str) -> bool:
+        is_procedure = stem(path).lower() not in _NOT_PROCEDURES
+        return path in self.fixed_files or (is_procedure and super().owns(path))
+
+    def usage_key(self, entry: Entry) -> str:
+        return f"{entry.entry_type}:{self.record_key(entry)}"
+
+    def gauges(self, settings: Settings) -> list[Gauge]:
+        used, limit = len(self.document(self.index).lines), settings.max_index_lines
+        return [Gauge("note", self.place.scope, self.index, used, limit, "lines")]
+
+    def first_line_over(self, gauge: Gauge) -> int:
+        return gauge.limit
+
+    def view(self, settings: Settings, rank: Rank) -> list[Line]:
+        index, block, chosen = self._choose(settings, rank)
+        head, tail = index.lines[: block.start - 1], index.lines[block.stop + 1 :]
+        return [*_manual(head), *chosen, *_manual(tail)]
+
+    def reindex(self, settings: Settings, ranking: Callable[[], Rank]) -> None:
+        index, block, chosen = self._choose(settings, ranking())
+        lines = index_file.render(self._live(), chosen)
+        self.put(self.index, index.spliced(block.start, block.stop, lines))
+
+    def _choose(self, settings: Settings, rank: Rank) -> tuple[Document, range, list[Line]]:
+        index, block = index_file.with_block(self.document(self.index))
+        room = settings.max_index_lines - (len(index.lines) - len(block))
+        return index, block, index_file.choose(self._live(), rank, room)
+
+    def _live(self) -> list[Entry]:
+        return [note for path in sorted(self.by_file) for note in self.by_file[path] if note.live]
+
+    def _absorb(self, path: str, old: Document) -> None:
+        if path == self.facts:
+            facts = self.document(path)
+            splice = facts.follow(old)
+            self._derive(path, note_text.whole_sections(facts.lines, splice))
+        elif path == self.meta:
+            self._absorb_meta()
+        elif path == self.index and self._meta is None:
+            self._derive_all()
+        elif path not in self.fixed_files:
+            self._derive(path)
+
+    def _absorb_meta(self) -> None:
+        before, self._meta = self._meta, None
+        try:
+            if self.meta not in self.faults:
+                self._meta = Meta(self.documents.get(self.meta))
+        except ValueError as error:
+            self.faults[self.meta] = str(error)
+        changed = list(self._meta.changed_since(before)) if self._meta and before else None
+        if changed is None or len(changed) > _FEW:
+            self._derive_all()
+            return
+        notes = [self.entries.get(self._id(f"{entry_type}:{key}")) for entry_type, key in changed]
+        for note in filter(None, notes):
+            stop = note.line + count_lines(note.source)
+            self._derive(
+                note.path, Splice(note.line, stop, stop) if note.path == self.facts else None
+            )
+
+    def _derive_all(self) -> None:
+        for path in list(self.by_file):
+            self._derive(path)
+
+    def record_key(self, note: Entry) -> str:
+        return stem(note.path) if note.entry_type == "sop" else note.name or ""
+
+    def _parse(self, document: Document, part: range | None) -> list[Entry]:
+        if document.path != self.facts:
+            notes = [self._note("sop", document.path, 0, document.text)]
+        else:
+            lines, notes = document.lines, []
+            for section in note_text.sections(lines, range(len(lines)) if part is None else part):
+                source = "".join(lines[section.start : section.stop]).rstrip("\r\n")
+                notes.append(self._note("fact", self.facts, section.start, source))
+        if self._meta is None:
+            # Only the meta file says what is archived. Without it, live is what the index lists.
+            listed = index_file.listed(self.document(self.index))
+            notes = [
+                note
+                if index_file.label(note) in listed
+                else replace(note, tier="archive", category="facts")
+                for note in notes
+            ]
+        return notes
+
+    def _note(self, entry_type: EntryType, path: str, line: int, source: str) -> Entry:
+        parts = note_text.parse(source, "# " if entry_type == "sop" else "## ")
+        key = stem(path) if entry_type == "sop" else parts.topic
+        fields = meta_file.entry_fields(self._meta.get(entry_type, key) if self._meta else "")
+        fields["evidence"] = parts.evidence or fields["evidence"]
+        return self._entry(
+            f"{entry_type}:{key}",
+            name=parts.topic or composed(key),
+            text=parts.text,
+            path=path,
+            line=line,
+            entry_type=entry_type,
+            source=source,
+            **fields,
+        )
+
+    def add(self, new: Entry) -> Entry:
+        new = replace(new, entry_type=new.entry_type or "fact", path=self.facts, source="")
+        if new.entry_type == "sop":
+            new = replace(new, path=self.free_path(new.name or ""))
+        if self.facts not in self.documents:
+            self.put(self.facts, _BLANK_FACTS)
+            if self.rules not in self.documents and self.rules not in self.faults:
+                self.put(self.rules, _RULES)
+        self._put_meta(new, self._new_record(new))
+        return self._put_source(new, None, note_text.render(new))
+
+    def replace(self, old: Entry, new: Entry) -> Entry:
+        new = replace(new, entry_type=old.entry_type, path=old.path)
+        self._keep_version(old)
+        self._put_meta(old, meta_file.with_provenance(self._record(old), new))
+        return self._put_source(new, old, note_text.render(new))
+
+    def remove(self, entry: Entry) -> Entry:
+        self._keep_version(entry)
+        self.purge(entry)
+        return entry
+
+    def purge(self, entry: Entry) -> None:
+        if entry.entry_type == "sop":
+            self.put(entry.path, None)
+        else:
+            facts = self.document(self.facts)
+            start, stop = entry.line, entry.line + count_lines(entry.source)
+            has_gap = start > 0 and facts.lines[start - 1].isspace()
+            self.put(self.facts, facts.spliced(start - has_gap, stop))
+        if self._id(self.usage_key(entry)) not in self.entries:
+            self._put_meta(entry, None)
+
+    def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
+        flags = {"archived": True, "archivedAt": to_iso(self.now), "archiveCategory": category}
+        self._put_meta(entry, {**self._record(entry), **flags, **marks})
+        return self.entries[entry.id]
+
+    def restore(self, entry: Entry) -> Entry:
+        self._put_meta(entry, meta_file.revived(entry.meta))
+        return self.entries[entry.id]
+
+    def reinstate(self, version: Entry, current: Entry | None) -> Entry:
+        if current is None and version.id in self.entries:
+            return self.add(version)
+        if current and current.source != version.source:
+            self._keep_version(current)
+        self._put_meta(version, meta_file.decode(version.meta) or None)
+        return self._put_source(version, current, version.source.rstrip("\r\n"))
+
+    def old_version(self, document: Document) -> tuple[float, Entry] | None:
+        """When a file in `.history/` or `archive/` was kept, and the entry that it holds."""
+        match = _HISTORY_NAME.fullmatch(os.path.basename(document.path))
+        if match is None:
+            return None
+        if match[1] == "sop":
+            note = self._note("sop", self.file("sops", f"{match[2]}.md"), 0, document.text)
+        else:
+            source = re.sub(r"\A# (.*\n)(?:\r?\n)?", r"## \1", document.text).rstrip("\r\n")
+            note = self._note("fact", self.facts, 0, source)
+        record = meta_file.revived(note.meta) | {"restoredFrom": match[0]}
+        raw = msgspec.json.encode(record).decode()
+        return int(match[3]) / 1000, replace(note, tier="note", category=None, meta=raw)
+
+    def _keep_version(self, note: Entry) -> None:
+        text, name = note.source, self.record_key(note)
+        if note.entry_type == "fact":
+            body = "".join(split_lines(note.source)[1:])
+            text, name = f"# {note.name}\n\n{body}\n", slug(name)
+        self.put(
+            self.file(".history", f"{note.entry_type}-{name}-{round(self.now * 1000)}.md"), text
+        )
+
+    def _put_source(self, note: Entry, old: Entry | None, source: str) -> Entry:
+        document = self.document(note.path)
+        if note.entry_type == "sop":
+            self.put(note.path, document.spliced(0, len(document.lines), [source]))
+            return self._written(note.path, 0)
+        facts = self.by_file.get(self.facts, ())
+        start, stop, new = len(document.lines), len(document.lines), [source]
+        if old:
+            start, stop = old.line, old.line + count_lines(old.source)
+        elif note.source and (below := [f.line for f in facts if f.line >= note.line]):
+            start, stop, new = below[0], below[0], [source, ""]  # Back where it was.
+        elif document.lines and not document.lines[-1].isspace():
+            new = ["", source]
+        self.put(self.facts, document.spliced(start, stop, new))
+        return self._written(self.facts, start + new.index(source))
+
+    def _record(self, note: Entry) -> Record:
+        return meta_file.decode(note.meta) or self._new_record(note)
+
+    def _new_record(self, note: Entry) -> Record:
+        blank = {"namespace": self.place.namespace, "archived": False}
+        return meta_file.with_provenance(blank, note)
+
+    def _put_meta(self, note: Entry, record: Record | None) -> None:
+        if self._meta is None:
+            raise unreadable(self.meta, self.faults[self.meta])
+        self.put(self.meta, self._meta.text_with(note.entry_type, self.record_key(note), record))
+
+
+def _manual(lines: list[str]) -> list[Line]:
+    """People's own lines of the index. Headings that stand alone say nothing."""
+    kept = [line.rstrip() for line in lines if line.strip() and not CONFLICT_MARKER.match(line)]
+    return [] if kept in ([index_file.TITLE], ["[RULES]"]) else [Line(text) for text in kept]

@@ -1,0 +1,104 @@
+"""memory-meta.json of the `layered` dialect: each note's provenance, and whether it is archived.
+
+A note's record stays the JSON text that it was until it is needed, so a write decodes only one.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import compress
+from operator import ne
+from typing import Any
+
+import msgspec
+
+from hme_ls.dialects.hme import CATEGORIES
+from hme_ls.model import Entry, EntryType
+from hme_ls.text import json_files
+from hme_ls.text.document import Document
+from hme_ls.text.times import from_iso, to_iso
+
+Record = dict[str, Any]
+_Table = dict[str, msgspec.Raw]
+_TABLES: dict[EntryType | None, str] = {"fact": "facts", "sop": "sops"}
+_ARCHIVE_KEYS = ("archivedAt", "archiveCategory", "promotedTo", "duplicateOf")
+_decode = msgspec.json.Decoder(float_hook=float).decode
+
+
+class Meta:
+    """One version of the file. Raises ValueError if it is corrupt."""
+
+    def __init__(self, document: Document | None = None) -> None:
+        self._document = document
+        empty = dict.fromkeys(_TABLES.values(), msgspec.Raw(b"{}"))
+        self._top: _Table = json_files.decode_as(document.text, _Table) if document else empty
+        self._tables: dict[EntryType | None, _Table] = {
+            entry_type: json_files.decode_as(self._top.get(name, empty[name]), _Table)
+            for entry_type, name in _TABLES.items()
+        }
+
+    def get(self, entry_type: EntryType, key: str) -> str:
+        raw = self._tables[entry_type].get(key)
+        return str(raw, "utf-8") if raw else ""
+
+    def changed_since(self, old: "Meta") -> Iterator[tuple[EntryType | None, str]]:
+        for entry_type, table in self._tables.items():
+            before = old._tables[entry_type]
+            differing = compress(table, map(ne, table.values(), map(before.get, table)))
+            for key in (*differing, *(before.keys() - table.keys())):
+                yield entry_type, key
+
+    def text_with(self, entry_type: EntryType | None, key: str, record: Record | None) -> str:
+        """The file with one record set or, for None, removed."""
+        table: dict[str, object] = {**self._tables[entry_type], key: record}
+        if record is None:
+            del table[key]
+        return json_files.encode({**self._top, _TABLES[entry_type]: table}, self._document)
+
+
+def decode(raw: str) -> Record:
+    record = _decode(raw) if raw else None
+    return record if isinstance(record, dict) else {}
+
+
+def entry_fields(raw: str) -> dict[str, Any]:
+    """What a record says about its note. A value of the wrong type counts as missing."""
+    record = decode(raw)
+    is_archived, category = bool(record.get("archived")), record.get("archiveCategory")
+    return {
+        "tier": "archive" if is_archived else "note",
+        "category": (category if category in CATEGORIES else "facts") if is_archived else None,
+        "description": _text(record.get("description")),
+        "evidence": _text(record.get("evidence")),
+        "related": _items(record.get("related"), str),
+        "session": _text(record.get("sourceSession")) or None,
+        "events": _items(record.get("sourceSeqs"), int),
+        "created": from_iso(record.get("createdAt")),
+        "updated": from_iso(record.get("updatedAt")),
+        "meta": raw,
+    }
+
+
+def with_provenance(old: Mapping[str, Any], note: Entry) -> Record:
+    record = {
+        **old,
+        "sourceSession": note.session,
+        "sourceSeqs": note.events,
+        "evidence": note.evidence,
+        "createdAt": to_iso(note.created) if note.created else None,
+        "updatedAt": to_iso(note.updated) if note.updated else None,
+    }
+    optional = {"related": note.related, "description": note.description}
+    return record | {key: value for key, value in optional.items() if value or key in old}
+
+
+def revived(raw: str) -> Record:
+    """A record without the marks of the archive."""
+    kept = {key: value for key, value in decode(raw).items() if key not in _ARCHIVE_KEYS}
+    return kept | {"archived": False}
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _items(value: object, kind: type) -> tuple[Any, ...]:
+    return tuple(item for item in value if type(item) is kind) if isinstance(value, list) else ()

@@ -1,0 +1,61 @@
+"""A note's text in the `layered` dialect: a heading, the content, and a line of evidence."""
+
+import re
+from typing import NamedTuple
+
+from hme_ls.model import Entry
+from hme_ls.text.document import Splice
+from hme_ls.text.lines import one_line, paragraphs
+from hme_ls.text.markdown import CONFLICT_MARKER
+from hme_ls.text.names import composed
+
+_EVIDENCE = re.compile(r"^> 证据[:：] ?(.*)$\n?", re.MULTILINE)
+# Any line that starts with `## ` starts a fact, even in a code block, so content escapes its own.
+_HEADING_IN_CONTENT = re.compile(r"^(?=\\*## )", re.MULTILINE)
+_ESCAPED_HEADING = re.compile(r"^\\(?=\\*## )", re.MULTILINE)
+
+
+class Parts(NamedTuple):
+    topic: str
+    text: str
+    evidence: str
+
+
+def parse(source: str, marker: str) -> Parts:
+    """Take apart a fact (`marker` is "## ") or a procedure ("# ")."""
+    text, topic, evidence = paragraphs(source), "", ""
+    if (text + " ").startswith(marker):
+        heading, _, text = text.partition("\n")
+        topic = composed(one_line(heading[len(marker) :]))
+    if found := list(_EVIDENCE.finditer(text)):
+        evidence, text = found[-1][1].strip(), text[: found[-1].start()] + text[found[-1].end() :]
+    if marker == "## ":
+        text = _ESCAPED_HEADING.sub("", text)
+    return Parts(topic, paragraphs(text), evidence)
+
+
+def render(note: Entry) -> str:
+    evidence = f"\n\n> 证据: {one_line(note.evidence)}"
+    if note.entry_type == "sop":
+        return f"# {note.name}\n\n{note.text}{evidence}"
+    content = _HEADING_IN_CONTENT.sub("\\\\", note.text)
+    return f"## {note.name}\n{content}{evidence}"
+
+
+def whole_sections(lines: list[str], splice: Splice) -> Splice:
+    """A change to facts.md, widened to the facts that it touches."""
+    above, below = range(splice.start - 1, -1, -1), range(splice.stop, len(lines))
+    start = next((number for number in above if lines[number].startswith("## ")), 0)
+    stop = next((number for number in below if lines[number].startswith("## ")), len(lines))
+    return Splice(start, splice.old_stop + stop - splice.stop, stop)
+
+
+def sections(lines: list[str], part: range) -> list[range]:
+    """The lines of each fact in facts.md, without the blanks and merge markers between facts."""
+    starts = [number for number in part if lines[number].startswith("## ")]
+    found = []
+    for start, stop in zip(starts, [*starts[1:], part.stop], strict=False):
+        while lines[stop - 1].isspace() or CONFLICT_MARKER.match(lines[stop - 1]):
+            stop -= 1
+        found.append(range(start, stop))
+    return found

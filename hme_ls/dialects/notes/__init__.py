@@ -1,0 +1,1 @@
+"""The `notes` dialect: a file for each note, and an index that lists them."""

@@ -1,0 +1,1 @@
+"""What is learned from an agent's conversations: turns, retries and candidates."""

@@ -1,0 +1,80 @@
+"""Counting an agent's turns, across restarts, to know when upkeep or a tidy-up is due."""
+
+import os
+from typing import Any, NamedTuple
+
+from hme_ls.dialects.layered.contents import Layered
+from hme_ls.engine.conversations import candidates
+from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.model import Author
+from hme_ls.text import json_files
+from hme_ls.text.document import Document
+from hme_ls.text.lines import one_line
+from hme_ls.text.times import to_iso
+
+QUIET_TURNS = 10
+UPKEEP = Author("upkeep")
+
+
+class Turn(NamedTuple):
+    number: int
+    is_upkeep_due: bool = False
+    tidy_request: str | None = None
+
+
+def end_turn(workspace: Workspace) -> Turn:
+    settings = workspace.settings
+    if not settings.enabled or settings.read_only:
+        return Turn(0)
+    scope = workspace.nearest_scope
+    home, untidy = workspace.notes(scope), _tidy_request(workspace)
+    turn = Turn(0)
+
+    def counted(document: Document | None) -> str:
+        nonlocal turn
+        saved = json_files.decode(document)
+        number, asked = _whole(saved.get("totalTurns")) + 1, _whole(saved.get("lastTidyTurn"))
+        may_ask = untidy is not None and (not asked or not 0 <= number - asked < QUIET_TURNS)
+        every = settings.maintain_every_turns
+        turn = Turn(number, every > 0 and number % every == 0, untidy if may_ask else None)
+        saved |= {"totalTurns": number, "lastAt": to_iso(workspace.now)}
+        return json_files.encode(saved | ({"lastTidyTurn": number} if may_ask else {}), document)
+
+    if isinstance(home.contents, Layered) and home.contents.documents:
+        workspace.state.rewrite(home.contents.file("turn-state.json"), counted, home.place)
+    else:
+        folder = workspace.facts(scope).store.state_folder
+        workspace.state.rewrite(os.path.join(folder, "turn-state.json"), counted)
+    return turn
+
+
+def _tidy_request(workspace: Workspace) -> str | None:
+    """What has piled up, and what to do about each."""
+    settings, chores = workspace.settings, []
+    waiting = candidates.count(workspace)
+    if 0 < settings.reflect_pending_threshold <= waiting:
+        chores.append(
+            f"{waiting} candidates are waiting. Read them with `memory_pending`, keep the lessons "
+            "with `memory_accept`, and discard the rest."
+        )
+    notes = (
+        e for mount in workspace if mount.contents.index for e in mount.contents.entries.values()
+    )
+    procedures = sum(note.entry_type == "sop" and note.live for note in notes)
+    if 0 < settings.reflect_sops_threshold <= procedures:
+        chores.append(
+            f"{procedures} procedures are stored. `memory_maintain` lists those that overlap: "
+            "merge them with `memory_update`, and retire the rest with `memory_archive`."
+        )
+    chores += [
+        f"{one_line(gauge.path)} has {gauge.used} {gauge.unit}, and {gauge.limit} fit. Shorten it, "
+        "or retire notes that no longer help with `memory_archive`."
+        for gauge in workspace.gauges()
+        if gauge.tier == "note" and gauge.share > 1
+    ]
+    heading = "Memory needs tidying, once the user's request is done:"
+    return "\n- ".join([heading, *chores]) if chores else None
+
+
+def _whole(value: Any) -> int:
+    return value if isinstance(value, int) else 0

@@ -1,0 +1,1 @@
+"""The past of entries: tracing it, going back to it, and destroying it."""

@@ -1,0 +1,1 @@
+"""Which stores a folder has, and the workspace: one consistent view of them."""

@@ -1,0 +1,187 @@
+"""A workspace's memory at one moment: its settings, and the contents of each of its stores."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from hme_ls.background import Background
+from hme_ls.dialects.contents import TAG_LENGTH, Contents
+from hme_ls.engine.stores.discovery import Layout, Project
+from hme_ls.engine.stores.indexing import Indexer
+from hme_ls.errors import InvalidParams, Refusal
+from hme_ls.model import Author, Entry, Gauge, Place, Scope
+from hme_ls.settings import Settings
+from hme_ls.storage.state import State
+from hme_ls.storage.store import Store
+from hme_ls.text.document import Document
+
+
+class Mount(NamedTuple):
+    """A store as a workspace sees it. `contents` stays as it is while the store moves on."""
+
+    store: Store
+    contents: Contents
+    indexer: Indexer
+    why: str
+
+    @property
+    def place(self) -> Place:
+        return self.store.place
+
+
+@dataclass(frozen=True)
+class Workspace:
+    project: Project | None
+    settings: Settings
+    layout: Layout
+    state: State
+    background: Background
+    clock: Callable[[], float]
+    now: float
+    open_store: Callable[[Place, str], Mount]
+    author: Author
+    mounts: Mapping[str, Mount]
+    """By tag, project stores first."""
+    notices: tuple[str, ...] = ()
+    """What is wrong with the settings without stopping us."""
+    config_fault: tuple[str, str] | None = None
+    unsaved: frozenset[str] = frozenset()
+    """Files that the client is editing. A change to one would discard what it has typed."""
+    client: object = None
+    """Passed on to listeners, so that a client can tell its own changes from others'."""
+
+    def __iter__(self) -> Iterator[Mount]:
+        return iter(self.mounts.values())
+
+    @property
+    def nearest_scope(self) -> Scope:
+        return "project" if self.project else "global"
+
+    def entries(self) -> Iterator[Entry]:
+        """Every entry, by store, then by file and line."""
+        for mount in self:
+            by_file = mount.contents.by_file
+            for path in sorted(by_file):
+                yield from by_file[path]
+
+    def get(self, id: str) -> Entry | None:
+        mount = self.mounts.get(id[:TAG_LENGTH])
+        return mount.contents.entries.get(id) if mount else None
+
+    def mount_of(self, entry: Entry) -> Mount:
+        return self.mounts[entry.id[:TAG_LENGTH]]
+
+    def mount_at(self, place: Place) -> Mount:
+        """The mount of a place, or of another spelling of it."""
+        same = (mount for mount in self if mount.place == place)
+        mount = next(same, None) or self.mounts.get(self.open_store(place, "").contents.tag)
+        if mount is None:
+            raise InvalidParams("A `namespace` holds notes. Leave it out for a one-line fact.")
+        return mount
+
+    def owner(self, path: str) -> Mount | None:
+        """The store that a file belongs to, or would if it existed."""
+        owners = [mount for mount in self if mount.contents.owns(path)]
+        return max(owners, key=lambda mount: path in mount.contents.fixed_files, default=None)
+
+    def facts(self, scope: Scope) -> Mount:
+        """The store that takes one-line facts."""
+        return self._home(self.layout.facts, scope)
+
+    def notes(self, scope: Scope) -> Mount:
+        """The store that takes new notes."""
+        return self._home(self.layout.notes, scope)
+
+    def gauges(self, entry: Entry | None = None) -> list[Gauge]:
+        """How full each capped file is: all of them, or those of an entry's store."""
+        mounts = [self.mount_of(entry)] if entry else self
+        return [gauge for mount in mounts for gauge in gauges(mount.contents, self.settings)]
+
+    def faults(self) -> dict[str, str]:
+        """Every file that cannot be read, and why."""
+        for mount in self:
+            mount.store.usage.refresh()
+        return self.known_faults()
+
+    def known_faults(self) -> dict[str, str]:
+        """The same, without a look at usage files that nothing has needed."""
+        faults = dict([self.config_fault] if self.config_fault else [])
+        for mount in self:
+            faults |= mount.contents.faults | mount.store.usage.faults
+        return faults
+
+    def including(self, place: Place, why: str) -> Self:
+        mount = self.open_store(place, why)
+        if mount.contents.tag in self.mounts:
+            return self
+        mounts = sorted([*self, mount], key=lambda mount: mount.place.scope == "global")
+        return replace(self, mounts={mount.contents.tag: mount for mount in mounts})
+
+    def among(self, other: "Workspace") -> Self:
+        """This view, narrowed to the stores that `other` has."""
+        return replace(self, mounts={tag: self.mounts[tag] for tag in other.mounts})
+
+    def in_namespace(self, name: str | None) -> Self:
+        """The view from one layered namespace: notes come from there and go there."""
+        if not name or not self.settings.enabled:
+            return self
+        place = self.layout.namespaces.place(name)
+        mounts = {tag: m for tag, m in self.mounts.items() if m.place.scope == "global"}
+        # `default` means global scope, which is the layered root only for those who use it.
+        place = self.layout.notes["global"] if place.scope == "global" else place
+        layout = self.layout._replace(notes={**self.layout.notes, "project": place})
+        return replace(self, mounts=mounts, layout=layout).including(place, "asked for by name")
+
+    def with_all_namespaces(self) -> Self:
+        workspace, namespaces = self, self.layout.namespaces
+        for name in namespaces.all() if self.settings.enabled else ():
+            workspace = workspace.including(namespaces.place(name), "another namespace")
+        return workspace
+
+    def with_buffers(self, buffers: Mapping[str, str]) -> Self:
+        """The view with unsaved texts in place of their files. It is only for reading."""
+        mounts = dict(self.mounts)
+        for path, text in buffers.items():
+            owner = self.owner(path)
+            saved = owner.contents.documents.get(path) if owner else None
+            document = Document.of(path, text, self.now)
+            if owner and (saved is None or saved.text != document.text):
+                tag = owner.contents.tag
+                if mounts[tag] is owner:
+                    mounts[tag] = owner._replace(contents=owner.contents.draft(self.now))
+                mounts[tag].contents.load(path, document)
+        return replace(self, mounts=mounts)
+
+    def refreshed(self, *paths: str, thorough: bool = False) -> Self:
+        """The same stores as they are now. `paths` are checked even in a large store."""
+        for mount in self:
+            mount.store.refresh(paths, thorough=thorough)
+        return self.latest()
+
+    def latest(self) -> Self:
+        """The same stores as last seen, which takes neither a lock nor a look at the disk."""
+        mounts = {tag: m._replace(contents=m.store.contents) for tag, m in self.mounts.items()}
+        return replace(self, mounts=mounts, now=self.clock())
+
+    def guarding(self, unsaved: Iterable[str]) -> Self:
+        return replace(self, unsaved=frozenset(unsaved))
+
+    def check_saved(self, paths: Iterable[str]) -> None:
+        for path in sorted(self.unsaved.intersection(paths)):
+            raise Refusal("unsaved", f"{path} has unsaved changes. Save it first.", path=path)
+
+    def by(self, author: Author) -> Self:
+        return replace(self, author=author)
+
+    def _home(self, places: Mapping[Scope, Place], scope: Scope) -> Mount:
+        if scope not in places:
+            raise InvalidParams("Project memory needs a `workspace`, or a `rootUri` at the start.")
+        return self.mount_at(places[scope])
+
+
+def gauges(contents: Contents, settings: Settings) -> list[Gauge]:
+    key = gauges, settings
+    if key not in contents.memo:
+        contents.memo[key] = contents.gauges(settings)
+    measured: list[Gauge] = contents.memo[key]
+    return measured

@@ -1,0 +1,1 @@
+"""Keeping memory tidy: doing what needs no judgement, and reporting what does."""

@@ -1,0 +1,58 @@
+"""What follows when the agent opens or changes a memory file with its own file tools."""
+
+import os
+from collections import Counter
+
+from hme_ls.engine import checks
+from hme_ls.engine.entries.heat import count_reads
+from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.harness import replies
+
+_MOST_PROBLEMS = 10
+_MOST_FILES = 200
+"""With more, only the changed file is checked, since the agent waits for the answer."""
+
+
+def opened(workspace: Workspace, path: str) -> None:
+    """A file of many entries does not say which of them was wanted, so only a note's counts."""
+    path = _as_mounted(workspace, path)
+    if mount := workspace.owner(path):
+        entries = mount.contents.by_file.get(path, ())
+        count_reads(workspace, [e for e in entries if mount.contents.stem(e) is not None])
+
+
+def edited(workspace: Workspace, path: str, before: str | None) -> str:
+    """Take in the change at once, and describe the problems that it caused."""
+    path = _as_mounted(workspace, path)
+    if not workspace.owner(path):
+        return ""
+    workspace = workspace.refreshed(path)
+    is_small = sum(len(mount.contents.documents) for mount in workspace) <= _MOST_FILES
+    paths = None if is_small and before is not None else [path]
+    earlier = [] if before is None else checks.check(workspace.with_buffers({path: before}), paths)
+    known = Counter(map(_identity, earlier))
+    caused = []
+    for problem in checks.check(workspace, paths):
+        known[_identity(problem)] -= 1
+        if known[_identity(problem)] < 0:
+            caused.append(problem)
+    if not caused:
+        return ""
+    heading = f"That change to memory caused {replies.count(len(caused), 'problem')}:"
+    return replies.lines(heading, *replies.problems(caused, _MOST_PROBLEMS))
+
+
+def _identity(problem: checks.Problem) -> tuple[str, str, str]:
+    """Without its position, or a size or line in its message, which any edit can move."""
+    has_figures = problem.code.endswith(("oversized", "nearly-full", "near-duplicate"))
+    return problem.path, problem.code, "" if has_figures else problem.message
+
+
+def _as_mounted(workspace: Workspace, path: str) -> str:
+    """The host may have resolved symbolic links that the stores' own paths still hold."""
+    path = os.path.normpath(path)
+    for mount in () if workspace.owner(path) else workspace:
+        real = os.path.join(os.path.realpath(mount.place.root), "")
+        if path.startswith(real):
+            return os.path.join(mount.place.root, path.removeprefix(real))
+    return path

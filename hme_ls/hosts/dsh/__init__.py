@@ -1,0 +1,1 @@
+"""DeepSeek Harness: installing the plugin, and reading the events that it sends."""

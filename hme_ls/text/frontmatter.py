@@ -1,0 +1,215 @@
+"""A note's YAML frontmatter: read whatever can be read, and change one key at a time.
+
+Edits work on lines, so comments, order and quoting survive, and so does YAML that is not valid.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import yaml
+
+from hme_ls.text.document import Document
+from hme_ls.text.lines import count_lines, split_lines
+
+MAX_DEPTH = 16
+_BLOCK = re.compile(r"\s*?---[ \t]*(?:\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n|\n|\r|\Z)", re.S)
+_KEY = re.compile(r"""( *)["']?([^\s:#"'\-][^:"']{0,100})["']?:(?:[ \t]+|\s*$)""")
+_PLAIN = re.compile(r"[^\W\d][\w ./()+,;'=-]*(?<! )")
+_NOT_TEXT = {"y", "n", "yes", "no", "true", "false", "on", "off", "null"}
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+class Frontmatter(NamedTuple):
+    """Scalars are all text. `error` is a line in the file and what is wrong there."""
+
+    fields: Mapping[str, Any]
+    body_offset: int = 0
+    error: tuple[int, str] | None = None
+
+    def get(self, key: str) -> Any:
+        """A value from under `metadata`, else from the top level: real notes use both."""
+        metadata = self.fields.get("metadata")
+        found = metadata.get(key) if isinstance(metadata, dict) else None
+        return self.fields.get(key) if found is None else found
+
+    def text(self, key: str) -> str:
+        value = self.fields.get(key) if key in ("name", "description") else self.get(key)
+        return value.strip() if isinstance(value, str) else ""
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        value = self.get(key)
+        values = value if isinstance(value, list) else [value]
+        return tuple(item for item in values if item and isinstance(item, str))
+
+
+class Field(NamedTuple):
+    """The lines that one key takes, and the column in which its value starts."""
+
+    start: int
+    stop: int
+    value_column: int
+
+
+def read(text: str) -> Frontmatter:
+    block = _BLOCK.match(text)
+    if block is None:
+        return Frontmatter({})
+    try:
+        fields = _load(block[1])
+    except yaml.YAMLError as error:
+        lines = split_lines(block[1])
+        fields = _salvage(lines, 0, len(lines))
+        mark = getattr(error, "problem_mark", None)
+        line = count_lines(text[: block.start(1)]) + (min(mark.line, len(lines) - 1) if mark else 0)
+        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        if fields:
+            return Frontmatter(fields, block.end(), (line, problem))
+        fields = block[1]
+    # Prose between two rules is the note's text, and no frontmatter.
+    return (
+        Frontmatter({})
+        if fields and not isinstance(fields, dict)
+        else Frontmatter(fields or {}, block.end())
+    )
+
+
+def fields(document: Document) -> dict[str, Field]:
+    """Where each top-level key is."""
+    return _fields(document.lines, *_extent(document) or (0, 0))
+
+
+def render(top: Mapping[str, object], metadata: Mapping[str, object]) -> str:
+    """A new block. A key whose value is None is left out."""
+    lines = ["---", *_lines("", top), "metadata:", *_lines("  ", metadata), "---"]
+    return "\n".join(lines) + "\n"
+
+
+def edited(
+    document: Document, top: Mapping[str, object] = {}, metadata: Mapping[str, object] = {}
+) -> str:
+    """The text with these keys set. None removes a key, and a block left empty goes too."""
+    if _extent(document) is None:
+        document = Document("", document.spliced(0, 0, ["---", "---"]))
+    for key, value in top.items():
+        document = _set(document, _extent(document) or (0, 0), _indent(document), key, value)
+    for key, value in metadata.items():
+        document = _set_metadata(document, key, value)
+    start, stop = _extent(document) or (0, 0)
+    return document.spliced(start - 1, stop + 1) if start == stop else document.text
+
+
+def scalar(value: object) -> str:
+    """`value` as YAML on one line, because ZCode reads only 30 lines of frontmatter."""
+    if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT:
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+
+
+def _lines(indent: str, values: Mapping[str, object]) -> list[str]:
+    return [f"{indent}{key}: {scalar(value)}" for key, value in values.items() if value is not None]
+
+
+def _extent(document: Document) -> tuple[int, int] | None:
+    """The lines between the two `---`."""
+    block = _BLOCK.match(document.text)
+    if block is None or not read(document.text).body_offset:
+        return None
+    return document.position(block.start(1))[0], document.position(block.end(1))[0]
+
+
+def _fields(lines: list[str], start: int, stop: int) -> dict[str, Field]:
+    """The keys at the indentation of the first one."""
+    found: dict[str, Field] = {}
+    key, indent = None, None
+    for number in range(start, stop):
+        match = _KEY.match(lines[number])
+        if match and indent in (None, match[1]):
+            key, indent = match[2].rstrip(), match[1]
+            found[key] = Field(number, number + 1, match.end())
+        elif key and lines[number].strip() and not lines[number].startswith(f"{indent}#"):
+            found[key] = found[key]._replace(stop=number + 1)
+    return found
+
+
+def _indent(document: Document, keys: Mapping[str, Field] | None = None) -> str:
+    """What comes before each of these keys, by default the top-level ones."""
+    first = next((document.lines[field.start] for field in (keys or fields(document)).values()), "")
+    return first[: len(first) - len(first.lstrip(" "))]
+
+
+def _set(
+    document: Document, within: tuple[int, int], indent: str, key: str, value: object
+) -> Document:
+    old = _fields(document.lines, *within).get(key, Field(within[1], within[1], 0))
+    return Document("", document.spliced(old.start, old.stop, _lines(indent, {key: value})))
+
+
+def _set_metadata(document: Document, key: str, value: object) -> Document:
+    block, outer = fields(document).get("metadata"), _indent(document)
+    if block is None:
+        end = (_extent(document) or (0, 0))[1]
+        new = _lines(f"{outer}  ", {key: value})
+        return Document("", document.spliced(end, end, new and [f"{outer}metadata:", *new]))
+    if document.lines[block.start][block.value_column :].strip()[:1] not in ("", "#"):
+        head = read(document.text)
+        old = head.fields.get("metadata")
+        if isinstance(old, dict) and not head.error:
+            source = _set_in_flow("".join(document.lines[block.start : block.stop]), key, value)
+            return Document("", document.spliced(block.start, block.stop, [source.rstrip("\r\n")]))
+        merged = {**(old if isinstance(old, dict) else {"value": old}), key: value}
+        kept = {name: item for name, item in merged.items() if item is not None}
+        return _set(document, (block.start, block.stop), outer, "metadata", kept)
+    children = _fields(document.lines, block.start + 1, block.stop)
+    if value is None and list(children) == [key]:
+        return Document("", document.spliced(block.start, block.stop))
+    indent = _indent(document, children) if children else f"{outer}  "
+    return _set(document, (block.start + 1, block.stop), indent, key, value)
+
+
+def _set_in_flow(source: str, key: str, value: object) -> str:
+    """Change `metadata: {a: 1, b: 2}`, with the other items spelled as they were."""
+    line: Any = yaml.compose(source, yaml.BaseLoader)
+    [(_, mapping)] = line.value
+    items = [(k.value, source[k.start_mark.index : v.end_mark.index]) for k, v in mapping.value]
+    kept = [item for name, item in items if name != key] + _lines("", {key: value})
+    head, tail = source[: mapping.start_mark.index], source[mapping.end_mark.index :]
+    return f"{head}{{{', '.join(kept)}}}{tail}" if mapping.flow_style else source
+
+
+def _salvage(lines: list[str], start: int, stop: int, depth: int = 0) -> dict[str, Any]:
+    """Read invalid YAML key by key. A value that is still invalid counts as the text it is."""
+    salvaged: dict[str, Any] = {}
+    for key, field in _fields(lines, start, stop).items():
+        source = "".join(lines[field.start : field.stop])
+        try:
+            salvaged[key] = _load(source)[key]
+        except (yaml.YAMLError, KeyError, TypeError):
+            if key == "metadata" and depth == 0:
+                salvaged[key] = _salvage(lines, field.start + 1, field.stop, depth + 1)
+            else:
+                salvaged[key] = " ".join(source[field.value_column :].split())
+    return salvaged
+
+
+def _load(source: str) -> Any:
+    events: Iterator[yaml.Event] = yaml.parse(source, Loader=yaml.CBaseLoader)
+    values = [_build(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
+    return values[0] if values else None
+
+
+def _build(event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Any:
+    """Build from events, which unlike `yaml.load` can stop at an alias or at great depth."""
+    if isinstance(event, yaml.ScalarEvent):
+        return event.value
+    if isinstance(event, yaml.AliasEvent) or depth == MAX_DEPTH:
+        problem = f"aliases, and nesting beyond {MAX_DEPTH} levels, are not read"
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)  # type: ignore[arg-type]
+    items = []
+    while not isinstance(child := next(events), yaml.CollectionEndEvent):
+        items.append(_build(child, events, depth + 1))
+    if isinstance(event, yaml.SequenceStartEvent):
+        return items
+    return dict(zip(map(str, items[::2]), items[1::2], strict=True))
