@@ -7,7 +7,7 @@ from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import contract, replies
-from hme_ls.harness.tools import repeats
+from hme_ls.harness.tools import fact_tools, repeats, upkeep_tools  # noqa: F401 (fill the table)
 from hme_ls.harness.tools.toolbox import ACTIVATE, TOOLS, Call, LogRequest, NeedsLog
 
 

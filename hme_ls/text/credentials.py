@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from hme_ls.text.lines import shorten
+
 MASK = "[redacted]"
 
 _VALUE_NAME = r"(?:api[_-]?key|access[_-]?key|secret|token|passw(?:or)?d)[\w-]{0,30}"
@@ -131,3 +133,11 @@ def mask(text: str, *, eager: bool = False) -> str:
         parts += text[done : secret.start], MASK
         done = secret.end
     return "".join(parts) + text[done:]
+
+
+def preview(text: str, size: int) -> str:
+    """The start of `text` on one line of at most `size` characters, without its credentials.
+
+    It masks before it cuts, because half a credential has no shape left to find it by.
+    """
+    return shorten(mask(text[: size + 20_000]), size)
