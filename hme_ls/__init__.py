@@ -1,3 +1,3 @@
 """Long-term memory for coding agents, kept in plain Markdown."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
