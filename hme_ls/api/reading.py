@@ -7,7 +7,7 @@ from hme_ls.api.shapes import Entry, EntryParams, Fault, Params, Shape, doc, fau
 from hme_ls.api.table import method
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.heat import Heat, count_reads
-from hme_ls.engine.retrieval import recall, snapshot
+from hme_ls.engine.retrieval import recall, relevance, snapshot
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import DAY, Category, EntryType, Scope, Tier
 
@@ -63,12 +63,18 @@ class RecallParams(FilterParams, kw_only=True):
 
 class Hit(Entry, kw_only=True):
     score: float
+    strong: Annotated[bool, doc("It is likely to matter.")]
+    best_lines: Annotated[str, doc("The line or two that match best, in 240 characters at most.")]
     age: Annotated[float, doc("Days since it was last written.")]
 
 
 class RecallResult(Shape, kw_only=True):
     hits: Annotated[
         list[Hit], doc("Best first. For a long note, `text` and `line` are an excerpt's.")
+    ]
+    mode: Annotated[
+        relevance.Mode,
+        doc("`words` without the model, `partial` while vectors are being made, else `meaning`."),
     ]
     unreadable: Faults
 
@@ -81,10 +87,16 @@ def search(client: Client, params: RecallParams) -> RecallResult:
     if not params.peek:
         count_reads(workspace, [hit.entry for hit in found])
     hits = [
-        Hit.of(hit.entry, score=hit.score, age=round(max(workspace.now - hit.updated, 0) / DAY, 2))
+        Hit.of(
+            hit.entry,
+            score=hit.score,
+            strong=hit.score >= 2,
+            best_lines=relevance.best_lines(hit.entry, params.query, 240),
+            age=round(max(workspace.now - hit.updated, 0) / DAY, 2),
+        )
         for hit in found
     ]
-    return RecallResult(hits=hits, unreadable=faults(workspace.known_faults()))
+    return RecallResult(hits=hits, mode="words", unreadable=faults(workspace.known_faults()))
 
 
 class ReadParams(EntryParams, kw_only=True):
