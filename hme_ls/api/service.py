@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from hme_ls import private_folder
 from hme_ls.api.shapes import Params
 from hme_ls.api.table import METHODS
 from hme_ls.dialects.contents import Contents
@@ -108,7 +109,7 @@ class Client:
 
 class Service:
     def __init__(self) -> None:
-        self.engine = Engine(os.path.normpath(os.path.expanduser("~")), self._changed)
+        self.engine = Engine(private_folder.home(), self._changed)
         self.retries = Retries()
         self.clients: list[Client] = []
         self._closing = threading.Event()

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from hme_ls.server import wire
 from hme_ls.server.dial import Dialer
-from hme_ls.server.replay import MAYBE_DONE, is_repeatable
 
 _ATTEMPTS = 3
 
@@ -57,18 +56,18 @@ class Session:
 
     def call(self, method: str, params: dict[str, Any] | None = None) -> Any:
         """The result as plain JSON values. Raises CallError."""
+        resent = False
         with self._lock:
             for _ in range(_ATTEMPTS):
                 begun = False
                 try:
                     link = self._connect()
                     begun = True
-                    return link.call(method, params)
+                    return link.call(method, params, resent=resent)
                 except _Gone as gone:
                     self._disconnect()
-                    if begun and gone.crashed and not is_repeatable(method, params):
-                        break
-        raise CallError(wire.REQUEST_FAILED, MAYBE_DONE, {"reason": "interrupted"})
+                    resent = resent or (begun and gone.crashed)
+        raise CallError(wire.REQUEST_FAILED, wire.CRASHING, {"reason": "interrupted"})
 
     def close(self) -> None:
         self._disconnect()
@@ -112,12 +111,12 @@ class _Link:
         finally:
             self.socket.setblocking(True)
 
-    def call(self, method: str, params: object) -> Any:
+    def call(self, method: str, params: object, *, resent: bool = False) -> Any:
         self._last_id += 1
         # If this fails, what is left to read says why.
         with contextlib.suppress(OSError):
             request = wire.encode(id=self._last_id, method=method, params=params)
-            self.socket.sendall(wire.frame(request))
+            self.socket.sendall(wire.frame(wire.resent(request) if resent else request))
         while (body := self._reader.read()) is not None and body not in wire.FAREWELLS:
             message = json.loads(body)
             # Skip notifications, and the answer to a call that an interrupt abandoned.

@@ -28,6 +28,11 @@ if TYPE_CHECKING:
 Outcome = Mapping[str, object]
 """The `result` or the `error` member of a response."""
 
+_MAYBE_DONE = (
+    "The hme-ls daemon ended during this request, which may or may not have taken effect. "
+    "Read the entry before you repeat it."
+)
+
 _logger = logging.getLogger(__name__)
 
 
@@ -112,6 +117,8 @@ class Connection:
             if method == "initialize":
                 return self._initialize(message)
             return _failure(wire.NOT_INITIALIZED, "Send `initialize` first.")
+        if message.resent and not _may_repeat(message):
+            return _failure(wire.REQUEST_FAILED, _MAYBE_DONE, data={"reason": "interrupted"})
         if method is not None and method in METHODS:
             return {"result": self._client.call(method, message.params)}
         if method == "initialize":
@@ -151,6 +158,13 @@ class Connection:
 
     def _notify(self, method: str, params: object) -> None:
         self._outbox.post(encode(method=method, params=params))
+
+
+def _may_repeat(message: Message) -> bool:
+    """Of LSP's requests, only a command changes anything."""
+    if message.method is not None and message.method in METHODS:
+        return METHODS[message.method].may_repeat(message.params)
+    return message.method != "workspace/executeCommand"
 
 
 def _failure(code: int, message: str, **more: object) -> Outcome:

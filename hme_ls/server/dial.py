@@ -1,14 +1,14 @@
 """Reaching the daemon: connecting to it, and starting, replacing or stopping it."""
 
-import _socket
 import os
+import socket
 import sys
 import time
+from contextlib import suppress
 
-from hme_ls import __version__
+from hme_ls import __version__, hosts
 from hme_ls.server import endpoint, wire
 from hme_ls.server.endpoint import Endpoint
-from hme_ls.server.stdio import client_environment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Dialer:
         self._process: Process | None = None
         self._oldest_accepted = _release(__version__)
 
-    def dial(self) -> _socket.socket:
+    def dial(self) -> socket.socket:
         if self._use_daemon:
             try:
                 return self._dial_daemon()
@@ -42,7 +42,7 @@ class Dialer:
         if self._process is not None:
             self._process.close()
 
-    def _dial_daemon(self) -> _socket.socket:
+    def _dial_daemon(self) -> socket.socket:
         endpoint.prepare_folders()
         try:
             if (daemon := _running()) and not self._outdated(daemon):
@@ -55,7 +55,7 @@ class Dialer:
         finally:
             os.close(changing)
 
-    def _dial_running(self) -> _socket.socket | None:
+    def _dial_running(self) -> socket.socket | None:
         """A connection to a daemon that will do, or None once there is no daemon."""
         deadline = time.monotonic() + _PATIENCE
         while True:
@@ -70,7 +70,7 @@ class Dialer:
                     raise
                 time.sleep(endpoint.POLL_SECONDS)
 
-    def _dial_new(self) -> _socket.socket:
+    def _dial_new(self) -> socket.socket:
         from hme_ls.server.launch import launch
 
         launch(_PATIENCE)
@@ -105,19 +105,17 @@ def _running() -> Endpoint | None:
 
 
 def _dismiss(daemon: Endpoint, verb: bytes) -> None:
-    try:  # noqa: SIM105 (contextlib is too slow to import here)
+    with suppress(ConnectionError, TimeoutError):  # It may be leaving by itself. The lock tells.
         _request(daemon, verb).close()
-    except (ConnectionError, TimeoutError):
-        pass  # It may be leaving by itself. The lock tells.
     if endpoint.daemon_is_alive(_PATIENCE):
         raise TimeoutError(f"process {daemon.pid} does not respond")
 
 
-def _request(daemon: Endpoint, verb: bytes) -> _socket.socket:
-    variables = [os.fsencode(f"{name}={value}") for name, value in client_environment().items()]
-    link = _socket.socket()
+def _request(daemon: Endpoint, verb: bytes) -> socket.socket:
+    variables = [os.fsencode(f"{name}={value}") for name, value in hosts.variables().items()]
+    link = socket.socket()
     try:
-        link.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         link.settimeout(endpoint.HANDSHAKE_SECONDS)
         link.connect((endpoint.LOOPBACK.encode(), daemon.port))  # A str would load the IDNA codec.
         daemon.greet(link)

@@ -5,17 +5,15 @@ port is published with a token in a private file, and each end proves that it kn
 without sending it.
 """
 
+import hashlib
+import hmac
 import os
 import sys
 import time
-from _blake2 import blake2b
-from _operator import _compare_digest
+from socket import socket
 
 import hme_ls
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from _socket import socket
+from hme_ls import private_folder
 
 LOOPBACK = "127.0.0.1"
 HANDSHAKE_SECONDS = 5.0
@@ -34,27 +32,16 @@ _SIZE = 32  # Of a token, a nonce and a proof.
 
 
 def state_folder() -> str:
-    return os.path.join(os.path.abspath(os.path.expanduser("~")), ".hme-ls")
+    return private_folder.path(private_folder.home())
 
 
 def daemon_path(name: str) -> str:
     return os.path.join(state_folder(), "daemon", name)
 
 
-def make_private(folder: str) -> None:
-    """On Windows, modes do nothing and the profile folder's ACL keeps others out."""
-    os.makedirs(folder, 0o700, exist_ok=True)
-    if sys.platform != "win32":
-        status = os.stat(folder)
-        if status.st_uid != os.geteuid():
-            raise PermissionError(f"{folder} belongs to another user")
-        if status.st_mode & 0o077:
-            os.chmod(folder, 0o700)
-
-
 def prepare_folders() -> None:
-    make_private(state_folder())
-    make_private(daemon_path(""))
+    private_folder.create(state_folder())
+    private_folder.create(daemon_path(""))
 
 
 def open_private(path: str, flags: int) -> int:
@@ -144,7 +131,7 @@ class Endpoint:
         """Whether the daemon's code has since been replaced on disk."""
         return _fingerprint(self._package) != self._fingerprint
 
-    def greet(self, daemon: "socket") -> None:
+    def greet(self, daemon: socket) -> None:
         """The caller's half of the handshake. Raises ConnectionError for an impostor."""
         ours = os.urandom(_SIZE)
         daemon.sendall(ours)
@@ -152,7 +139,7 @@ class Endpoint:
         self._verify(_receive(daemon), b"daemon", nonces)
         daemon.sendall(self._proof(b"caller", nonces))
 
-    def challenge(self, caller: "socket") -> None:
+    def challenge(self, caller: socket) -> None:
         """The daemon's half of the handshake. Raises ConnectionError for a stranger."""
         ours = os.urandom(_SIZE)
         nonces = _receive(caller) + ours
@@ -160,14 +147,14 @@ class Endpoint:
         self._verify(_receive(caller), b"caller", nonces)
 
     def _proof(self, role: bytes, nonces: bytes) -> bytes:
-        return blake2b(nonces, key=self._token, person=role, digest_size=_SIZE).digest()
+        return hashlib.blake2b(nonces, key=self._token, person=role, digest_size=_SIZE).digest()
 
     def _verify(self, proof: bytes, role: bytes, nonces: bytes) -> None:
-        if not _compare_digest(proof, self._proof(role, nonces)):
+        if not hmac.compare_digest(proof, self._proof(role, nonces)):
             raise ConnectionError("the other end does not know the token")
 
 
-def _receive(peer: "socket") -> bytes:
+def _receive(peer: socket) -> bytes:
     data = b""
     while len(data) < _SIZE:
         if not (chunk := peer.recv(_SIZE - len(data))):

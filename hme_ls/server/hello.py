@@ -1,14 +1,14 @@
 """What an `initialize` request says about its client, read without loading lsprotocol."""
 
-import os
+import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import msgspec
 
 from hme_ls.api import Hello
 from hme_ls.errors import InvalidParams
+from hme_ls.uris import path_of
 
 
 class _ClientInfo(msgspec.Struct):
@@ -43,7 +43,7 @@ class Initialize(msgspec.Struct, rename="camel"):
 
     def hello(self, environment: Mapping[str, str]) -> Hello:
         uris = [self.root_uri, *(folder.uri for folder in self.workspace_folders or ())]
-        roots = [path for uri in uris if uri and (path := _local_path(uri))]
+        roots = [path for uri in uris if uri and (path := _folder(uri))]
         return Hello(
             name=self.client_info.name if self.client_info else "",
             roots=list(dict.fromkeys(roots)),
@@ -52,22 +52,13 @@ class Initialize(msgspec.Struct, rename="camel"):
         )
 
 
-def _local_path(uri: str) -> str | None:
-    """The absolute path that a `file:` URI names, or None for a folder that is not on disk."""
-    try:
-        # A folder has no query or fragment, so a bare `?` or `#` is part of its name.
-        parts = urlsplit(uri.replace("?", "%3F"), allow_fragments=False)
-    except ValueError:
-        raise InvalidParams(f"initialize: the root {uri!r} is not a URI.") from None
-    if len(parts.scheme) < 2:
+def _folder(uri: str) -> str | None:
+    """The folder that a root names, or None for one that is not on disk, as with `ssh://`."""
+    if path := path_of(uri):
+        return path
+    scheme = re.match(r"[a-z][a-z0-9+.-]+(?=:)", uri.lower())
+    if scheme is None:
         raise InvalidParams(f"initialize: the root {uri!r} must be a `file:` URI, not a path.")
-    if parts.scheme != "file":
-        return None
-    path = unquote(parts.path, errors="surrogateescape")
-    if parts.netloc not in ("", "localhost"):
-        path = f"//{parts.netloc}{path}"
-    elif os.name == "nt" and path[2:3] == ":":
-        path = path[1].upper() + path[2:]
-    if "\0" in path or not os.path.isabs(path):
+    if scheme[0] == "file":
         raise InvalidParams(f"initialize: the root {uri!r} does not name an absolute path.")
-    return os.path.normpath(path)
+    return None

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 
+from hme_ls import hosts
 from hme_ls.server import endpoint
 
 # Hosts kill a server's whole process tree. This go-between exits at once, which cuts the branch.
@@ -39,7 +40,7 @@ def _detach(command: list[str]) -> "subprocess.Popen[bytes]":
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=endpoint.state_folder(),
-            env={name: value for name, value in os.environ.items() if not name.startswith("DSH_")},
+            env={name: value for name, value in os.environ.items() if name not in hosts.VARIABLES},
             start_new_session=True,
             creationflags=flags,
         )

@@ -11,7 +11,7 @@ import traceback
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 
-from hme_ls import __version__
+from hme_ls import __version__, private_folder
 from hme_ls.server import endpoint
 
 SIZE_LIMIT = 256 << 10
@@ -45,5 +45,5 @@ class _PrivateLog(RotatingFileHandler):
 
     def _open(self) -> TextIOWrapper:
         with contextlib.suppress(OSError):
-            endpoint.make_private(endpoint.state_folder())
+            private_folder.create(endpoint.state_folder())
         return open(self.baseFilename, "a", encoding="utf-8", opener=endpoint.open_private)

@@ -17,6 +17,8 @@ class Message(msgspec.Struct, frozen=True):
     params: msgspec.Raw = _NO_PARAMS
     result: msgspec.Raw = msgspec.Raw()
     error: msgspec.Raw = msgspec.Raw()
+    resent: bool = False
+    """An earlier daemon died, and may have carried this request out."""
 
 
 _decode = msgspec.json.Decoder(Message).decode

@@ -13,10 +13,11 @@ from collections.abc import Callable, Mapping
 from queue import SimpleQueue
 from typing import NoReturn
 
+from hme_ls import hosts
 from hme_ls.api import Service
 from hme_ls.server import log, wire
 from hme_ls.server.connection import Connection, Stream
-from hme_ls.server.stdio import Stdio, client_environment
+from hme_ls.server.stdio import Stdio
 
 _GRACE = 5.0  # Seconds that running requests, and clients slow to read, get at the end.
 
@@ -78,7 +79,7 @@ class Process:
         if ours.family == socket.AF_INET:  # As on Windows.
             for end in (ours, theirs):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        _spawn(self.serve_socket, ours, client_environment())
+        _spawn(self.serve_socket, ours, hosts.variables())
         return theirs
 
     def close(self, farewell: bytes | None = None) -> None:
@@ -111,7 +112,7 @@ def serve_stdio() -> NoReturn:
     def serve() -> None:
         code = 1
         try:
-            code = process.serve(stdio, client_environment(), drop=lambda: ended.put(1))
+            code = process.serve(stdio, hosts.variables(), drop=lambda: ended.put(1))
         finally:
             ended.put(code)
 

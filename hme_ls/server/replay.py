@@ -4,7 +4,7 @@ Messages are only queued as they pass, and decoded in batches or when they are n
 JSON off the path of attaching and of a request.
 """
 
-import _thread
+import threading
 
 from hme_ls.server import wire
 
@@ -14,56 +14,24 @@ if TYPE_CHECKING:
 
 REPLAY_ID = "hme-ls/replay"
 REPLAY_REPLY = b'{"jsonrpc":"2.0","id":"%b",' % REPLAY_ID.encode()
-MAYBE_DONE = (
-    "The hme-ls daemon ended during this request, which may or may not have taken effect. "
-    "Read the entry before you repeat it."
-)
-
-# Requests that can be carried out twice without harm. Any other is never repeated.
-_READS = (
-    "initialize",
-    "shutdown",
-    "recall",
-    "server/status",
-    "memory/snapshot",
-    "memory/read",
-    "memory/list",
-    "memory/history",
-    "memory/maintain",
-    "memory/reindex",
-    "candidate/list",
-    "memory/stats",
-    "memory/check",
-    "editor/entries",
-    "workspace/symbol",
-    "workspace/diagnostic",
-    "workspace/willRenameFiles",
-)
-_REPEATABLE_FAMILIES = ("textDocument/", "harness/")
 _RESPONSE = rb'\{"jsonrpc":"2\.0","id":(-?\d+|"(?:[^"\\]|\\.)*"),"(result|error)"'
 _PUBLISH = "textDocument/publishDiagnostics"
 _SYNC = ("textDocument/didOpen", "textDocument/didChange", "textDocument/didClose")
 _BATCH = 16
 
 
-def is_repeatable(method: str, params: object) -> bool:
-    if method == "memory/write":
-        return isinstance(params, dict) and params.get("action", "add") == "add"
-    return (
-        method in _READS or method.startswith(_REPEATABLE_FAMILIES) or method.endswith("/resolve")
-    )
+class Request:
+    """One that the client has sent, and that has no answer yet."""
 
-
-class _Request:
     def __init__(self, message: "dict[str, Any]", body: bytes) -> None:
+        self.id: int | str = message["id"]
         self.method: str = message["method"]
         self.body = body
-        self.repeatable = is_repeatable(self.method, message.get("params"))
 
 
-class Ledger:
+class Replay:
     def __init__(self) -> None:
-        self._lock = _thread.allocate_lock()
+        self._lock = threading.Lock()
         self._queue: list[tuple[bool, bytes]] = []
         self._initialize: dict[str, Any] | None = None
         self._setup: list[bytes] = []
@@ -71,10 +39,10 @@ class Ledger:
         self._documents: dict[str, dict[str, Any]] = {}
         self._flagged: set[str] = set()  # The files for which the client shows diagnostics.
         # Current only after `catch_up`.
-        self.pending: dict[object, _Request] = {}
+        self.pending: list[Request] = []  # Not a dict, since a client may use an id twice.
         self.shut_down = False
         self.exited = False
-        self.last_ignored: bytes | None = None  # The latest message that `replay` leaves out.
+        self.last_ignored: bytes | None = None  # The latest message that `messages` leaves out.
 
     def sent(self, body: bytes) -> None:
         self._queue.append((True, body))
@@ -103,15 +71,15 @@ class Ledger:
                 except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                     continue  # The daemon refuses it too, so there is nothing to remember.
 
-    def replay(self) -> list[bytes]:
+    def messages(self) -> list[bytes]:
         """The messages that bring a new daemon to where the last one was."""
         with self._lock:
-            unanswered = [request.body for request in self.pending.values()]
+            unanswered = [request.body for request in self.pending]
             if self._initialize is None:
                 return unanswered
-            first = self.pending.get(self._initialize["id"])
-            if first and first.method == "initialize":
-                unanswered.remove(opening := first.body)
+            waiting = self._oldest(self._initialize["id"])
+            if waiting and waiting.method == "initialize":
+                unanswered.remove(opening := waiting.body)
             else:
                 params = self._initialize.get("params")
                 opening = wire.encode(id=REPLAY_ID, method="initialize", params=params)
@@ -136,7 +104,7 @@ class Ledger:
         if method == "exit":
             self.exited = True
         elif type(message.get("id")) in (int, str):
-            self.pending[message["id"]] = _Request(message, body)
+            self.pending.append(Request(message, body))
             self.shut_down |= method == "shutdown"
             if method == "initialize" and self._initialize is None:
                 self._initialize = message
@@ -159,8 +127,15 @@ class Ledger:
         else:
             del self._documents[uri]
 
+    def _oldest(self, request_id: object) -> Request | None:
+        """The request that the next answer with this id belongs to: they come in order."""
+        return next((request for request in self.pending if request.id == request_id), None)
+
     def _settle(self, request_id: object, *, failed: bool) -> None:
-        method = self.pending.pop(request_id).method
+        if (request := self._oldest(request_id)) is None:
+            return
+        self.pending.remove(request)
+        method = request.method
         if failed and method == "shutdown" and self._initialize is None:
             self.shut_down = False
         elif failed and method == "initialize" and request_id == (self._initialize or {})["id"]:

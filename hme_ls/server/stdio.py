@@ -1,13 +1,6 @@
-"""What a process gets from the client that spawned it: two pipes and an environment."""
+"""Standard input and output as the stream to the client that spawned this process."""
 
 import os
-
-CLIENT_VARIABLES = ("DSH_HOME", "DSH_HIRAME_MEMORY_ROOT")
-
-
-def client_environment() -> dict[str, str]:
-    """The variables that belong to a connection, never to the daemon that serves it."""
-    return {name: os.environ[name] for name in CLIENT_VARIABLES if name in os.environ}
 
 
 class Stdio:

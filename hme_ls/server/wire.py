@@ -20,6 +20,9 @@ STOPPED = b"stopped"  # The user ran `hme-ls stop`.
 REPLACED = b"replaced"  # Another daemon should take over.
 FAREWELLS = (FINISHED, STOPPED, REPLACED)
 
+CRASHING = "The hme-ls daemon keeps ending on this request. See ~/.hme-ls/errors.log."
+
+_RESENT = b'{"resent":true,'
 _CHUNK = 1 << 16
 _PEEK = 1024  # How much of either end of an undecodable body is searched for its id.
 _ABSURD = 1 << 30  # No client sends this much: the header is wrong, and no such body follows.
@@ -49,6 +52,13 @@ def encode(**members: object) -> bytes:
 def error_reply(request_id: object, code: int, message: str, data: object = None) -> bytes:
     error = {"code": code, "message": message}
     return encode(id=request_id, error=error if data is None else {**error, "data": data})
+
+
+def resent(request: bytes) -> bytes:
+    """Mark a request that a dead daemon may have carried out. The next decides if it is safe."""
+    if request.startswith(_RESENT):
+        return request
+    return _RESENT + request.lstrip().removeprefix(b"{")
 
 
 def salvage_id(body: bytes) -> object:

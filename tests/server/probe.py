@@ -6,17 +6,20 @@ python probe.py daemon IDLE_SECONDS
 
 import os
 import sys
+import threading
 import time
 from pathlib import Path
 
 import msgspec
 
 from hme_ls.__main__ import main
+from hme_ls.api.table import METHODS, Method
 from hme_ls.errors import Refusal
 from hme_ls.server import process
 from hme_ls.server.daemon import Daemon
 
 hellos = {}
+serving = threading.local()
 
 
 def record(event):
@@ -55,10 +58,26 @@ def answer(self, params):
     return params
 
 
+class Probe(Method):
+    """A method whose handler gets any parameters, and the connection that they came on."""
+
+    def decode(self, params):
+        return msgspec.json.decode(params)
+
+
+for name, repeatable in {
+    "probe": True,
+    "probe/once": False,
+    "probe/depends": lambda params: params["harmless"],
+}.items():
+    METHODS[name] = Probe(
+        name, dict, dict, lambda _, p: answer(serving.connection, p), {}, repeatable
+    )
+
+
 class Connection(process.Connection):
     def _route(self, message):
-        if self._client and message.method in ("probe", "memory/write", "harness/probe"):
-            return {"result": answer(self, msgspec.json.decode(message.params))}
+        serving.connection = self
         return super()._route(message)
 
 

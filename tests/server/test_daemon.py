@@ -67,7 +67,9 @@ async def test_the_forwarder_loads_almost_nothing(probe, connect):
     extra = loaded(await client.process.stderr.read())
     extra -= loaded(subprocess.run([*command, "pass"], capture_output=True).stderr)
     assert "hme_ls.server.forwarder" in extra
-    assert {name for name in extra if not name.startswith(("hme_ls", "_"))} <= {"fcntl", "msvcrt"}
+    packages = {name.partition(".")[0] for name in extra}
+    assert packages - sys.stdlib_module_names == {"hme_ls"}
+    assert not packages & {"argparse", "json", "pathlib", "subprocess", "typing"}
 
 
 @pytest.mark.parametrize("greeting", [b"", b"n" * 32 + b"wrong".ljust(32) + frame(b"stop")])

@@ -10,7 +10,7 @@ import pytest
 
 from hme_ls.server import endpoint
 from hme_ls.server.client import CallError, Session
-from tests.support import RpcError, eventually, hme_ls
+from tests.support import RpcError, eventually, frame, hme_ls
 from tests.support.memory import put
 
 
@@ -58,19 +58,33 @@ async def test_only_harmless_requests_are_repeated(probe, connect):
     probe.start_daemon()
     client = await connect(daemon=True)
     calls = [
-        client.request("memory/write", hold="add"),
-        client.request("memory/write", hold="replace", action="replace"),
-        client.request("harness/probe", hold="harness"),
-        client.request("server/status"),
+        client.request("probe/depends", hold="add", harmless=True),
+        client.request("probe/depends", hold="replace", harmless=False),
+        client.request("probe/once", hold="remove"),
+        client.request("probe", hold="read"),
     ]
     answers = asyncio.gather(*calls, return_exceptions=True)
     await eventually(lambda: "began add" in probe.events())
     daemon = probe.crash_and_replace()
     probe.release()
-    add, replace, harness, status = await answers
-    assert add == harness == status["pid"] == daemon.pid
-    assert replace.reason == "interrupted"
-    assert "began replace" not in probe.events()
+    add, replace, remove, read = await answers
+    assert add == read == daemon.pid
+    assert replace.reason == remove.reason == "interrupted"
+    assert not {"began replace", "began remove"} & set(probe.events())
+
+
+async def test_requests_that_share_an_id_each_get_their_answer(probe, connect):
+    probe.start_daemon()
+    client = await connect(daemon=True)
+    quick = frame({"id": 1, "method": "probe", "params": {"n": 1}})
+    held = frame({"id": 1, "method": "probe", "params": {"hold": "second"}})
+    first, second = client.expect(1), client.expect(1)
+    client.send_raw(quick + held)
+    assert await first == {"n": 1}
+    await eventually(lambda: "began second" in probe.events())
+    daemon = probe.crash_and_replace()
+    probe.release()
+    assert await asyncio.wait_for(second, 30) == daemon.pid
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM")
@@ -78,8 +92,8 @@ async def test_an_orderly_end_finishes_one_request_and_passes_on_the_rest(probe,
     daemon = probe.start_daemon()
     client = await connect(daemon=True)
     answers = asyncio.gather(
-        client.request("memory/write", hold="first", action="replace"),
-        client.request("memory/write", hold="second", action="replace"),
+        client.request("probe/once", hold="first"),
+        client.request("probe/once", hold="second"),
     )
     await eventually(lambda: "began first" in probe.events())
     changing = endpoint.lock(endpoint.CHANGING, 30)
@@ -104,7 +118,7 @@ async def test_the_forwarder_starts_the_next_daemon_itself(connect):
 async def test_a_request_that_keeps_killing_the_daemon_is_given_up(probe, connect):
     probe.start_daemon()
     client = await connect(daemon=True)
-    answer = asyncio.ensure_future(client.request("memory/write", hold="poison"))
+    answer = asyncio.ensure_future(client.request("probe", hold="poison"))
     for crashes in range(1, 6):
         await eventually(lambda n=crashes: probe.events().count("began poison") == n)
         daemon = probe.crash_and_replace()
@@ -135,8 +149,8 @@ async def test_a_session_uses_the_daemon_and_outlives_it(probe, workspace):
         assert (str(refused.value), refused.value.reason) == ("No.", "no-match")
 
         probe.crash_and_replace()
-        write = {"action": "remove", "hold": "remove"}
-        answer = asyncio.ensure_future(asyncio.to_thread(session.call, "memory/write", write))
+        write = {"hold": "remove"}
+        answer = asyncio.ensure_future(asyncio.to_thread(session.call, "probe/once", write))
         await eventually(lambda: "began remove" in probe.events())
         daemon = probe.crash_and_replace()
         with pytest.raises(CallError, match="may or may not"):
