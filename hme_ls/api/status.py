@@ -40,7 +40,7 @@ class Status(Shape, kw_only=True):
     unreadable: Faults
 
 
-@method("server/status")
+@method("server/status", repeatable=True)
 def status(client: Client, params: Params) -> Status:
     """The process, its clients, and each store of the workspace with the reason it was chosen."""
     workspace = client.workspace(params)

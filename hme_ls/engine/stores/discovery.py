@@ -42,9 +42,10 @@ def find_project(workspace: str, home: str, path_cache: PathCache) -> Project:
     for folder in _upwards(workspace, checkout.root):
         if path_cache.is_folder(os.path.join(folder, HME_FOLDER)):
             return Project(workspace, folder, "the nearest folder that holds .dsh/hme", checkout)
-    if checkout.main_root in (checkout.root, home):
+    main_root = checkout.main_root(path_cache)
+    if main_root is None or main_root in (checkout.root, home):
         return Project(workspace, checkout.root, "the git root", checkout)
-    return Project(workspace, checkout.main_root, "the main checkout of this worktree", checkout)
+    return Project(workspace, main_root, "the main checkout of this worktree", checkout)
 
 
 def zcode_bucket(folder: str) -> str:
