@@ -105,7 +105,7 @@ class HistoryResult(Shape, kw_only=True):
     changes: Annotated[list[Change], doc("Newest first.")]
 
 
-@method("memory/history", name="deploy")
+@method("memory/history", repeatable=True, name="deploy")
 def history(client: Client, params: HistoryParams) -> HistoryResult:
     """Who changed what and when: for one entry, even a removed one, or with none named for all."""
     workspace = client.workspace(params)

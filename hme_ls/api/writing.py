@@ -39,7 +39,12 @@ class WriteResult(EntryResult, kw_only=True):
     near_duplicate: Annotated[Entry | None, doc("An entry that says nearly the same.")]
 
 
-@method("memory/write", tier="core", content="Tests run with pytest -q")
+@method(
+    "memory/write",
+    repeatable=lambda params: params.action == "add",
+    tier="core",
+    content="Tests run with pytest -q",
+)
 def write_entry(client: Client, params: WriteParams) -> WriteResult:
     """Add, replace or remove an entry. The reply comes once the change is durable.
 

@@ -121,8 +121,8 @@ def discard_staged(folder: str) -> None:
                 discard(os.path.join(folder, name))
 
 
-def stage(path: str, data: bytes) -> str:
-    """Write `data` durably beside `path`, with that file's mode, ready to take its place."""
+def stage(path: str, data: bytes, *, durably: bool = True) -> str:
+    """Write `data` beside `path`, with that file's mode, ready to take its place."""
     folder = os.path.dirname(path)
     make_folder(folder)
     staged = os.path.join(folder, _STAGED_PREFIX + secrets.token_hex(6))
@@ -131,8 +131,9 @@ def stage(path: str, data: bytes) -> str:
             with contextlib.suppress(FileNotFoundError):
                 os.chmod(staged, stat.S_IMODE(os.stat(path).st_mode))
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            if durably:
+                file.flush()
+                sync(file.fileno())
     except BaseException:
         discard(staged)
         raise
@@ -149,15 +150,16 @@ def install(staged: str | None, path: str) -> None:
     return os.replace(staged, path) if staged else os.unlink(path)
 
 
-def write(path: str, data: bytes) -> None:
-    """Replace one file atomically and durably."""
-    staged = stage(path, data)
+def write(path: str, data: bytes, *, durably: bool = True) -> None:
+    """Replace one file atomically."""
+    staged = stage(path, data, durably=durably)
     try:
         install(staged, path)
     except BaseException:
         discard(staged)
         raise
-    sync_folder(os.path.dirname(path))
+    if durably:
+        sync_folder(os.path.dirname(path))
 
 
 def discard(path: str) -> None:
@@ -179,6 +181,17 @@ def sync_folder(folder: str) -> None:
     if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def sync(descriptor: int) -> None:
+    """Wait until a file is on the disk. On macOS, `fsync` stops at the drive's own cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with contextlib.suppress(OSError):  # Network and FAT volumes have only `fsync`.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)

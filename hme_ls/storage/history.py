@@ -76,7 +76,7 @@ class History:
             file.write(data)
             file.flush()
             if any(change.before for change in changes):
-                os.fsync(file.fileno())
+                files.sync(file.fileno())
         if is_new:
             files.sync_folder(folder)
 

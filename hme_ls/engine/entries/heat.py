@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable
 from itertools import groupby
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,6 +17,16 @@ YOUTH = 7 * DAY
 YOUTH_BONUS = 0.5
 """Less than one fresh read, so that an entry in use beats one that is merely new."""
 _JUST_WRITTEN = 3
+
+
+class Age(NamedTuple):
+    """When an entry's text was last written: at `time`, or unless `is_exact`, by then."""
+
+    time: float
+    is_exact: bool
+
+    def days(self, now: float) -> int:
+        return max(int((now - self.time) // DAY), 0)
 
 
 class Heat:
@@ -46,6 +57,11 @@ class Heat:
             return entry.updated
         origin = self._origins.get(entry.id)
         return origin.updated if origin else self._contents.document(entry.path).modified
+
+    def age(self, entry: Entry) -> Age | None:
+        """None when nothing is known, as for a file that has only just been copied here."""
+        age = Age(self.updated(entry), bool(entry.updated) or entry.id in self._origins)
+        return age if age.time and (age.is_exact or age.days(self._now)) else None
 
     def with_provenance(self, entry: Entry) -> Entry:
         """The entry with what history knows about it, where its own file has no room to say."""

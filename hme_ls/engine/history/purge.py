@@ -8,10 +8,9 @@ from hme_ls.engine.conversations import candidates
 from hme_ls.engine.entries.lookup import Target
 from hme_ls.engine.history import lineage
 from hme_ls.engine.history.lineage import Lineage
-from hme_ls.engine.retrieval import snapshot
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Change, Entry
-from hme_ls.storage import files
+from hme_ls.storage import derived, files
 
 
 def purge(workspace: Workspace, target: Target) -> Lineage:
@@ -27,7 +26,9 @@ def purge(workspace: Workspace, target: Target) -> Lineage:
     purged = transact(workspace, plan)
     for mount in workspace.latest():
         _erase_traces(workspace, mount, purged)
-    snapshot.forget_revisions(workspace)
+    texts = [entry.text.encode() for entry in purged.entries]
+    stores = [mount.store.state_folder for mount in workspace]
+    derived.purge(workspace.state, stores, lambda data: any(text in data for text in texts))
     return purged
 
 

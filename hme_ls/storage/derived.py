@@ -1,0 +1,136 @@
+"""Derived data: what we work out from memory and keep on disk, and can do without.
+
+Every kind is declared here, and not by the module that makes it, so that a purge reaches it in
+any process. A kind's files lie in `derived/NAME-VERSION` inside the state folder of their owner:
+a store, a project, or `~/.hme-ls` itself. They hold no absolute path, so they survive a move.
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from hme_ls.storage import files
+from hme_ls.storage.state import State
+
+_FOLDER = "derived"
+_SNAPSHOTS_OF_0_1 = "snapshots"
+
+
+class Kind(NamedTuple):
+    name: str
+    version: int
+    """Raise it when the format changes. Files of any other version are deleted."""
+    purge: Literal["all", "mentions"]
+    """What a purge deletes: every file, or the text files that mention what was purged."""
+
+    @property
+    def folder_name(self) -> str:
+        return f"{self.name}-{self.version}"
+
+
+VECTORS = Kind("vectors", 1, "all")
+WORD_INDEX = Kind("word-index", 1, "all")
+PARSED_NOTES = Kind("parsed-notes", 1, "all")
+CITED_PATHS = Kind("cited-paths", 1, "all")
+COMMIT_DATES = Kind("commit-dates", 1, "all")
+SNAPSHOTS = Kind("snapshots", 1, "all")
+CONVERSATIONS = Kind("conversations", 1, "mentions")
+DIGESTS = Kind("digests", 1, "mentions")
+
+_KINDS = {
+    kind.folder_name: kind
+    for kind in (
+        VECTORS,
+        WORD_INDEX,
+        PARSED_NOTES,
+        CITED_PATHS,
+        COMMIT_DATES,
+        SNAPSHOTS,
+        CONVERSATIONS,
+        DIGESTS,
+    )
+}
+
+
+class Derived:
+    """The files of one kind that belong to the state folder `owner`. Nothing here raises."""
+
+    def __init__(self, state: State, kind: Kind, owner: str) -> None:
+        self._state, self._owner = state, owner
+        self.folder = os.path.join(owner, _FOLDER, kind.folder_name)
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+    def names(self) -> list[str]:
+        with suppress(OSError):
+            return [n for n in files.names(self.folder) if not n.startswith(files.OWN_PREFIX)]
+        return []
+
+    def read(self, name: str) -> bytes | None:
+        """The file's bytes. After a power cut they may be cut short."""
+        with suppress(OSError), open(self.path(name), "rb") as file:
+            return file.read()
+        return None
+
+    def write(self, name: str, data: bytes) -> bool:
+        """Replace a file in one step, without waiting for the disk. Returns whether that worked."""
+        with suppress(OSError):
+            if not os.path.isdir(self.folder):
+                self._state.prepare()
+                _drop_outdated(self._state, self._owner)
+            files.write(self.path(name), data, durably=False)
+            return True
+        return False
+
+    def discard(self, name: str) -> None:
+        with suppress(OSError):
+            files.discard(self.path(name))
+
+    def expire(self, seconds: float) -> None:
+        """Delete the files that were last written more than `seconds` ago."""
+        for name in self.names():
+            with suppress(OSError):
+                if time.time() - os.path.getmtime(self.path(name)) > seconds:
+                    self.discard(name)
+
+
+def purge(state: State, stores: Collection[str], is_mentioned_in: Callable[[bytes], bool]) -> None:
+    """Delete what may hold purged text. `stores` are the state folders of the stores that had it.
+
+    Projects are all searched, since any of them may quote a global entry.
+    """
+    for owner in (state.root, *_subfolders(state.path("projects")), *stores):
+        _drop_outdated(state, owner)
+        for folder in _subfolders(os.path.join(owner, _FOLDER)):
+            if _KINDS[os.path.basename(folder)].purge == "all":
+                shutil.rmtree(folder)
+            else:
+                discard_mentions(folder, is_mentioned_in)
+
+
+def discard_mentions(folder: str, is_mentioned_in: Callable[[bytes], bool]) -> None:
+    """Delete each file in or below `folder` whose bytes mention what was purged."""
+    for parent, _, names in os.walk(folder):
+        for path in (os.path.join(parent, name) for name in names):
+            with suppress(FileNotFoundError):
+                with open(path, "rb") as file:
+                    data = file.read()
+                if is_mentioned_in(data):
+                    files.discard(path)
+
+
+def _drop_outdated(state: State, owner: str) -> None:
+    folders = _subfolders(os.path.join(owner, _FOLDER))
+    outdated = [folder for folder in folders if os.path.basename(folder) not in _KINDS]
+    for folder in (*outdated, state.path(_SNAPSHOTS_OF_0_1)):
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)
+
+
+def _subfolders(folder: str) -> list[str]:
+    paths = (os.path.join(folder, name) for name in files.names(folder))
+    return list(filter(os.path.isdir, paths))
