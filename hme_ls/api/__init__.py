@@ -3,11 +3,20 @@
 A handler converts parameters, asks the engine and converts the answer. It decides nothing itself.
 """
 
-from hme_ls.api import candidates, checks, lifecycle, reading, status, upkeep, writing
+from hme_ls.api import (
+    candidates,
+    checks,
+    conversations,
+    lifecycle,
+    reading,
+    status,
+    upkeep,
+    writing,
+)
 from hme_ls.api.service import Client, Hello, Service
 from hme_ls.api.table import METHODS
 
-GROUPS = (reading, writing, lifecycle, candidates, checks, upkeep, status)
+GROUPS = (reading, writing, lifecycle, conversations, candidates, checks, upkeep, status)
 """The modules that fill the table, in the order in which protocol.md presents them."""
 
 __all__ = ["GROUPS", "METHODS", "Client", "Hello", "Service"]

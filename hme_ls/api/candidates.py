@@ -7,7 +7,7 @@ from hme_ls.api.shapes import EntryResult, Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.api.writing import entry_result
 from hme_ls.engine.changes import write
-from hme_ls.engine.conversations import candidates
+from hme_ls.engine.conversations import candidates, records, retries
 from hme_ls.engine.conversations.retries import ToolCall
 from hme_ls.model import Candidate as StoredCandidate
 from hme_ls.model import EntryType, Scope
@@ -57,9 +57,10 @@ def observe(client: Client, params: ObserveParams) -> CandidateResult:
         params.changes_files,
         event,
     )
-    conversation = params.session or f"{id(client)} {params.workspace}"
-    retry = client.service.retries.observe(conversation, call)
-    candidate = retry and candidates.capture(client.workspace(params), retry)
+    workspace = client.workspace(params)
+    with records.changing(workspace, params.session or f"client {id(client)}") as record:
+        retry = retries.observe(record.calls, call)
+    candidate = retry and candidates.capture(workspace, retry)
     return CandidateResult(candidate=Candidate.of(candidate) if candidate else None)
 
 
@@ -67,7 +68,7 @@ class CandidatesResult(Shape, kw_only=True):
     candidates: Annotated[list[Candidate], doc("Oldest first.")]
 
 
-@method("candidate/list")
+@method("candidate/list", repeatable=True)
 def list_candidates(client: Client, params: Params) -> CandidatesResult:
     """The candidates that are waiting. They are never in a snapshot, and never recalled."""
     waiting = candidates.waiting(client.workspace(params))

@@ -4,7 +4,9 @@ Every decision and every word is made here, so that a host's plugin only forward
 through `replies.for_model`, which masks credentials and keeps to a budget.
 """
 
-from hme_ls.harness import calls, events, report
+from hme_ls.harness import calls, reminding, report
 
-GROUPS = (calls, events, report)
+GROUPS = (calls, reminding, report)
 """The modules that add methods, in the order in which protocol.md presents them."""
+
+import hme_ls.hosts.dsh.events  # noqa: E402, F401 (until the server imports it)

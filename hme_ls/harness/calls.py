@@ -9,6 +9,7 @@ from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import contract, replies
 from hme_ls.harness.tools import fact_tools, repeats, upkeep_tools  # noqa: F401 (fill the table)
 from hme_ls.harness.tools.toolbox import ACTIVATE, TOOLS, Call, LogRequest, NeedsLog
+from hme_ls.harness.transcript import LogEvent
 
 
 class Skill(Shape, kw_only=True):
@@ -23,6 +24,9 @@ class ToolDescription(Shape, kw_only=True):
     parameters: Annotated[dict[str, Any], doc("JSON Schema.")]
     deferred: Annotated[bool, doc("Hide it until the skill is loaded or a tool `activates` it.")]
     activates: bool
+    everyday: Annotated[bool, doc("Keep it in view, where a host hides tools until needed.")]
+    read_only: bool
+    destructive: Annotated[bool, doc("Never: history keeps whatever a tool replaces or removes.")]
 
 
 class Description(Shape, kw_only=True):
@@ -31,7 +35,7 @@ class Description(Shape, kw_only=True):
     tools: list[ToolDescription]
 
 
-@method("harness/describe")
+@method("harness/describe", repeatable=True)
 def describe(client: Client, params: Params) -> Description:
     """The contract, the skill and the tools that the workspace's settings call for."""
     settings = client.workspace(params).settings
@@ -42,6 +46,9 @@ def describe(client: Client, params: Params) -> Description:
             parameters=tool.schema(),
             deferred=tool.is_deferred and settings.progressive,
             activates=tool.name == ACTIVATE,
+            everyday=not tool.is_deferred,
+            read_only=not tool.writes,
+            destructive=False,
         )
         for tool in sorted(TOOLS.values(), key=lambda tool: tool.is_deferred)
         if tool.is_offered(settings)
@@ -59,9 +66,6 @@ def describe(client: Client, params: Params) -> Description:
 class CallParams(Params, kw_only=True):
     tool: str
     arguments: Annotated[Any, doc("As the model wrote them.")] = None
-    log: Annotated[
-        list[dict[str, Any]] | None, doc("The events that `needsLog` asked for; `[]` if lost.")
-    ] = None
 
 
 class Reply(Shape, kw_only=True, omit_defaults=True):
@@ -72,14 +76,10 @@ class Reply(Shape, kw_only=True, omit_defaults=True):
     ] = None
 
 
-@method("harness/call", tool="recall", arguments={"query": "how do we deploy"})
-def call_tool(client: Client, params: CallParams) -> Reply:
-    """Run a tool. Bad arguments and refusals are replies too, since the model must read them.
-
-    With a `callId` that is never used for another call, a repeat changes nothing.
-    """
+def call_tool(client: Client, params: CallParams, log: list[LogEvent] | None) -> Reply:
+    """Run a tool. `log` holds the events that an earlier reply asked for."""
     try:
-        reply = _run(client, params)
+        reply = _run(client, params, log)
     except (Refusal, InvalidParams) as error:
         return Reply(text=replies.for_model(replies.refused(error)), is_error=True)
     if isinstance(reply, NeedsLog):
@@ -87,7 +87,7 @@ def call_tool(client: Client, params: CallParams) -> Reply:
     return Reply(text=replies.for_model(reply), is_error=False)
 
 
-def _run(client: Client, params: CallParams) -> str | NeedsLog:
+def _run(client: Client, params: CallParams, log: list[LogEvent] | None) -> str | NeedsLog:
     workspace = client.workspace(params)
     tool = TOOLS.get(params.tool)
     if tool is None:
@@ -97,4 +97,4 @@ def _run(client: Client, params: CallParams) -> str | NeedsLog:
     arguments = tool.decode(workspace, {} if params.arguments is None else params.arguments)
     if tool.writes and (earlier := repeats.earlier_reply(workspace)):
         return earlier
-    return tool.adapter(Call(client, params, workspace, params.log), arguments)
+    return tool.adapter(Call(client, params, workspace, log), arguments)

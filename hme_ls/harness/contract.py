@@ -57,6 +57,11 @@ Core facts are the lines of the project's .dsh/hme/MEMORY.md, each ending in ` Â
 
 _READ_ONLY = "Memory is read-only here: do not change it, or promise to remember anything.\n"
 
+_AFTER_COMPACTION = """\
+This conversation was just summarised. Save any preference, decision or fix from it that should \
+outlast the summary and is not stored yet, then go on.
+"""
+
 _READING = """\
 # Using memory
 
@@ -112,6 +117,11 @@ def contract(settings: Settings) -> str:
     reading = _RECALL if settings.tools else _SEARCH
     writing = _AXIOMS if settings.tools else _AXIOMS + _FILE_FORMAT
     return (_OPENING + reading + (_READ_ONLY if settings.read_only else writing)).rstrip()
+
+
+def after_compaction(settings: Settings) -> str:
+    """The last line of the snapshot that follows a compaction."""
+    return _AFTER_COMPACTION if settings.enabled and not settings.read_only else ""
 
 
 def skill(settings: Settings) -> str:

@@ -29,15 +29,19 @@ VERBS: dict[Action, str] = {
 }
 
 
-def for_model(text: str, budget: int = BUDGET) -> str:
+def for_model(text: str, budget: int | None = BUDGET) -> str:
     text = credentials.mask(text)
-    if len(text) <= budget:
+    if budget is None or len(text) <= budget:
         return text
     return f"{text[:budget]}\n[{len(text) - budget} more characters are not shown.]"
 
 
 def lines(*parts: str) -> str:
     return "\n".join(filter(None, parts))
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
 
 
 def quote(text: str) -> str:

@@ -3,18 +3,21 @@
 from typing import get_args
 
 from hme_ls.api import Client, status, upkeep
-from hme_ls.api.shapes import Params
+from hme_ls.api.shapes import Params, Shape
 from hme_ls.api.table import method
 from hme_ls.engine import checks
 from hme_ls.harness import replies
-from hme_ls.harness.events import Text
 
 _MOST_PROBLEMS = 15
 _HOLDS = {"hme": "facts", "notes": "notes", "layered": "notes"}
 _LEVELS = get_args(checks.Level)
 
 
-@method("harness/report")
+class Text(Shape, kw_only=True):
+    text: str
+
+
+@method("harness/report", repeatable=True)
 def report(client: Client, params: Params) -> Text:
     """Status, room left and problems, for a person."""
     server, workspace = status.status(client, params), client.workspace(params)

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import OrderedDict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +11,6 @@ from hme_ls.text.names import fold_spacing
 
 _WINDOW = 12
 """A success this many calls after a failure is about something else."""
-_MOST_SESSIONS = 256
 _CALL_LENGTH = 400
 _TAIL_LENGTH = 300
 _SEPARATORS = re.compile(r"&&|\|\||[;|\n]")
@@ -70,44 +68,37 @@ class Retry(NamedTuple):
         )
 
 
+def observe(recent: list[ToolCall], call: ToolCall) -> Retry | None:
+    """Add a finished call to a conversation's `recent` ones, and return the retry that it ends."""
+    call = call._replace(
+        tool=shorten(call.tool, 80),
+        input=shorten(credentials.mask(call.input[:20_000], eager=True), _CALL_LENGTH),
+        output=fold_spacing(credentials.mask(call.output[-20_000:], eager=True))[-_TAIL_LENGTH:],
+    )
+    earlier = list(recent)
+    recent[:] = [*recent, call][-_WINDOW:]
+    subject = _subject(call)
+    if not call.ok or subject is None:
+        return None
+    failures: list[ToolCall] = []
+    between: list[ToolCall] = []
+    for other in reversed(earlier):
+        if _subject(other) == subject:
+            if other.ok:
+                break
+            failures.insert(0, other)
+        elif (
+            not failures
+            and other.ok
+            and (other.changes_files or (other.is_shell and _subject(other)))
+        ):
+            between.insert(0, other)
+    has_changed = failures and (between or failures[-1].input != call.input)
+    return Retry(subject, failures, between, call) if has_changed else None
+
+
 class Retries:
-    """The latest calls of each conversation, with credentials already masked."""
-
-    def __init__(self) -> None:
-        self._calls: OrderedDict[str, deque[ToolCall]] = OrderedDict()
-
-    def observe(self, session: str, call: ToolCall) -> Retry | None:
-        """Take in one finished call, and return the retry that it completes."""
-        call = call._replace(
-            tool=shorten(call.tool, 80),
-            input=shorten(credentials.mask(call.input[:20_000], eager=True), _CALL_LENGTH),
-            output=fold_spacing(credentials.mask(call.output[-20_000:], eager=True))[
-                -_TAIL_LENGTH:
-            ],
-        )
-        recent = self._calls[session] = self._calls.pop(session, deque(maxlen=_WINDOW))
-        if len(self._calls) > _MOST_SESSIONS:
-            self._calls.popitem(last=False)
-        earlier = list(recent)
-        recent.append(call)
-        subject = _subject(call)
-        if not call.ok or subject is None:
-            return None
-        failures: list[ToolCall] = []
-        between: list[ToolCall] = []
-        for other in reversed(earlier):
-            if _subject(other) == subject:
-                if other.ok:
-                    break
-                failures.insert(0, other)
-            elif (
-                not failures
-                and other.ok
-                and (other.changes_files or (other.is_shell and _subject(other)))
-            ):
-                between.insert(0, other)
-        has_changed = failures and (between or failures[-1].input != call.input)
-        return Retry(subject, failures, between, call) if has_changed else None
+    """Unused."""
 
 
 def _subject(call: ToolCall) -> str | None:

@@ -3,8 +3,10 @@
 import os
 from typing import Any, NamedTuple
 
+import msgspec
+
 from hme_ls.dialects.layered.contents import Layered
-from hme_ls.engine.conversations import candidates
+from hme_ls.engine.conversations import candidates, saved
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Author
 from hme_ls.text import json_files
@@ -22,6 +24,12 @@ class Turn(NamedTuple):
     tidy_request: str | None = None
 
 
+class _Waiting(msgspec.Struct):
+    """Kept in a file, since a headless run and its daemon may both be gone before the next turn."""
+
+    request: str = ""
+
+
 def end_turn(workspace: Workspace) -> Turn:
     settings = workspace.settings
     if not settings.enabled or settings.read_only:
@@ -32,13 +40,13 @@ def end_turn(workspace: Workspace) -> Turn:
 
     def counted(document: Document | None) -> str:
         nonlocal turn
-        saved = json_files.decode(document)
-        number, asked = _whole(saved.get("totalTurns")) + 1, _whole(saved.get("lastTidyTurn"))
+        counts = json_files.decode(document)
+        number, asked = _whole(counts.get("totalTurns")) + 1, _whole(counts.get("lastTidyTurn"))
         may_ask = untidy is not None and (not asked or not 0 <= number - asked < QUIET_TURNS)
         every = settings.maintain_every_turns
         turn = Turn(number, every > 0 and number % every == 0, untidy if may_ask else None)
-        saved |= {"totalTurns": number, "lastAt": to_iso(workspace.now)}
-        return json_files.encode(saved | ({"lastTidyTurn": number} if may_ask else {}), document)
+        counts |= {"totalTurns": number, "lastAt": to_iso(workspace.now)}
+        return json_files.encode(counts | ({"lastTidyTurn": number} if may_ask else {}), document)
 
     if isinstance(home.contents, Layered) and home.contents.documents:
         workspace.state.rewrite(home.contents.file("turn-state.json"), counted, home.place)
@@ -46,6 +54,24 @@ def end_turn(workspace: Workspace) -> Turn:
         folder = workspace.facts(scope).store.state_folder
         workspace.state.rewrite(os.path.join(folder, "turn-state.json"), counted)
     return turn
+
+
+def keep_tidy_request(workspace: Workspace, request: str) -> None:
+    with _waiting(workspace).changing() as waiting:
+        waiting.request = request
+
+
+def take_tidy_request(workspace: Workspace) -> str:
+    """The request that the last turn left for the next one, or "" if there is none."""
+    if not workspace.settings.enabled or workspace.settings.read_only:
+        return ""
+    with _waiting(workspace).changing() as waiting:
+        request, waiting.request = waiting.request, ""
+    return request
+
+
+def _waiting(workspace: Workspace) -> saved.Saved[_Waiting]:
+    return saved.Saved(os.path.join(saved.folder(workspace), "tidy.json"), _Waiting)
 
 
 def _tidy_request(workspace: Workspace) -> str | None:

@@ -12,6 +12,7 @@ from hme_ls.api.shapes import Params, doc
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import InvalidParams
 from hme_ls.harness.tools import naming
+from hme_ls.harness.transcript import LogEvent
 from hme_ls.settings import Settings
 
 Adapter = TypeVar("Adapter", bound=Callable[[Any, Any], object])
@@ -37,7 +38,7 @@ class Call:
     client: Client
     origin: Params
     workspace: Workspace
-    log: list[dict[str, Any]] | None = None
+    log: list[LogEvent] | None = None
 
     def params(self, kind: type[ApiParams], **fields: Any) -> ApiParams:
         return derive(self.origin, kind, **fields)

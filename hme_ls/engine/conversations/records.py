@@ -1,0 +1,121 @@
+"""What is known of one conversation: what its model has seen, and what it has lately done."""
+
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import Literal
+
+import msgspec
+
+from hme_ls.engine.conversations import saved
+from hme_ls.engine.conversations.retries import ToolCall
+from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.model import DAY, Entry
+from hme_ls.storage import files
+from hme_ls.text.names import digest, fold_spacing
+
+Cause = Literal["prompt", "failure", "path"]
+
+LIFETIME = 30 * DAY
+_KEPT_REMINDERS = 10
+
+
+class Record(msgspec.Struct, omit_defaults=True):
+    revision: str | None = None
+    """Of the snapshot that the model has. None before the first, and after a compaction."""
+    compacted: float = 0.0
+    """When the conversation was last compacted."""
+    seen: set[str] = set()
+    """The fingerprints of the entries that the model was shown since then."""
+    touched: set[str] = set()
+    """The files that it has read or edited since then, by a digest of their paths."""
+    calls: list[ToolCall] = []
+    """Its latest tool calls, masked and cut short."""
+    first_prompt: str = ""
+    changed_files: list[str] = []
+
+    def has_seen(self, entry: Entry) -> bool:
+        return fingerprint(entry) in self.seen
+
+    def see(self, entries: Iterable[Entry]) -> None:
+        self.seen.update(map(fingerprint, entries))
+
+    def touch(self, path: str) -> bool:
+        """Note that a file was read or edited. Returns whether that was the first time."""
+        is_first = digest(path) not in self.touched
+        self.touched.add(digest(path))
+        return is_first
+
+    def compact(self, now: float) -> None:
+        """The host has replaced the history with a summary, so the model has seen nothing."""
+        self.revision, self.compacted, self.seen, self.touched = None, now, set(), set()
+
+
+class Reminded(msgspec.Struct):
+    """A reminder that was given, for a person who wonders why."""
+
+    at: float
+    session: str
+    cause: Cause
+    trigger: str
+    """The start of the prompt or of the failed command, or the path."""
+    entries: tuple[str, ...]
+    """A note's name, or the start of a fact."""
+
+
+class _Reminders(msgspec.Struct):
+    newest_first: list[Reminded] = []
+
+
+def fingerprint(entry: Entry) -> str:
+    """Goes by the text, so a copy or a moved entry counts as seen, and a rewritten one does not."""
+    return digest(fold_spacing(entry.text))
+
+
+def read(workspace: Workspace, session: str | None) -> Record:
+    return _file(workspace, session).read() if session and workspace.mounts else Record()
+
+
+def changing(workspace: Workspace, session: str | None = None) -> AbstractContextManager[Record]:
+    """A conversation's record: by default, that of the one that asks. With no session, a blank."""
+    session = session or workspace.author.session
+    if not session or not workspace.mounts:
+        return nullcontext(Record())
+    return _file(workspace, session).changing()
+
+
+def note_seen(workspace: Workspace, entries: Iterable[Entry]) -> None:
+    """The conversation that asks has been given these entries, so it needs no reminder of them."""
+    if workspace.author.session:
+        with changing(workspace) as record:
+            record.see(entries)
+
+
+def note_reminder(workspace: Workspace, reminded: Reminded) -> None:
+    with _reminders(workspace).changing() as reminders:
+        reminders.newest_first = [reminded, *reminders.newest_first][:_KEPT_REMINDERS]
+
+
+def last_reminders(workspace: Workspace, limit: int = 5) -> list[Reminded]:
+    """Newest first, from all of the project's conversations."""
+    given = _reminders(workspace).read().newest_first if workspace.mounts else []
+    return [reminded for reminded in given if workspace.now - reminded.at < LIFETIME][:limit]
+
+
+def delete_expired(workspace: Workspace) -> None:
+    """Delete the files that nothing has changed for 30 days."""
+    folder = saved.folder(workspace)
+    for name in files.names(folder):
+        path = os.path.join(folder, name)
+        with suppress(OSError):
+            if workspace.now - os.path.getmtime(path) > LIFETIME:
+                files.discard(path)
+
+
+def _file(workspace: Workspace, session: str) -> saved.Saved[Record]:
+    name = f"record-{digest(session, 10)}.json"
+    return saved.Saved(os.path.join(saved.folder(workspace), name), Record)
+
+
+def _reminders(workspace: Workspace) -> saved.Saved[_Reminders]:
+    return saved.Saved(os.path.join(saved.folder(workspace), "reminders.json"), _Reminders)

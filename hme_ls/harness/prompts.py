@@ -1,0 +1,18 @@
+"""Telling what the user typed from what came with it."""
+
+import re
+
+_OURS = re.compile(
+    r"^(?:# Memory(?: changed)?$|From memory, |Memory needs tidying|Memory is (?:back|unavailable)"
+    r"|That change to memory caused |That retry worked\.)"
+    r".*(?:\n(?:\n(?=## ))?.+)*",
+    re.MULTILINE,
+)
+"""One of our own messages: from its opening to the next blank line that no `##` follows."""
+_SNAPSHOT_CLOSING = re.compile(r"(?:^.+\n){0,8}^Folder for new notes: .*(?:\n.+)*", re.MULTILINE)
+
+
+def typed_by_user(prompt: str) -> str:
+    """The prompt without our own messages, which a host may hand back as a part of it."""
+    typed, found = _OURS.subn("", prompt)
+    return (_SNAPSHOT_CLOSING.sub("", typed) if found else typed).strip()
