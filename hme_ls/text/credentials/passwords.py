@@ -1,0 +1,107 @@
+"""Passwords, which people choose: they are found by their place, in a setting, URL or command."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hme_ls.text.credentials import values
+from hme_ls.text.credentials.secret import Secret
+
+_VALUE = (
+    r"""(?:"(?P<double>[^"\n]{1,200})"|'(?P<single>[^'\n]{1,200})'|[`“「*]{0,2}"""
+    r"""(?P<bare>[!#-&(-+\--:<-_a-{}~]{1,200}))"""
+)
+"""In quotes, or else printable ASCII up to a space, a quote, a comma, a semicolon or a bar."""
+_NAME = (
+    r"(?:pass(?:word|wd|phrase|code)|secret(?:[_ -]?key)?|api[_ -]?key|(?<![a-z])(?:pwd|pw)"
+    r"|(?<=[_.-])(?:pass|token|auth))"
+)
+_CLOSING = r"""[`"'*\]]{0,3}"""
+_QUALIFIER = r"(?: (?:for|of|on|to) [\w .'-]{1,40}?| ?[(（][^()\n]{1,30}[)）])?"
+_GAP = r"\**[ \t]{0,20}"
+_NEARBY = r"[^\n]{0,200}?"
+
+
+class _Place(NamedTuple):
+    """Where a password goes. `pattern` is tried only where one of its first `words` stands."""
+
+    words: list[str]
+    pattern: re.Pattern[str]
+    is_literal: bool
+    """No sentence has this form, so the value needs no digit or sign to be taken for a password."""
+
+
+def _literal(words: str, lead: str, value: str = _VALUE) -> _Place:
+    return _Place(words.split(), re.compile(lead + value), is_literal=True)
+
+
+def _in_prose(words: str, lead: str) -> _Place:
+    return _Place(words.split(), re.compile(lead + _VALUE), is_literal=False)
+
+
+_NAMES = "pass pw secret api token auth"
+_PLACES = (
+    # DB_PASS=x, and "password": "x"
+    _literal(_NAMES, rf"""{_NAME}(?:=|{_CLOSING} ?(?:[:=]|=>|:=) ?(?=["']))"""),
+    # The password for staging is x
+    _in_prose(
+        _NAMES,
+        rf"(?:{_NAME}|(?<![a-z])pass(?=:)){_QUALIFIER}{_CLOSING}{_GAP}"
+        rf"(?:[:：=|]|is(?: now)?:? |(?:set|changed|reset) to |[是为]){_GAP}",
+    ),
+    _in_prose("pass", r"(?:(?<![a-z])passw(?:or)?d|(?<=require)pass) "),
+    _in_prose(
+        "密码 口令 密钥",
+        rf"\w\w{_QUALIFIER}{_CLOSING}(?:改成|改为|设为|设置为|默认)?{_GAP}[是为]?[:：=|]?{_GAP}",
+    ),
+    # Login: admin / x
+    _in_prose(
+        "login credentials 账号 账户",
+        r"\w+[^\n/:：]{0,20}(?:[:：是]|is|are) ?`?[\w.@-]{1,40}`? ?[/:] ?",
+    ),
+    _in_prose("--", r"--[a-z-]{0,20}(?:passphrase|pass|token|secret|api-key) "),
+    _in_prose("auth", r"authorization: (?:basic|bearer|token) "),
+    _literal("://", r"://[^\s/:@]{0,100}:", r"(?P<bare>[^\s/]{3,200})(?=@[\w\[])"),
+    _literal("pass", "password>", r"(?P<bare>[^\s<]{1,200})(?=</)"),
+    _literal("mysql mariadb", rf"{_NEARBY} -p"),
+    _literal("sshpass login mongo", rf"\w+(?= ){_NEARBY} -p ?"),
+    _literal("redis-cli", rf"{_NEARBY} -a "),
+    _literal("curl", rf"""{_NEARBY} (?:-u|--user) ["']?[^\s:]{{1,100}}:"""),
+    _literal("identified", r"identified (?:with \w+ )?by "),
+)
+_PLACES_BY_WORD = {
+    word: [place for place in _PLACES if word in place.words]
+    for place in _PLACES
+    for word in place.words
+}
+_TRAILER = re.compile(r"&\w+=.*|\*\*.*|[.:)*]+\Z")
+"""What follows a value: more of a URL, the end of bold text, or the end of a sentence."""
+_GO_DATABASE = re.compile(r"\w:([^\s/:]{3,200})@tcp\(")
+_ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+
+
+def find(text: str, *, eager: bool) -> Iterator[Secret]:
+    for start, value, is_literal in _values_in_places(text):
+        is_assumed = eager and is_literal and value and not values.is_stand_in(value)
+        if is_assumed or values.is_password(value, is_literal=is_literal):
+            yield Secret("a password", start, start + len(value))
+
+
+def _values_in_places(text: str) -> Iterator[tuple[int, str, bool]]:
+    """The offset and text of each value in a password's place, and whether it is a literal."""
+    lowered = text.lower()
+    if len(lowered) != len(text):  # "İ" becomes two characters, which would move every offset.
+        lowered = text.translate(_ASCII_LOWER)
+    for word, places in _PLACES_BY_WORD.items():
+        position = -1
+        while (position := lowered.find(word, position + 1)) >= 0:
+            for place in places:
+                if match := place.pattern.match(lowered, position):
+                    start, end = match.span(match.lastgroup or 0)
+                    value = text[start:end]
+                    if match.lastgroup == "bare":
+                        value = _TRAILER.sub("", value)
+                    yield start, value, place.is_literal
+    if "@tcp(" in text:
+        for match in _GO_DATABASE.finditer(text):
+            yield match.start(1), match[1], True
