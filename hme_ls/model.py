@@ -10,16 +10,18 @@ Dialect = Literal["hme", "notes", "layered"]
 Category = Literal["facts", "preferences", "methods", "lessons"]
 Policy = Literal["own", "beside", "offered"]
 EntryType = Literal["fact", "sop"]
-Action = Literal["add", "replace", "remove", "archive", "restore", "promote", "rollback"]
+Action = Literal["add", "replace", "remove", "archive", "restore", "promote", "rename", "rollback"]
 
 MAX_FILE_BYTES = 32 << 20
 MAX_ENTRY_BYTES = 1 << 20
 MAX_QUERY_CHARS = 8192
+DESCRIPTION_LENGTH = 150
+"""Of a description that we make up, and of a hook in an index."""
 DAY = 86_400.0
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    """One thing remembered: a note if it has a name, else a one-line fact.
+    """One thing remembered: a note if it has a name, else a fact.
 
     History stores entries as they are, so a field may be added but never renamed.
     """
@@ -42,11 +44,23 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     created: float = 0.0
     updated: float = 0.0
     context: tuple[str, ...] = ()
-    """The headings above a fact, outermost first."""
+    """The headings above a fact or above a note's pointer, outermost first."""
+    aliases: tuple[str, ...] = ()
+    """A note's other names: its title, and the `aliases` in its frontmatter."""
+    kind: str = ""
+    """The `type` in a note's frontmatter, such as `user` or `feedback`."""
+    home: str = ""
+    """The index that an archived fact came from. Empty for one from the core."""
+    bom: str = ""
+    """The byte order mark of a note's own file."""
+    mode: int = 0
+    """The permissions of a note's own file. Only versions from history have them."""
     source: str = ""
     """The entry exactly as its file holds it, starting at `line`."""
     pointer: str = ""
     """A note's own line in its index, in the `notes` dialect."""
+    hooks: str = ""
+    """What else its index says about a note: lines nested under `pointer`, and other pointers."""
     meta: str = ""
     """A note's JSON in the meta file, in the `layered` dialect."""
     unlisted: str = ""
@@ -60,6 +74,11 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     def identity(self) -> tuple[str, str | None]:
         """The id alone is not enough: a new note can take the file of a removed one."""
         return self.id, self.name
+
+
+def in_context(entry: Entry) -> str:
+    """A fact with the headings that it owes its meaning to: `Never do > force-push to main`."""
+    return " > ".join((*entry.context, entry.text))
 
 
 class Place(msgspec.Struct, frozen=True):
@@ -77,6 +96,8 @@ class Place(msgspec.Struct, frozen=True):
     """`beside` is another tool's store in the repository. An `offered` store is never opened."""
     key: str = ""
     """Names the store in our state, and starts the ids of its entries. It survives a move."""
+    index: str = ""
+    """The index of a folder of notes, if it is not `MEMORY.md` in that folder."""
 
 
 class Author(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -90,7 +111,7 @@ class Author(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Change(msgspec.Struct, frozen=True):
-    """One step of history. `before` holds whole entries; `after` only enough to name them."""
+    """One step of history: the entries as they were before it, and as it left them."""
 
     id: str
     at: float
@@ -98,6 +119,10 @@ class Change(msgspec.Struct, frozen=True):
     author: Author
     before: tuple[Entry, ...]
     after: tuple[Entry, ...]
+    sequence: int = 0
+    """Orders changes, which the clock cannot be trusted to do."""
+    elsewhere: tuple[str, ...] = ()
+    """The keys of other stores that the change concerns, and that are not in view."""
 
 
 class Use(msgspec.Struct, frozen=True, gc=False):
@@ -115,7 +140,7 @@ class Gauge(msgspec.Struct, frozen=True):
     path: str
     used: int
     limit: int
-    unit: Literal["characters", "lines"]
+    unit: Literal["characters", "UTF-16 units", "lines"]
 
     @property
     def share(self) -> float:

@@ -54,11 +54,14 @@ class Entry(Shape, kw_only=True, omit_defaults=True):
     tier: Tier
     scope: Scope
     dialect: Dialect
-    name: Annotated[str | None, doc("Null for a one-line fact.")]
+    name: Annotated[str | None, doc("Null for a fact.")]
     category: Annotated[Category | None, doc("Null outside the archive.")]
     text: str
     path: str
     line: Annotated[int, doc("Counted from 0.")]
+    context: Annotated[
+        tuple[str, ...], doc("The headings above a fact or a note's pointer, outermost first.")
+    ] = ()
     description: str = ""
     entry_type: EntryType | None = None
     evidence: str = ""

@@ -4,39 +4,45 @@ Contents that others can see are never changed. To load a file or to run an oper
 `draft()` and change that; the storage layer commits its `edits` and publishes it.
 """
 
-import copy
 import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, count, takewhile
-from operator import attrgetter
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Line, Rank
+from hme_ls.dialects.note_names import Match, name_key
+from hme_ls.dialects.parsed_files import TAG_LENGTH, Edit, ParsedFiles, remembered, stem
 from hme_ls.dialects.usage_formats import UsageFormat
 from hme_ls.errors import Refusal
-from hme_ls.model import MAX_FILE_BYTES, Category, Entry, Gauge, Place
+from hme_ls.model import MAX_FILE_BYTES, Category, Entry, Gauge, Tier
 from hme_ls.settings import Settings
-from hme_ls.text.document import Document, Splice
-from hme_ls.text.names import bare_name, composed, digest, free_stem, slug
+from hme_ls.text.document import Document
+from hme_ls.text.markdown import Link
+from hme_ls.text.names import composed, free_stem, slug
+
+__all__ = [
+    "TAG_LENGTH",
+    "TOO_LARGE",
+    "Contents",
+    "Edit",
+    "Folder",
+    "Match",
+    "Pairs",
+    "Pointer",
+    "Words",
+    "name_key",
+    "remembered",
+    "stem",
+    "unreadable",
+]
 
 TOO_LARGE = f"it is too large (the limit is {MAX_FILE_BYTES >> 20} MiB)"
-TAG_LENGTH = 8
-_ID_LENGTH = TAG_LENGTH + 13
-_LINE = attrgetter("line")
-_ID = attrgetter("id")
-_STATE = attrgetter("source", "tier", "pointer", "meta")
 
-
-class Edit(NamedTuple):
-    """One file's change. None means that there is no file."""
-
-    path: str
-    before: Document | None
-    after: Document | None
+Pairs = Sequence[tuple[Entry, Entry, float]]
+"""Entries that are alike: the older, the newer, and their similarity."""
 
 
 class Folder(NamedTuple):
@@ -44,56 +50,42 @@ class Folder(NamedTuple):
     recursive: bool = False
 
 
+class Pointer(NamedTuple):
+    """A line of an index that starts with a link to a note. `head` is all before the hook."""
+
+    target: str
+    head: str
+    hook: str
+
+
+class Words(NamedTuple):
+    """All the words by which an entry can be found, the most telling first."""
+
+    title: str
+    summary: str
+    body: str
+
+
 def unreadable(path: str, cause: str) -> Refusal:
     message = f"Cannot read {path}: {cause}. It was left as it is; repair it and try again."
     return Refusal("too-large" if cause == TOO_LARGE else "unreadable", message, path=path)
 
 
-def stem(path: str) -> str:
-    return os.path.basename(path).rpartition(".")[0]
-
-
-class Contents(ABC):
+class Contents(ParsedFiles):
+    holds_facts = False
+    """Whether the store has a core and an archive, whose caps refuse a write that exceeds them."""
+    has_layers = False
+    """Whether a fact and a procedure can share one name."""
     index: str | None = None
     """The file that lists the store's notes."""
+    index_is_generated = False
+    """Whether `reindex` writes that list. If not, people and agents keep it by hand."""
     usage_file: tuple[str, UsageFormat] | None = None
     """The dialect's own record of reads."""
     side_folders: tuple[str, ...] = ()
     """Folders in the store that hold copies and candidates, and no entries."""
 
-    def __init__(self, place: Place, tag: str) -> None:
-        self.place = place
-        self.tag = tag
-        """Starts the id of every entry in this store."""
-        self.documents: dict[str, Document] = {}
-        self.faults: dict[str, str] = {}
-        """Why each unreadable file is so."""
-        self.entries: dict[str, Entry] = {}
-        self.by_file: dict[str, list[Entry]] = {}
-        self._names: dict[str, tuple[str, ...]] = {}
-        self._begin(0.0)
-
-    def _begin(self, now: float) -> None:
-        self.now = now
-        self.edits: dict[str, Edit] = {}
-        self.touched: set[str] = set()
-        """Ids of the entries that came, went or changed since this was drafted."""
-        self.memo: dict[object, Any] = {}
-        """Room for values derived from finished contents."""
-
-    def draft(self, now: float = 0.0) -> Self:
-        draft = copy.copy(self)
-        for table in ("documents", "faults", "entries", "by_file", "_names"):
-            setattr(draft, table, getattr(self, table).copy())
-        draft._begin(now)
-        return draft
-
     # Which files belong to the store.
-
-    @property
-    @abstractmethod
-    def fixed_files(self) -> tuple[str, ...]:
-        """Files with a fixed name, whether or not they exist."""
 
     @property
     @abstractmethod
@@ -103,30 +95,25 @@ class Contents(ABC):
     def owns(self, path: str) -> bool:
         if path in self.fixed_files:
             return True
-        for folder, recursive in self.folders if path.lower().endswith(".md") else ():
+        if not path.lower().endswith(".md"):
+            return False
+        for folder, recursive in self.folders:
             if path.startswith(folder + os.sep):
                 inner = path[len(folder) :]
                 return os.sep + "." not in inner and (recursive or inner.count(os.sep) == 1)
         return False
 
-    # Reading.
+    def has_frontmatter(self, path: str) -> bool:
+        """Whether the file is a note that keeps its name and description in frontmatter."""
+        return False
 
-    def load(self, path: str, document: Document | None, fault: str | None = None) -> None:
-        """Take in a file's new state: its text, its absence, or why it cannot be read."""
-        old = self.documents.pop(path, None)
-        self.faults.pop(path, None)
-        if document:
-            self.documents[path] = document
-        if fault:
-            self.faults[path] = fault
-        self._absorb(path, old or Document(path))
+    def is_data(self, path: str) -> bool:
+        """Whether the file is for programs, and no prose."""
+        return False
 
-    def document(self, path: str) -> Document:
-        return self.documents.get(path) or Document(path)
-
-    def namesakes(self, name: str) -> list[Entry]:
-        """Every note that `name` could mean, under the loosest way of matching."""
-        return [self.entries[id] for id in self._names.get(bare_name(name), ())]
+    def could_hold(self, path: str, tiers: Sequence[Tier], name: str | None) -> bool:
+        """Whether an unreadable file might hold an entry of `tiers`, called `name` if given."""
+        return "note" in tiers and name_key(stem(path)) in (name_key(name or ""), "facts")
 
     def check_readable(self) -> None:
         """Refuse if a file that the whole store depends on cannot be read."""
@@ -134,18 +121,58 @@ class Contents(ABC):
             if path in self.faults:
                 raise unreadable(path, self.faults[path])
 
-    def has_unchanged(self, version: Entry) -> bool:
-        entry = self.entries.get(version.id)
-        return entry is not None and _STATE(entry) == _STATE(version)
+    # Records that a dialect keeps in the store. For None, hme-ls keeps them in its own state.
 
-    def twin_of(self, version: Entry) -> Entry | None:
-        """The first of the entries that are spelled as `version` is, if that was a later one."""
-        first = self.entries.get(version.id[:_ID_LENGTH])
-        return first if first and first.source == version.source else None
+    other_writer = ""
+    """The program that also writes this dialect's history."""
+
+    @property
+    def candidates_folder(self) -> str | None:
+        return None
+
+    @property
+    def accepted_folder(self) -> str | None:
+        """Where candidates are kept once they have become notes."""
+        return None
+
+    @property
+    def turns_file(self) -> str | None:
+        return None
+
+    @property
+    def report_file(self) -> str | None:
+        """Where `upkeep_report` is saved."""
+        return None
+
+    @property
+    def history_folder(self) -> str | None:
+        return None
+
+    @property
+    def version_folders(self) -> tuple[str, ...]:
+        """Every folder with files that `old_version` reads, `history_folder` included."""
+        return ()
+
+    def old_version(self, document: Document) -> tuple[float, Entry] | None:
+        """When a file in one of the `version_folders` was kept, and the entry that it holds."""
+        return None
+
+    def upkeep_report(
+        self,
+        old: Document | None,
+        now: float,
+        shown_ids: Collection[str],
+        archived: Pairs,
+        similar: Pairs,
+    ) -> str:
+        """The new text of `report_file`, which held `old`."""
+        return ""
 
     def usage_key(self, entry: Entry) -> str | None:
         """The entry's key in `usage_file`, if that file has a place for it."""
         return None
+
+    # Reading.
 
     @abstractmethod
     def gauges(self, settings: Settings) -> list[Gauge]: ...
@@ -158,93 +185,52 @@ class Contents(ABC):
     def view(self, settings: Settings, rank: Rank) -> list[Line]:
         """What the model sees of this store."""
 
-    @abstractmethod
-    def _absorb(self, path: str, old: Document) -> None:
-        """A file has changed from `old`: `_derive` every entry that depends on it."""
-
-    @abstractmethod
-    def _parse(self, document: Document, part: range | None) -> list[Entry]:
-        """The entries on these lines, or in the whole file, in order."""
-
-    def _derive(
-        self, path: str, splice: Splice | None = None, elsewhere: Iterable[Entry] = ()
-    ) -> None:
-        """Parse a file again: only the `splice`, if nothing outside it can depend on it.
-
-        Entries `elsewhere` keep their ids against twins in this file.
-        """
-        document, were = self.documents.get(path), self.by_file.get(path, [])
-        if document and splice:
-            low, high = (bisect_left(were, line, key=_LINE) for line in splice[:2])
-            parsed = self._parse(document, range(splice.start, splice.stop))
-            if not self._involves_twins(were[low:high], parsed):
-                self._swap(were[low:high], parsed)
-                below = were[high:]
-                if shift := splice.stop - splice.old_stop:
-                    below = [replace(entry, line=entry.line + shift) for entry in below]
-                    self.entries.update(zip(map(_ID, below), below, strict=True))
-                self._file(path, were[:low] + parsed + below)
-                return
-        parsed = _number_twins(self._parse(document, None), elsewhere) if document else []
-        self._swap(were, parsed)
-        self._file(path, parsed)
-
-    def _file(self, path: str, entries: list[Entry]) -> None:
-        self.by_file[path] = entries
-        if not entries:
-            del self.by_file[path]
-
-    def _involves_twins(self, gone: list[Entry], come: list[Entry]) -> bool:
-        """Whether some id in this change depends on how many alike entries come before it."""
-        freed, taken = set(map(_ID, gone)), set(map(_ID, come))
-        return (
-            len(taken) < len(come)
-            or any(id in self.entries for id in taken - freed)
-            or any(len(id) > _ID_LENGTH or f"{id}-2" in self.entries for id in freed)
+    def searchable(self, entry: Entry) -> Words:
+        title = [entry.name or "", *entry.aliases]
+        if entry.path not in self.fixed_files:
+            title.append(self.relative(entry.path)[: -len(".md")])
+        return Words(
+            "\n".join(dict.fromkeys(filter(None, title))),
+            "\n".join(filter(None, (entry.description, *entry.context))),
+            "\n".join(filter(None, (entry.text, entry.evidence, *entry.related))),
         )
 
-    def _swap(self, gone: list[Entry], come: list[Entry]) -> None:
-        entries = self.entries
-        for entry in come:
-            was = entries.get(entry.id)
-            entries[entry.id] = entry
-            if was is None or _differs(was, entry):
-                self._touch(was, entry)
-        kept = set(map(_ID, come))
-        for was in gone:
-            if was.id not in kept and entries[was.id].path == was.path:
-                del entries[was.id]
-                self._touch(was, None)
+    def find_twin(self, fact: Entry) -> Entry | None:
+        """The fact that says the same as `fact`, in the same tier and under the same headings."""
+        return None
 
-    def _touch(self, was: Entry | None, now: Entry | None) -> None:
-        for entry in filter(None, (was, now)):
-            self.touched.add(entry.id)
-            for name in self._spellings(entry):
-                others = tuple(id for id in self._names.pop(name, ()) if id != entry.id)
-                if ids := (*others, entry.id) if entry is now else others:
-                    self._names[name] = ids
+    def former_ids(self, entry: Entry) -> list[str]:
+        """The ids that version 0.1, which read each line as a fact, gave the lines of a block."""
+        return []
 
-    def _spellings(self, entry: Entry) -> set[str]:
-        if entry.name is None:
-            return set()
-        return set(map(bare_name, {entry.name, self.stem(entry) or entry.name}))
+    def by_former_id(self, id: str) -> Entry | None:
+        return next((e for e in self.entries.values() if id in self.former_ids(e)), None)
 
-    def stem(self, entry: Entry) -> str | None:
-        """The name of the note's file, if it has a file to itself."""
-        return None if entry.path in self.fixed_files else stem(entry.path)
+    # Links and pointers.
 
-    def _entry(self, key: str, **fields: Any) -> Entry:
-        place = self.place
-        return Entry(id=self._id(key), scope=place.scope, dialect=place.dialect, **fields)
+    def links(self, document: Document) -> list[Link]:
+        """The links in one of the store's files."""
+        return document.wiki_links
 
-    def _id(self, key: str) -> str:
-        return f"{self.tag}-{digest(key)}"
+    def file_linked(self, path: str, link: Link) -> Entry | None:
+        """The note that a link in the file at `path` leads to, for any link but a wiki link."""
+        return None
 
-    def _twins(self, key: str) -> Iterator[Entry]:
-        """Every entry whose id was made from `key`."""
-        id = self._id(key)
-        ids = chain([id], (f"{id}-{number}" for number in count(2)))
-        return map(self.entries.__getitem__, takewhile(self.entries.__contains__, ids))
+    def missing_file(self, link: Link) -> str | None:
+        """Where in the store the file for a link of the index would be. None: not in the store."""
+        return None
+
+    def pointer_on(self, line: str) -> Pointer | None:
+        """The pointer that a line of a hand-kept index is, if it is one."""
+        return None
+
+    def link_target(self, note: Entry) -> str:
+        """What a link in the index says to lead to `note`."""
+        return note.name or ""
+
+    def has_own_hook(self, note: Entry) -> bool:
+        """Whether someone has worded the note's pointer otherwise than its description."""
+        return False
 
     # Writing, on a draft. Each operation returns the entry as it now reads back.
 
@@ -269,6 +255,37 @@ class Contents(ABC):
     def reinstate(self, version: Entry, current: Entry | None) -> Entry:
         """Bring back a version from history, in place of `current` if there is one."""
 
+    def archive_fact(self, fact: Entry, category: Category, into: "Contents") -> Entry:
+        """Move a fact to the archive of `into`, which notes the file and headings that it left."""
+        self.remove(fact)
+        new = replace(fact, tier="archive", category=category)
+        return into.find_twin(new) or into.add(new)
+
+    def restore_fact(self, fact: Entry, into: "Contents", earlier: Entry | None = None) -> Entry:
+        """Move an archived fact back to its home, `into`. `earlier` is its last live version."""
+        return self.restore(fact)
+
+    def is_home_of(self, fact: Entry) -> bool:
+        """Whether an archived fact came from this store's index."""
+        return False
+
+    def purge(self, entry: Entry) -> None:
+        """Remove an entry and keep no copy."""
+        self.remove(entry)
+
+    def retitle(self, note: Entry, name: str, path: str) -> None:
+        """Give a note another name. The caller then moves its file to `path`, if that differs."""
+        raise NotImplementedError
+
+    def set_related(self, note: Entry, names: Sequence[str]) -> None:
+        raise NotImplementedError
+
+    def list_note(self, note: Entry) -> None:
+        """Add a pointer to a hand-kept index."""
+
+    def reindex(self, settings: Settings, ranking: Callable[[], Rank]) -> None:
+        """Bring a generated index up to date."""
+
     def free_path(self, name: str, note: Entry | None = None) -> str:
         """The file for a new note of this name or, beside its present file, for `note` renamed."""
         folder = os.path.dirname(note.path) if note else self.folders[0].path
@@ -288,51 +305,31 @@ class Contents(ABC):
     def _file_stem(self, name: str) -> str:
         return slug(name)
 
-    def purge(self, entry: Entry) -> None:
-        """Remove an entry and keep no copy."""
-        self.remove(entry)
-
-    def reindex(self, settings: Settings, ranking: Callable[[], Rank]) -> None:  # noqa: B027
-        """Bring a generated index up to date. Most dialects have none."""
-
-    def put(self, path: str, text: str | None) -> None:
-        """Give a file new text, or delete it."""
+    def put(self, path: str, text: str | None, bom: str | None = None) -> None:
+        """Give a file new text, or delete it. It keeps its byte order mark unless given one."""
         if path in self.faults:
             raise unreadable(path, self.faults[path])
         old = self.documents.get(path)
         if text == (old.text if old else None):
             return
-        new = None if text is None else Document(path, text, old.bom if old else "", self.now)
+        if bom is None:
+            bom = old.bom if old else ""
+        new = None if text is None else Document(path, text, bom, self.now)
         before = self.edits[path].before if path in self.edits else old
         self.edits[path] = Edit(path, before, new)
         if self.owns(path):
             self.load(path, new)
 
+    def _entry_at(self, path: str, line: int) -> Entry | None:
+        entries = self.by_file.get(path, [])
+        at = bisect_left(entries, line, key=lambda entry: entry.line)
+        return entries[at] if at < len(entries) and entries[at].line == line else None
+
     def _written(self, path: str, line: int) -> Entry:
         """The entry that an operation has just put at `line`."""
-        entries = self.by_file.get(path, [])
-        at = bisect_left(entries, line, key=_LINE)
-        if at < len(entries) and entries[at].line == line:
-            return entries[at]
+        if entry := self._entry_at(path, line):
+            return entry
         message = (
             f"The entry would not read back from {path}. Close its open comment or code block."
         )
         raise Refusal("unreadable", message, path=path)
-
-
-def _number_twins(entries: list[Entry], elsewhere: Iterable[Entry]) -> list[Entry]:
-    """Give entries that came out with the same id different ones."""
-    seen = dict.fromkeys(map(_ID, elsewhere), 1)
-    numbered = []
-    for entry in entries:
-        id, number = entry.id, seen.get(entry.id, 0) + 1
-        while number > 1 and f"{id}-{number}" in seen:
-            number += 1
-        seen[id] = number
-        numbered.append(replace(entry, id=f"{id}-{number}") if number > 1 else entry)
-    return numbered
-
-
-def _differs(a: Entry, b: Entry) -> bool:
-    """Whether more has changed than the entry's position."""
-    return _STATE(a) != _STATE(b) or a.category != b.category

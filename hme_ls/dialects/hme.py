@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import get_args
 
@@ -12,7 +12,7 @@ from hme_ls.dialects.budget import Line, Rank
 from hme_ls.dialects.contents import Contents, Folder
 from hme_ls.dialects.usage_formats import HME_USAGE
 from hme_ls.errors import Refusal
-from hme_ls.model import Category, Entry, Gauge, Place
+from hme_ls.model import Category, Entry, Gauge, Place, Tier
 from hme_ls.settings import Settings
 from hme_ls.text.document import Document
 from hme_ls.text.markdown import BULLET, CONFLICT_MARKER, HEADING
@@ -43,6 +43,8 @@ def fact_text(line: str) -> str:
 
 
 class Hme(Contents):
+    holds_facts = True
+
     def __init__(self, place: Place, tag: str) -> None:
         super().__init__(place, tag)
         beside = os.path.dirname(place.archive)
@@ -62,6 +64,9 @@ class Hme(Contents):
     def owns(self, path: str) -> bool:
         is_topic = os.path.basename(path).lower() not in _NOT_TOPICS
         return path in self.fixed_files or (is_topic and super().owns(path))
+
+    def could_hold(self, path: str, tiers: Sequence[Tier], name: str | None) -> bool:
+        return not name and ("core" if path == self.place.core else "archive") in tiers
 
     def usage_key(self, entry: Entry) -> str | None:
         return entry.source.strip() if entry.path == self.place.archive else None
@@ -184,7 +189,7 @@ class Hme(Contents):
     def find_twin(self, fact: Entry) -> Entry | None:
         """The fact with the same text in the same tier."""
         path = self.place.core if fact.live else self.place.archive
-        return next((twin for twin in self._twins(fact.text) if twin.path == path), None)
+        return next((twin for twin in self._with_key(fact.text) if twin.path == path), None)
 
     def _move(self, old: Entry, new: Entry) -> Entry:
         self.remove(old)

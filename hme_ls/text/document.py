@@ -2,17 +2,20 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, TypeVarTuple, cast
 
 from hme_ls.text import markdown
 from hme_ls.text.lines import changed_span, count_lines, split_lines
 
 BOM = "\ufeff"
 _LINE_END = re.compile(r"\r\n|\n|\r")
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
 
 
 class Splice(NamedTuple):
@@ -48,6 +51,11 @@ class Document:
     @property
     def saved(self) -> str:
         return self.bom + self.text
+
+    @cached_property
+    def _results(self) -> dict[object, object]:
+        """What each `per_document` function gave."""
+        return {}
 
     @cached_property
     def data(self) -> bytes:
@@ -121,6 +129,20 @@ class Document:
 
     def appended(self, new: Sequence[str]) -> str:
         return self.spliced(len(self.lines), len(self.lines), new)
+
+
+def per_document(
+    compute: Callable[[Document, *Arguments], Result],
+) -> Callable[[Document, *Arguments], Result]:
+    """Run `compute(document, ...)` once for each document. Only the document may matter to it."""
+
+    @wraps(compute)
+    def recall(document: Document, *arguments: *Arguments) -> Result:
+        if compute not in document._results:
+            document._results[compute] = compute(document, *arguments)
+        return cast(Result, document._results[compute])
+
+    return recall
 
 
 def saved_text(document: Document | None) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from hme_ls.text.document import Document
-from hme_ls.text.lines import count_lines, split_lines
+from hme_ls.text.lines import count_lines, paragraphs, split_lines
 
 MAX_DEPTH = 16
 _BLOCK = re.compile(r"\s*?---[ \t]*(?:\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n|\n|\r|\Z)", re.S)
@@ -73,6 +73,12 @@ def read(text: str) -> Frontmatter:
         if fields and not isinstance(fields, dict)
         else Frontmatter(fields or {}, block.end())
     )
+
+
+def split(text: str) -> tuple[Frontmatter, str]:
+    """A text's frontmatter, and the rest of it without blank lines around."""
+    head = read(text)
+    return head, paragraphs(text[head.body_offset :])
 
 
 def fields(document: Document) -> dict[str, Field]:

@@ -1,11 +1,14 @@
 """The Markdown that memory cares about: links, comments, headings, bullets and conflict markers."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import pyromark
+
+from hme_ls.text.names import composed
 
 GAP = r"[ \t\xa0\u3000]+"
 """With the spaces that a Mac keyboard and a Chinese input method slip in."""
@@ -16,15 +19,32 @@ CONFLICT_MARKER = re.compile(r"(?:<{7}|\|{7}|>{7})(?: [^\r\n]*)?(?=[\r\n]|\Z)|={
 FILE_LINK = re.compile(
     r"\[(?<![!\\]\[)(?P<label>(?:\\.|[^\[\]\\\n]|\[[^\[\]\n]{0,200}\]){0,1000}+)\]"
     r"\(<?(?P<target>(?:[^()<>\n]|\([^()\n]{0,200}\)){1,1000}?\.md)"
-    r"(?:#[^()\n]{0,200})?>?(?: \"[^\"\n]{0,200}\")?\)",
+    r"(?:#(?P<anchor>[^()\n]{0,200}?))?>?(?: \"[^\"\n]{0,200}\")?\)",
     re.IGNORECASE,
 )
 # A space on both sides of the name is a shell test, `[[ -f x ]]`, and no link.
+# `#` starts an anchor, except as in `C#`, `C# tips` and `issue #12`.
 _WIKI_LINK = re.compile(
     r"\[(?<!\\\[)\[(?! [^\[\]\n]{0,500} \]\])[ \t]{0,20}+"
-    r"(?P<target>[^\[\]\n|#]{0,500}?[^\[\]\s|#\\]#?)[ \t]{0,20}"
-    r"(?:#[^\[\]\n|]{1,500}?)?(?:\\?\|(?P<label>[^\[\]\n]{0,500}))?\]\]"
+    r"(?P<target>(?:[^\[\]\n|#]|(?<=\w)#(?=[ _-])|(?<= )#(?=\d)){0,500}?[^\[\]\s|#\\]#?)[ \t]{0,20}"
+    r"(?:#(?<!\w#(?=[ _-]))(?<! #(?=\d))(?P<anchor>[^\[\]\n|]{1,500}?))?"
+    r"(?:\\?\|(?P<label>[^\[\]\n]{0,500}))?\]\]"
 )
+_MEM_LINK = re.compile(r"mem:(?<![\w:./-]mem:)(?P<target>\w(?:[\w./-]{0,200}\w)?)")
+"""Serena's form of link, which it writes in backticks."""
+_NOT_A_NAME = re.compile(
+    r"""
+      (?:\.{3}|[:"'$<{]).* | [\d\s,.]+                         # [[...slug]], df[["a"]], x[[1]]
+    | .*\.(?!md$)[a-z][a-z\d]{1,4} | [a-z_-]+(?:\.(?!md$)[a-z_-]+)+  # clip.mp4, tool.mypy.overrides
+    | bin|test|bench|example|package|source|redirects|headers  # well-known TOML tables
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_CODE_AROUND = re.compile(
+    r"(?<=[A-Za-z0-9_]/)\[\[ | \[\[[^\]]*\]\] (?:/\w | \.[jt]sx?\b | \s*\n[\w.-]+\s?=\s)",
+    re.VERBOSE,
+)
+"""A route such as `app/[[lang]]/page.tsx`, or a TOML table with a key below it."""
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
@@ -32,33 +52,71 @@ _CODE_SIGNS = ("`", "~~~", "    ", "\t")
 
 
 class Link(NamedTuple):
-    """`[[target]]` or `[label](target.md)`. Spans are offsets into the text."""
+    """`[[target]]`, `mem:target` or `[label](target.md)`. Spans are offsets into the text."""
 
     wiki: bool
+    """Whether it may lead to any store, as the first two do."""
     target: str
     label: str
     span: tuple[int, int]
     target_span: tuple[int, int]
+    anchor: str = ""
+    """The heading that it names after `#`."""
+    by_name: bool = False
+    """Whether `target` is a note's name, and not the path of its file."""
+    is_certain: bool = True
+    """False if it looks like code or an embedded file. Then it is a link only if it resolves."""
+
+    def readings(self) -> Iterator[str]:
+        """What it may name, likeliest first: `#` can start an anchor or be part of a name."""
+        yield self.target
+        if self.wiki and self.anchor:
+            yield f"{self.target}#{self.anchor}"
+        if self.wiki and "#" in self.target.rstrip("#"):
+            yield self.target.partition("#")[0]
 
 
 def wiki_links(text: str) -> list[Link]:
-    if "[[" not in text:
-        return []
-    return [
-        Link(True, match["target"], match["label"] or "", match.span(), match.span("target"))
-        for match in _WIKI_LINK.finditer(prose(text))
-    ]
+    """The links that name a note, in order."""
+    links = []
+    if "[[" in text:
+        for match in _WIKI_LINK.finditer(prose(text)):
+            is_code = _NOT_A_NAME.fullmatch(match["target"]) or _CODE_AROUND.match(
+                text, match.start()
+            )
+            link = _link_by_name(match, is_certain=not is_code)
+            links.append(link._replace(label=match["label"] or "", anchor=match["anchor"] or ""))
+    if "mem:" in text:
+        links += (_link_by_name(match, is_certain=False) for match in _MEM_LINK.finditer(text))
+        links.sort(key=lambda link: link.span)
+    return links
+
+
+def _link_by_name(match: re.Match[str], *, is_certain: bool) -> Link:
+    spans = match.span(), match.span("target")
+    return Link(True, match["target"], "", *spans, by_name=True, is_certain=is_certain)
 
 
 def file_links(text: str) -> list[Link]:
     """Links to Markdown files, leaving out URLs."""
     if "](" not in text:
         return []
-    return [
-        Link(False, target, text[slice(*match.span("label"))], match.span(), match.span("target"))
-        for match in FILE_LINK.finditer(prose(text))
-        if (target := file_target(match))
-    ]
+    links = []
+    for match in FILE_LINK.finditer(prose(text)):
+        if target := file_target(match):
+            label, anchor = text[slice(*match.span("label"))], unquote(match["anchor"] or "")
+            links.append(Link(False, target, label, match.span(), match.span("target"), anchor))
+    return links
+
+
+def normal_target(target: str) -> str:
+    """One spelling for all the ways to write a relative path: `./ops\\a.md` gives `ops/a.md`."""
+    return composed(posixpath.normpath(target.replace("\\", "/")))
+
+
+def escape_target(path: str) -> str:
+    """A path as a link must spell it."""
+    return re.sub(r"[ #%()<>:]", lambda match: quote(match[0]), path)
 
 
 def file_target(link: re.Match[str]) -> str:

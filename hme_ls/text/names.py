@@ -21,8 +21,8 @@ def fold_spacing(text: str) -> str:
 
 
 def fold_name(name: str) -> str:
-    """A name without the differences that links ignore: case, `_` and `-`, `.md`."""
-    return composed(name).strip().casefold().removesuffix(".md").replace("_", "-")
+    """A name without the differences that links ignore: case, spaces, `_` and `-`, and `.md`."""
+    return "-".join(composed(name).casefold().split()).removesuffix(".md").replace("_", "-")
 
 
 @lru_cache(maxsize=1 << 15)

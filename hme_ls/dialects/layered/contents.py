@@ -2,21 +2,21 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
 from hme_ls.dialects import usage_formats
 from hme_ls.dialects.budget import Line, Rank
-from hme_ls.dialects.contents import Contents, Folder, stem, unreadable
-from hme_ls.dialects.layered import index_file, meta_file, note_text
+from hme_ls.dialects.contents import Contents, Folder, Pairs, stem, unreadable
+from hme_ls.dialects.layered import index_file, meta_file, note_text, report_file
 from hme_ls.dialects.layered.meta_file import Meta, Record
 from hme_ls.model import Category, Entry, EntryType, Gauge, Place
 from hme_ls.settings import Settings
 from hme_ls.text.document import Document, Splice
 from hme_ls.text.lines import count_lines, split_lines
-from hme_ls.text.markdown import CONFLICT_MARKER
+from hme_ls.text.markdown import CONFLICT_MARKER, Link
 from hme_ls.text.names import composed, slug
 from hme_ls.text.times import to_iso
 
@@ -31,12 +31,15 @@ _RULES = """\
 """
 _NOT_PROCEDURES = ("readme", "license", "index")
 _HISTORY_NAME = re.compile(r"(fact|sop)-(.+)-(\d{10,16})\.md")
-_FEW = 16
+_MOST_PARSED_SINGLY = 16
 """Up to this many notes are quicker to parse one by one than with all the others."""
 
 
 class Layered(Contents):
     index: str
+    index_is_generated = True
+    has_layers = True
+    other_writer = "dsh-layered-memory"
     side_folders = (".history", "archive", "pending")
 
     def __init__(self, place: Place, tag: str) -> None:
@@ -63,6 +66,53 @@ class Layered(Contents):
     def owns(self, path: str) -> bool:
         is_procedure = stem(path).lower() not in _NOT_PROCEDURES
         return path in self.fixed_files or (is_procedure and super().owns(path))
+
+    def is_data(self, path: str) -> bool:
+        return path == self.meta
+
+    @property
+    def candidates_folder(self) -> str | None:
+        return self.file("pending") if self.documents else None
+
+    @property
+    def accepted_folder(self) -> str:
+        return self.file("archive")
+
+    @property
+    def turns_file(self) -> str | None:
+        return self.file("turn-state.json") if self.documents else None
+
+    @property
+    def report_file(self) -> str | None:
+        return self.file("maintenance-report.json") if self.documents else None
+
+    @property
+    def history_folder(self) -> str:
+        return self.file(".history")
+
+    @property
+    def version_folders(self) -> tuple[str, ...]:
+        return self.history_folder, self.accepted_folder
+
+    def upkeep_report(
+        self,
+        old: Document | None,
+        now: float,
+        shown_ids: Collection[str],
+        archived: Pairs,
+        similar: Pairs,
+    ) -> str:
+        return report_file.render(old, now, self.entries, shown_ids, archived, similar)
+
+    def links(self, document: Document) -> list[Link]:
+        if document.path == self.index:
+            return document.wiki_links + index_file.links(document)
+        return [] if document.path in (self.meta, self.rules) else document.wiki_links
+
+    def file_linked(self, path: str, link: Link) -> Entry | None:
+        label = f"{link.label} {link.target}"
+        notes = self.namesakes(link.target)
+        return next((note for note in notes if index_file.label(note) == label), None)
 
     def usage_key(self, entry: Entry) -> str:
         return f"{entry.entry_type}:{self.record_key(entry)}"
@@ -112,7 +162,7 @@ class Layered(Contents):
         except ValueError as error:
             self.faults[self.meta] = str(error)
         changed = list(self._meta.changed_since(before)) if self._meta and before else None
-        if changed is None or len(changed) > _FEW:
+        if changed is None or len(changed) > _MOST_PARSED_SINGLY:
             self._derive_all()
             return
         notes = [self.entries.get(self._id(f"{entry_type}:{key}")) for entry_type, key in changed]
@@ -213,6 +263,21 @@ class Layered(Contents):
             self._keep_version(current)
         self._put_meta(version, meta_file.decode(version.meta) or None)
         return self._put_source(version, current, version.source.rstrip("\r\n"))
+
+    def retitle(self, note: Entry, name: str, path: str) -> None:
+        note, document = self.entries[note.id], self.document(note.path)
+        is_fact = note.entry_type == "fact"
+        marker = "## " if is_fact else "# "
+        filled = (n for n in range(note.line, len(document.lines)) if document.lines[n].strip())
+        line = next(filled, note.line)
+        has_title = "".join(document.lines[line : line + 1]).startswith(marker)
+        self.put(note.path, document.spliced(line, line + has_title, [marker + name]))
+        if note.meta:
+            self._put_meta(note, None)
+            self._put_meta(replace(note, name=name, path=path), meta_file.decode(note.meta))
+
+    def set_related(self, note: Entry, names: Sequence[str]) -> None:
+        self._put_meta(note, meta_file.decode(self.entries[note.id].meta) | {"related": names})
 
     def old_version(self, document: Document) -> tuple[float, Entry] | None:
         """When a file in `.history/` or `archive/` was kept, and the entry that it holds."""

@@ -1,18 +1,23 @@
 """index.txt of the `layered` dialect: a generated block between two stretches of people's text."""
 
 import heapq
+import re
 from collections.abc import Sequence
 
 from hme_ls.dialects.budget import Line, Rank, hottest
 from hme_ls.dialects.contents import stem
 from hme_ls.model import Entry
 from hme_ls.text.document import Document
+from hme_ls.text.markdown import Link
 
 BEGIN, END = "<!-- AUTO-BEGIN -->", "<!-- AUTO-END -->"
 TITLE = "# [Memory Index - L1]"
 BLANK = f"{TITLE}\n{BEGIN}\n{END}\n[RULES]\n"
 _LAYERS = (("fact", "[L2]"), ("sop", "[L3]"))
 _MORE = " | 另有 {} 条，调用 memory_list 查看"
+_LABEL = re.compile(
+    r"(?<![^\r\n])(\[L[23]\]) (?!（空）)([^\r\n]+?)(?= \| 另有 |[ \t]*+(?:[\r\n]|\Z))"
+)
 
 
 def label(note: Entry) -> str:
@@ -27,6 +32,15 @@ def block(index: Document) -> range | None:
     if BEGIN in lines and END in lines[(start := lines.index(BEGIN) + 1) :]:
         return range(start, lines.index(END, start))
     return None
+
+
+def links(index: Document) -> list[Link]:
+    """Each line of the generated block, as a link to its note."""
+    lines, starts = block(index) or range(0), index.line_starts
+    return [
+        Link(False, match[2], match[1], match.span(), match.span(2), by_name=match[1] == "[L2]")
+        for match in _LABEL.finditer(index.text, starts[lines.start], starts[lines.stop])
+    ]
 
 
 def listed(index: Document) -> set[str]:

@@ -2,14 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, count
 from typing import Any
 
 from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Line, Rank, hottest
-from hme_ls.dialects.contents import Contents, Folder, stem, unreadable
+from hme_ls.dialects.contents import Contents, Folder, Pointer, Words, remembered, stem, unreadable
 from hme_ls.dialects.hme import CATEGORIES
 from hme_ls.dialects.notes import pointers, unlisting
 from hme_ls.model import Category, Entry, Gauge, Place
@@ -30,7 +30,7 @@ class Notes(Contents):
 
     def __init__(self, place: Place, tag: str) -> None:
         super().__init__(place, tag)
-        self.index = os.path.join(place.root, INDEX_NAME)
+        self.index = place.index or os.path.join(place.root, INDEX_NAME)
         self._targets: list[str] = []
         """For each line of the index, the note that it points to, or nothing."""
         self._pointers: dict[str, str] = {}
@@ -45,8 +45,49 @@ class Notes(Contents):
     def folders(self) -> tuple[Folder, ...]:
         return (Folder(self.place.root, recursive=True),)
 
-    def relative(self, path: str) -> str:
-        return path[len(self.place.root) + 1 :].replace(os.sep, "/")
+    def has_frontmatter(self, path: str) -> bool:
+        return path != self.index
+
+    def links(self, document: Document) -> list[Link]:
+        return document.wiki_links + document.file_links
+
+    def file_linked(self, path: str, link: Link) -> Entry | None:
+        folder = self.relative(path).rpartition("/")[0]
+        return self.note_at(f"{folder}/{link.target}" if folder else link.target)
+
+    def missing_file(self, link: Link) -> str | None:
+        key = pointers.target_key(link.target)
+        is_elsewhere = key.startswith((".", "/", "~", "$")) or "/." in key
+        return None if is_elsewhere else os.path.join(self.place.root, *key.split("/"))
+
+    def pointer_on(self, line: str) -> Pointer | None:
+        return pointers.parse_pointer(line)
+
+    def link_target(self, note: Entry) -> str:
+        return pointers.link_target(self.relative(note.path))
+
+    def has_own_hook(self, note: Entry) -> bool:
+        return pointers.has_own_hook(note)
+
+    def searchable(self, entry: Entry) -> Words:
+        words = super().searchable(entry)
+        pointer = pointers.parse_pointer(entry.pointer)
+        if pointer and pointer.hook != entry.description:
+            return words._replace(summary=f"{words.summary}\n{pointer.hook}")
+        return words
+
+    def retitle(self, note: Entry, name: str, path: str) -> None:
+        document = self.document(note.path)
+        if "name" in frontmatter.fields(document) or stem(path) != name:
+            self.put(note.path, frontmatter.edited(document, {"name": name}))
+
+    def set_related(self, note: Entry, names: Sequence[str]) -> None:
+        document, values = self.document(note.path), {"related": tuple(names)}
+        places = (values, {}) if "related" in frontmatter.fields(document) else ({}, values)
+        self.put(note.path, frontmatter.edited(document, *places))
+
+    def list_note(self, note: Entry) -> None:
+        self.put(self.index, self.document(self.index).appended([self.new_pointer(note)]))
 
     def note_at(self, target: str) -> Entry | None:
         """The note that a link in the index leads to."""
@@ -85,10 +126,9 @@ class Notes(Contents):
         return len(index.lines)
 
     def view(self, settings: Settings, rank: Rank) -> list[Line]:
-        if Line not in self.memo:
-            self.memo[Line] = self._index_lines()
-        return hottest(self.memo[Line], rank, pointers.MAX_LINES, pointers.MAX_UNITS + 1)
+        return hottest(self._index_lines(), rank, pointers.MAX_LINES, pointers.MAX_UNITS + 1)
 
+    @remembered
     def _index_lines(self) -> list[Line]:
         index = self.document(self.index)
         about = {fact.line: [fact] for fact in self.by_file.get(self.index, ())}

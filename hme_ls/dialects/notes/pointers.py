@@ -1,35 +1,33 @@
 """The lines of a notes index: which are pointers, which are facts, and which others never load."""
 
-import posixpath
 import re
 from itertools import dropwhile, filterfalse
-from typing import NamedTuple
-from urllib.parse import quote
 
-from hme_ls.model import Entry
+from hme_ls.dialects.contents import Pointer
+from hme_ls.model import DESCRIPTION_LENGTH, Entry
 from hme_ls.text import frontmatter
 from hme_ls.text.document import Document
 from hme_ls.text.lines import paragraphs, shorten
-from hme_ls.text.markdown import CONFLICT_MARKER, FILE_LINK, GAP, HEADING, file_target, plain
-from hme_ls.text.names import composed
+from hme_ls.text.markdown import (
+    CONFLICT_MARKER,
+    FILE_LINK,
+    GAP,
+    HEADING,
+    escape_target,
+    file_target,
+    normal_target,
+    plain,
+)
 
 MAX_LINES = 200
 MAX_UNITS = 25_000
-HOOK_LENGTH = 150
+HOOK_LENGTH = DESCRIPTION_LENGTH
 
 _LEAD = re.compile(rf"\s*(?:(?:[-*+•>]|\d{{1,9}}[.)]){GAP})?")
 _MARKS = re.compile(r"(?:[^\w\[]|[\d_]|\[[ xX!]\](?!\()){0,20}")
 _SEPARATOR = re.compile(r"[*_]*\s*(?:[—–:：|-]+\s*)?")
 _COMMENT = re.compile(r"(?<![^\r\n]) {0,3}<!--.*?(?:-->|\Z)", re.DOTALL)
 _FENCE = re.compile(r"\s*(?:```|~~~)[^`]*")
-
-
-class Pointer(NamedTuple):
-    """A line that starts with a link to a note. `head` is everything before the hook."""
-
-    target: str
-    head: str
-    hook: str
 
 
 def parse_pointer(line: str) -> Pointer | None:
@@ -48,14 +46,7 @@ def pointer_target(line: str) -> str:
     return pointer.target if pointer and not pointer.target.startswith(("../", "/")) else ""
 
 
-def target_key(target: str) -> str:
-    """One spelling for all the ways to write a path from the index to a note."""
-    return composed(posixpath.normpath(target.replace("\\", "/")))
-
-
-def link_target(relative: str) -> str:
-    """A note's path as a link must spell it."""
-    return re.sub(r"[ #%()<>:]", lambda match: quote(match[0]), relative)
+target_key, link_target = normal_target, escape_target
 
 
 def pointer_line(title: str, relative: str, description: str) -> str:

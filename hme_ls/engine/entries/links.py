@@ -1,40 +1,32 @@
 """Following links, forwards to a note and backwards to the files that mention it."""
 
+import os
 import re
 import threading
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
-from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
-from hme_ls.dialects.contents import Contents, stem
-from hme_ls.dialects.layered import index_file
-from hme_ls.dialects.layered.contents import Layered
-from hme_ls.dialects.notes.contents import Notes
-from hme_ls.dialects.notes.pointers import target_key
+from hme_ls.dialects.contents import Contents, name_key, stem
+from hme_ls.dialects.table import is_other_layer
 from hme_ls.engine.entries import lookup, spans
 from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry
-from hme_ls.text.document import Document
+from hme_ls.text.document import Document, per_document
 from hme_ls.text.markdown import FILE_LINK, Link, file_target, wiki_links
-from hme_ls.text.names import bare_name
 
 _WIKI_TARGET = re.compile(r"\[\[([^\[\]\n|]{1,500})")
-_ANCHOR = re.compile(r"\s*#([^|>]+)")
+_MEM_TARGET = re.compile(r"mem:([\w./-]{0,200}\w)")
 _EXTENSION = re.compile(r"\.md\b", re.ASCII | re.IGNORECASE)
 _NAME_BACKWARDS = re.compile(r"[^\n()\[\]/\\`\"<>|*:]{0,100}")
 _WORD_START = re.compile(r"(?<![A-Za-z0-9_-])\w")
-_LABEL = re.compile(
-    r"(?<![^\r\n])\[L[23]\] (?!（空）)([^\r\n]+?)(?= \| 另有 |[ \t]*+(?:[\r\n]|\Z))"
-)
 _MOST_WORDS = 6
 _MOST_CHECKED = 32
 _LONGEST_CHECKED = 100_000
 
-_links: WeakKeyDictionary[Document, list[Link]] = WeakKeyDictionary()
 _mentions: WeakKeyDictionary[Document, tuple[str, ...]] = WeakKeyDictionary()
 
 
@@ -45,41 +37,62 @@ class Reference(NamedTuple):
 
 
 def links_in(contents: Contents, path: str) -> list[Link]:
-    """A file's links, in order. Each line of a layered index's generated block counts as one."""
-    document = contents.document(path)
-    if (known := _links.get(document)) is None:
-        known = _links[document] = sorted(_parse(contents, document), key=lambda link: link.span)
-    return known
+    """A file's links, in order. Each line that a dialect generates in an index counts as one."""
+    return _sorted_links(contents.document(path), contents)
 
 
-def _parse(contents: Contents, document: Document) -> list[Link]:
-    path = document.path
-    if not isinstance(contents, Layered):
-        return document.wiki_links + document.file_links
-    if path != contents.index:
-        return document.wiki_links if path not in (contents.meta, contents.rules) else []
-    block, starts = index_file.block(document) or range(0), document.line_starts
-    labels = _LABEL.finditer(document.text, starts[block.start], starts[block.stop])
-    return document.wiki_links + [
-        Link(False, match[1], match[0][:4], (match.start(), match.end(1)), match.span(1))
-        for match in labels
-    ]
+@per_document
+def _sorted_links(document: Document, contents: Contents) -> list[Link]:
+    return sorted(contents.links(document), key=lambda link: link.span)
 
 
 def follow(workspace: Workspace, mount: Mount, path: str, link: Link) -> list[Entry]:
     """The notes that a link in the file at `path` means: none, one, or several that tie."""
-    contents = mount.contents
-    if link.wiki:
-        return lookup.resolve(workspace, link.target, mount)
-    if isinstance(contents, Layered):
-        label = f"{link.label} {link.target}"
-        found = contents.namesakes(link.target) + contents.namesakes(stem(link.target))
-        return [note for note in found if index_file.label(note) == label][:1]
-    if isinstance(contents, Notes):
-        folder = contents.relative(path).rpartition("/")[0]
-        note = contents.note_at(f"{folder}/{link.target}" if folder else link.target)
+    if not link.wiki:
+        note = mount.contents.file_linked(path, link)
         return [note] if note else []
+    for name in link.readings():
+        if notes := lookup.resolve(workspace, name, mount):
+            return notes
     return []
+
+
+def is_broken(workspace: Workspace, mount: Mount, path: str, link: Link) -> bool:
+    """Whether a wiki link is surely meant for a note, and no note answers to it."""
+    if not link.is_certain or follow(workspace, mount, path, link):
+        return False
+    for contents in (other.contents for other in workspace):
+        if any(name_key(link.target) == name_key(stem(file)) for file in contents.fixed_files):
+            return False
+        if any(contents.could_hold(file, ["note"], link.target) for file in contents.faults):
+            return False
+    return True
+
+
+def dead_pointers(workspace: Workspace, mount: Mount) -> list[Link]:
+    """The links in a store's index, other than wiki links, whose note is gone."""
+    contents, index = mount.contents, mount.contents.index
+    if index is None or (contents.index_is_generated and contents.faults):
+        return []
+    return [
+        link
+        for link in links_in(contents, index)
+        if not link.wiki
+        and not contents.file_linked(index, link)
+        and (contents.index_is_generated or _is_gone(mount, link))
+    ]
+
+
+def _is_gone(mount: Mount, link: Link) -> bool:
+    """People also link to the project's files from its root, as in `docs/setup.md`."""
+    path, project = mount.contents.missing_file(link), mount.place.fence
+    if path is None or os.path.lexists(path):
+        return False
+    folder = os.path.dirname(path)
+    if os.path.isdir(folder):
+        return not (project and os.path.lexists(os.path.join(project, link.target)))
+    top = mount.contents.relative(path).partition("/")[0]
+    return not (project and os.path.lexists(os.path.join(project, top)))
 
 
 def pointed_at(
@@ -123,18 +136,22 @@ def _links_between(contents: Contents, document: Document, first: int, last: int
 
 
 def anchor(document: Document, link: Link) -> str:
-    """The heading that a link names after `#`, if any."""
-    found = _ANCHOR.match(document.text, link.target_span[1], link.span[1] - 1 - link.wiki)
-    return unquote(found[1]) if found else ""
+    return link.anchor
 
 
 def can_spell(name: str) -> bool:
-    return [link.target for link in wiki_links(f"[[{name}]]")] == [name]
+    """Whether `[[name]]` means `name` to every reader. Most take `#` for the start of an anchor."""
+    is_read_back = [link.target for link in wiki_links(f"[[{name}]]")][:1] == [name]
+    return is_read_back and "#" not in name.removesuffix("#")
 
 
 def spelling_for(workspace: Workspace, mount: Mount, note: Entry) -> str | None:
     """What a link in `mount` must say to lead to `note`, and to no rival."""
-    for name in filter(None, (note.name, workspace.mount_of(note).contents.stem(note))):
+    contents = workspace.mount_of(note).contents
+    names = [note.name or ""]
+    if file := contents.stem(note):
+        names += file, contents.relative(note.path)[: -len(".md")]
+    for name in names:
         notes = lookup.resolve(workspace, name, mount)
         if can_spell(name) and notes[:1] == [note] and not is_ambiguous(notes):
             return name
@@ -143,13 +160,13 @@ def spelling_for(workspace: Workspace, mount: Mount, note: Entry) -> str | None:
 
 def is_ambiguous(notes: list[Entry]) -> bool:
     """A layered store can hold a fact and a procedure on one topic. A link means both."""
-    kinds = (note.entry_type for note in notes if note.dialect == "layered")
-    return len(notes) > 2 or (len(notes) == 2 and set(kinds) != {"fact", "sop"})
+    if len(notes) == 2:
+        return not is_other_layer(notes[0], notes[1].entry_type)
+    return len(notes) > 2
 
 
 def spellings(contents: Contents, note: Entry) -> set[str]:
-    """The keys under which a note can be mentioned."""
-    return {bare_name(name) for name in (note.name, contents.stem(note)) if name}
+    return contents.link_keys(note)
 
 
 def mentions(document: Document) -> tuple[str, ...]:
@@ -157,14 +174,14 @@ def mentions(document: Document) -> tuple[str, ...]:
     if (known := _mentions.get(document)) is None:
         keys = set[str]().union(*(found for _, found in _keys(document)))
         if document.path.endswith("index.txt"):
-            keys.update(map(bare_name, _LABEL.findall(document.text)))
+            keys.update(map(name_key, re.findall(r"(?m)^\[L2\] ([^|\r\n]+)", document.text)))
         known = _mentions[document] = tuple(keys)
     return known
 
 
 @by_passage
 def _keys(text: str) -> tuple[str, ...]:
-    return tuple(map(bare_name, set(_names(text))))
+    return tuple(map(name_key, set(_names(text))))
 
 
 def _names(text: str) -> Iterator[str]:
@@ -174,14 +191,15 @@ def _names(text: str) -> Iterator[str]:
         if "#" in target:
             # The sign starts an anchor, or ends a name such as `C#`.
             name = target.partition("#")[0]
-            yield from (name, name + "#")
+            yield from (name, name + "#", target.rpartition("#")[0])
+    yield from _MEM_TARGET.findall(text)
     ends = [extension.start() for extension in _EXTENSION.finditer(text)]
     for backwards in {text[max(end - 100, 0) : end][::-1] for end in ends}:
         run = found[0][::-1] if (found := _NAME_BACKWARDS.match(backwards)) else ""
         starts = [word.start() for word in _WORD_START.finditer(run)]
         yield from (run[start:] for start in starts[-_MOST_WORDS:])
-    for link in FILE_LINK.finditer(text) if "](" in text else ():
-        yield stem(target_key(file_target(link)))
+    if "](" in text:
+        yield from map(file_target, FILE_LINK.finditer(text))
 
 
 def changed_files(before: Workspace | None, after: Workspace) -> Iterator[tuple[str, str]]:
@@ -276,8 +294,7 @@ def _by_key(contents: Contents, path: str, keys: set[str]) -> list[Link]:
     if (table := _keyed.get(document)) is None:
         table = {}
         for link in links_in(contents, path):
-            is_name = link.wiki or link.label == "[L2]"
-            name = link.target if is_name else stem(target_key(link.target))
-            table.setdefault(bare_name(name), []).append(link)
+            for key in set(map(name_key, link.readings())):
+                table.setdefault(key, []).append(link)
         _keyed[document] = table
-    return sorted((link for key in keys for link in table.get(key, ())), key=lambda link: link.span)
+    return sorted({link for key in keys for link in table.get(key, ())}, key=lambda link: link.span)

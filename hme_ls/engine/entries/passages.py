@@ -7,17 +7,14 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
-from hme_ls.text.document import Document
+from hme_ls.text.document import Document, per_document
 
 Found = TypeVar("Found")
 
 _LONG = 8192
 _MEAN_LINES = 32
 _MOST_REMEMBERED = 2048
-
-_known_cuts: WeakKeyDictionary[Document, list[int]] = WeakKeyDictionary()
 
 
 def by_passage(
@@ -36,10 +33,9 @@ def by_passage(
     return scan_document
 
 
+@per_document
 def _cuts(document: Document) -> list[int]:
     """Cuts depend on a line's text and not on its position, so an edit moves only the nearest."""
-    if (cuts := _known_cuts.get(document)) is None:
-        lines = zip(document.line_starts, document.lines, strict=False)
-        inner = [start for start, line in lines if len(line) > 8 and not hash(line) % _MEAN_LINES]
-        cuts = _known_cuts[document] = [0, *inner, len(document.text)]
-    return cuts
+    lines = zip(document.line_starts, document.lines, strict=False)
+    inner = [start for start, line in lines if len(line) > 8 and not hash(line) % _MEAN_LINES]
+    return [0, *inner, len(document.text)]

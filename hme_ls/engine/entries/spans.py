@@ -69,7 +69,7 @@ def heading(contents: Contents, entry: Entry, anchor: str = "") -> Span:
     for line, _, title in headings_of(contents, entry) if anchor else ():
         if slug(title) == slug(anchor):
             return Span.of_lines(document, line)
-    has_fields = entry.dialect == "notes" and entry.name is not None
+    has_fields = contents.has_frontmatter(entry.path)
     field = frontmatter.fields(document).get("name") if has_fields else None
     return Span.of_lines(document, field.start if field else entry.line)
 
