@@ -41,6 +41,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     reflect_pending_threshold: Count = 5
     reflect_sops_threshold: Count = 40
     disabled_diagnostics: tuple[str, ...] = ()
+    shared_hosts: tuple[str, ...] = ()
+
+    @property
+    def is_layered(self) -> bool:
+        """Whether the user has chosen layered stores for new notes."""
+        return bool(self.memory_dir or self.default_namespace)
 
 
 KEYS = tuple(field.encode_name for field in msgspec.structs.fields(Settings))

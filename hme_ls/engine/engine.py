@@ -21,7 +21,7 @@ from hme_ls.storage.path_cache import PathCache
 from hme_ls.storage.state import State
 from hme_ls.storage.store import Listener, Store
 
-IDLE_SECONDS = 120.0
+IDLE_SECONDS = 1800.0
 _SAVING_SHARE = 0.02
 """The most of its time that a store spends on saving usage counts."""
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from hme_ls import private_folder
 from hme_ls.dialects.contents import Edit, unreadable
 from hme_ls.model import Place
 from hme_ls.storage import files, git
@@ -16,23 +17,41 @@ from hme_ls.text.document import Document
 class State:
     def __init__(self, home: str) -> None:
         self.home = home
-        self.root = os.path.join(home, ".hme-ls")
+        self.root = private_folder.path(home)
         self.journal = Journal(self.path("journal"))
+        self._real_home = os.path.realpath(home)
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
 
+    def relative(self, path: str) -> str:
+        """A path as our state spells it: from the home folder, so that it holds on another machine.
+
+        `/home/me/code/shop` is `code/shop`, and `/srv/shop` is `../../srv/shop`.
+        """
+        real = os.path.realpath(path)
+        with suppress(ValueError):  # On Windows, no such path leads to another drive.
+            real = os.path.relpath(real, self._real_home)
+        return real.replace(os.sep, "/")
+
+    def absolute(self, relative: str) -> str:
+        return os.path.normpath(os.path.join(self._real_home, relative))
+
+    @property
+    def is_writable(self) -> bool:
+        """False in a sandbox that mounts the home folder read-only."""
+        return os.access(self.root if os.path.exists(self.root) else self.home, os.W_OK)
+
     def prepare(self) -> None:
-        """Make the folder private before anything is put in it. The user may have created it."""
-        if not os.path.isdir(self.root) or os.stat(self.root).st_mode & 0o077:
-            os.makedirs(self.root, mode=0o700, exist_ok=True)
-            os.chmod(self.root, 0o700)
+        """Make the folder private before anything is put in it. Raises OSError."""
+        private_folder.create(self.root)
 
     @contextmanager
     def writing(self, places: Sequence[Place]) -> Iterator[list[str]]:
         """Create and lock stores, and yield their real folders."""
         with refusing_failures():
-            self.prepare()
+            if self.is_writable:
+                self.prepare()
             folders = []
             for place in places:
                 try:

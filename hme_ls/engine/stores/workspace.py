@@ -14,6 +14,7 @@ from hme_ls.settings import Settings
 from hme_ls.storage.state import State
 from hme_ls.storage.store import Store
 from hme_ls.text.document import Document
+from hme_ls.text.names import digest
 
 
 class Mount(NamedTuple):
@@ -56,6 +57,11 @@ class Workspace:
     @property
     def nearest_scope(self) -> Scope:
         return "project" if self.project else "global"
+
+    @property
+    def state_folder(self) -> str:
+        """Holds what we keep about the project as a whole. It may not exist yet."""
+        return self.state.path("projects", digest(self.project.root) if self.project else "global")
 
     def entries(self) -> Iterator[Entry]:
         """Every entry, by store, then by file and line."""
