@@ -28,7 +28,7 @@ class SnapshotResult(Shape, kw_only=True):
     complete: Annotated[bool, doc("True without `since`, or when that revision is unknown.")]
 
 
-@method("memory/snapshot")
+@method("memory/snapshot", repeatable=True)
 def take_snapshot(client: Client, params: SnapshotParams) -> SnapshotResult:
     """What a model should see of memory: both cores, each index, and the folder for new notes.
 
@@ -79,7 +79,7 @@ class RecallResult(Shape, kw_only=True):
     unreadable: Faults
 
 
-@method("recall", query="how do we deploy")
+@method("recall", repeatable=True, query="how do we deploy")
 def search(client: Client, params: RecallParams) -> RecallResult:
     """Search every tier. Credentials in hits are masked, and no match gives no hits."""
     workspace, wanted = params.select(client)
@@ -117,7 +117,7 @@ class ReadResult(Shape, kw_only=True):
     uses: Annotated[float, doc("How often it was read before.")]
 
 
-@method("memory/read", name="deploy")
+@method("memory/read", repeatable=True, name="deploy")
 def read(client: Client, params: ReadParams) -> ReadResult:
     """One whole entry, with its provenance and the state of the notes that it relates to."""
     workspace = client.workspace(params)
@@ -144,7 +144,7 @@ class ListResult(Shape, kw_only=True):
     unreadable: Faults
 
 
-@method("memory/list", tier="core")
+@method("memory/list", repeatable=True, tier="core")
 def list_entries(client: Client, params: FilterParams) -> ListResult:
     """The entries that pass the filters, project first, in the order of their files."""
     workspace, wanted = params.select(client)
