@@ -1,0 +1,95 @@
+"""Telling a sentence that reports a file's removal from one that takes the file to be there.
+
+"`a.py` was renamed" and "Removed `a.py`" report one. "Removed an import from `a.py`" does not.
+"""
+
+import re
+from collections.abc import Sequence
+
+_REACH = 200
+_OTHER = "\0"
+"""Stands for each other path in the sentence, so that "Removed a.py, b.py" covers both."""
+_OTHER_PATH = r"[A-Za-z0-9_@*{}-]*(?:[./\\][A-Za-z0-9_@*{}-]+|/)+(?::\d[\d:-]*)?"
+_MARKUP = r"[`*\"'“”\[\]]"
+_SENTENCE_END = r"[.!?;]\s|[。！？；]|\n\s*(?:\n|[-*+#>|]|\d+[.)])"
+
+_GONE = (
+    r"(?:deleted|removed|dropped|renamed|moved|relocated|replaced|superseded|retired|eliminated"
+    r"|merged|folded|split|consolidated|migrated)"
+)
+_KIND = r"(?:files?|folders?|director(?:y|ies)|dirs?|modules?|scripts?|packages?|targets?|tests?)"
+_LIST = rf"(?:[\s,、+&/和及与]|{_OTHER}|\band\b|\bor\b|\([^()]*\))*+"
+_ADJECTIVE = r"(?:(?!(?:from|in|into|to|of|on|for|at|by|with|and|see|use)\b)[\w-]+ )"
+
+_BEFORE = (
+    rf"(?:\b(?:{_GONE}|replaces|supersedes)(?: {_ADJECTIVE}{{0,3}}?(?:{_KIND}:?)?|:)"
+    rf"|\b(?:{_GONE}|extracted|ported)\b(?: out| over)? (?:from|out of)(?: the)?"
+    r"|\b(?:removal|deletion|rename) of(?: the)?"
+    r"|\b(?:formerly|previously|originally|used to (?:be|live))(?: (?:in|at|called|named|under))?"
+    r"|\b(?:former|obsolete|defunct|the old|no longer(?: an?| has| have| uses?)?|is no)"
+    rf"(?: {_KIND})?"
+    r"|[(,]\s*was(?: in| at)?|\b(?:old|before|was):|\bgit (?:rm|mv)(?: -\w+)*"
+    r"|(?:删除|删掉|删|移除|去掉|废弃|取代|替代|重命名|不再有|原先|原来|以前|原|旧)[了的是在:：]*"
+    rf")[\s(]*{_LIST}\Z"
+)
+_MOVED_FROM = rf"\b(?:moved|renamed|migrated|extracted)\b.* from (?:the )?{_LIST}\Z"
+_AFTER = (
+    rf"(?::\d[\d:-]*)?\)?{_LIST}(?:{_KIND}\b)?[\s,]*(?:(?:which|that|it) )?(?:"
+    r"(?:is|are|was|were|got|ha(?:s|ve|d)(?: \w+)? been)(?: (?:now|since|later|all|both|\w+ly))?"
+    rf" (?:{_GONE}|gone)\b"
+    rf"|[\s(（:：|—–-]*(?:now |since |later )?(?:{_GONE}|gone)"
+    r"(?=\s*(?:[^\w\s]|\Z|\d{4}|(?:to|into|in|on|by|with|as|because|after|during|entirely)\b))"
+    r"|(?:no longer exists?|do(?:es)?(?: not|n['’]t) exist|became|(?:is|are) now \0|used to)"
+    r"|(?:→|-+>|=>)\s*\0"
+    r"|[\s(（:：,，—-]*(?:文件|目录|脚本|模块)?(?:[已被均都也经现]|整个|整体|全部)*"
+    r"(?:删|移除|移到|移至|移入|迁到|迁至|迁移到|改名|更名|重命名|废弃|退役|不存在|不再存在|并入|合并到|拆成|拆分)"
+    r")"
+)
+_NOTE_AFTER = rf"(?::\d[\d:-]*)?\s*\((?:now |since )?(?:{_GONE}|gone)(?:\)|,| (?:to|in|on|by)\b)"
+_HEADING = (
+    rf"(?:{_KIND} (?:that were )?)?(?:deleted|removed|retired)(?: {_ADJECTIVE}?{_KIND})?"
+    r"|已?(?:删除|移除)的?(?:文件|目录)?"
+)
+_LEAD_IN = r"^(?:#+ (.*)|(.*)[:：]\W*)$"
+
+
+def reports_removal(text: str, start: int, end: int, context: Sequence[str] = ()) -> bool:
+    """Whether the text says that what it cites from `start` to `end` was removed or renamed.
+
+    `context` is the headings above the text, if it is a fact.
+    """
+    # The patterns are compiled when first used, since most memory cites nothing that is gone.
+    before = re.split(_SENTENCE_END, text[max(start - _REACH, 0) : start])[-1]
+    after = re.split(_SENTENCE_END, text[end : end + _REACH])[0]
+    if before.count("~~") % 2 and "~~" in after:
+        return True
+    before, after = _simplified(before), _simplified(after)
+    # "Removed from `a.py`" reports the removal of something else.
+    is_partial = re.search(
+        rf"\b(?:removed|deleted|dropped) (?:from|out of)[ the]*{_LIST}\Z", before
+    )
+    if re.search(_BEFORE, before) and not is_partial:
+        return True
+    if re.search(_MOVED_FROM, before) and re.match(r"\s*(?:to|into)\b", after):
+        return True
+    if re.match(_AFTER, after) or re.match(_NOTE_AFTER, after):
+        return True
+    opens_item = not re.search(r"[^\W\d]", before)
+    return opens_item and _is_about_removal(_lead_in(text, start) or "".join(context[-1:]))
+
+
+def _simplified(part: str) -> str:
+    without_paths = re.sub(_OTHER_PATH, _OTHER, re.sub(_MARKUP, "", part))
+    return re.sub(r"\s+", " ", without_paths).lower()
+
+
+def _lead_in(text: str, start: int) -> str:
+    """The nearest heading, or line that ends with a colon, above the line of `start`."""
+    above = text[max(start - 10 * _REACH, 0) : start].rpartition("\n")[0]
+    found = re.findall(_LEAD_IN, above.replace("\r", ""), re.MULTILINE)
+    return "".join(found[-1]) if found else ""
+
+
+def _is_about_removal(heading: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"\(.*?\)", "", heading.lower()))
+    return re.fullmatch(_HEADING, " ".join(words)) is not None

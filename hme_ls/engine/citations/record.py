@@ -1,0 +1,48 @@
+"""What a project's code has ever held, as far as we know. It is kept between runs.
+
+Paths are relative to the checkout, with forward slashes. A folder's path ends with one.
+"""
+
+import hashlib
+
+import msgspec
+
+
+class Removal(msgspec.Struct, array_like=True, gc=False):
+    commit: bytes
+    is_traced: bool = False
+    """Whether the commit has been searched for renames, which is done only for cited paths."""
+    renamed_to: str | None = None
+
+
+class Record(msgspec.Struct):
+    """It only grows, so a switch of branch reads no commit twice."""
+
+    paths: set[str] = set()
+    removals: dict[str, Removal] = {}
+    commands: set[str] = set()
+    unread_manifests: dict[bytes, str] = {}
+    """The path of each blob whose commands are not yet in `commands`."""
+    first_committed: dict[int, int] = {}
+    """When each content of a file was first committed, by its `short_id`."""
+    commits: set[int] = set()
+    """The `short_id` of each commit that has been read."""
+    is_complete: bool = False
+    """Whether git has a history, back to its first commit. If not, what we see is recorded too."""
+    id_length: int = 40
+    head_stamp: str = ""
+    """Differs when there may be new commits. Comparing it saves loading the git library."""
+
+    def committed(self, data: bytes) -> int | None:
+        """When a file with these bytes was first committed, with either kind of line end."""
+        algorithm = "sha1" if self.id_length == 40 else "sha256"
+        for content in (data, data.replace(b"\r\n", b"\n")):
+            blob = b"blob %d\0%b" % (len(content), content)
+            id = hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest()
+            if (time := self.first_committed.get(short_id(id))) is not None:
+                return time
+        return None
+
+
+def short_id(id: bytes | str) -> int:
+    return int(id[:15], 16)

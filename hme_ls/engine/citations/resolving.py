@@ -1,0 +1,139 @@
+"""What an entry's citations mean in the code, and which of them are stale."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from hme_ls.dialects.contents import Contents
+from hme_ls.engine.citations import commands, scanning
+from hme_ls.engine.citations.codebase import Codebase
+from hme_ls.engine.citations.commands import CitedCommand
+from hme_ls.engine.citations.past_tense import reports_removal
+from hme_ls.engine.citations.scanning import Citation, name_of
+from hme_ls.model import Entry
+
+
+class Stale(msgspec.Struct, frozen=True):
+    """A cited path or command that the project once had. Paths are relative to the project."""
+
+    written: str
+    path: str | None = None
+    """None for a command."""
+    moved_to: str | None = None
+    is_recorded: bool = False
+    """Git shows the move. Otherwise `moved_to` is only the one file of the same name."""
+
+
+class Resolved(NamedTuple):
+    """A citation of a path that the project has or had, or of a command that it has lost."""
+
+    start: int
+    """Where `written` is in the entry's source."""
+    written: str
+    paths: tuple[str, ...] = ()
+    """What it may mean now. A bare name can mean several files."""
+    line: int | None = None
+    stale: Stale | None = None
+
+
+class Cited(NamedTuple):
+    """All that a text may be citing, whatever the project holds."""
+
+    paths: list[Citation]
+    commands: list[CitedCommand]
+
+    @classmethod
+    def in_text(cls, text: str) -> "Cited":
+        return cls(scanning.citations(text), commands.cited_commands(text))
+
+
+def resolve(
+    codebase: Codebase, contents: Contents, entry: Entry, cited: Cited | None = None
+) -> list[Resolved]:
+    """An entry's citations, in order. `cited` saves scanning its source again."""
+    text = entry.source
+    paths, cited_commands = cited or Cited.in_text(text)
+    found = []
+    for citation in paths:
+        if meanings := _meanings(codebase, contents, entry, citation):
+            found += _judge(codebase, entry, citation, meanings)
+    for command in cited_commands:
+        is_lost = codebase.has_lost_command(command.command)
+        if is_lost and not reports_removal(text, command.start, command.end, entry.context):
+            found.append(Resolved(command.start, command.written, stale=Stale(command.written)))
+    return sorted(found, key=lambda resolved: resolved.start)
+
+
+def stale_among(found: list[Resolved]) -> tuple[Stale, ...]:
+    return tuple(dict.fromkeys(resolved.stale for resolved in found if resolved.stale))
+
+
+def sole_files(found: list[Resolved]) -> tuple[str, ...]:
+    """The files that exist and are cited beyond doubt."""
+    paths = (resolved.paths[0] for resolved in found if len(resolved.paths) == 1)
+    return tuple(dict.fromkeys(path for path in paths if not path.endswith("/")))
+
+
+def _meanings(
+    codebase: Codebase, contents: Contents, entry: Entry, citation: Citation
+) -> list[str]:
+    """The paths, present or past, that a citation may mean. An exact one comes first."""
+    target, tree = citation.target, codebase.tree
+    if not codebase.knows_name(citation.name):
+        return []
+    beside = os.path.normpath(os.path.join(os.path.dirname(entry.path), target))
+    is_link = citation.form == "link"
+    # A link between memory files is checked as a link, and not as a citation.
+    is_pointer = is_link and entry.path == contents.index and contents.owns(beside)
+    if beside in contents.documents or is_pointer:
+        return []
+    if os.path.isabs(target) or target.startswith("/"):
+        return _exactly(codebase, tree.relative(beside) or (target[1:] if is_link else None))
+    if is_link or target.startswith("../"):
+        found = _exactly(codebase, tree.relative(beside))
+        if found or target.startswith("../"):
+            return found
+    target = target.removeprefix("./")
+    found = codebase.known_as(target)
+    if not target.endswith("/") and "/" in citation.target:
+        # In prose, "client/server" is more often two words than a folder inside another.
+        folders = codebase.known_as(f"{target}/")
+        found += _exactly(codebase, target) if citation.form == "bare" else folders
+    return found
+
+
+def _exactly(codebase: Codebase, path: str | None) -> list[str]:
+    file = posixpath.normpath(path or ".")
+    return [known for known in (file, f"{file}/") if known in codebase.known_as(known)]
+
+
+def _judge(
+    codebase: Codebase, entry: Entry, citation: Citation, meanings: list[str]
+) -> Iterator[Resolved]:
+    resolved = Resolved(citation.start, citation.written, line=citation.line)
+    target = citation.target.removeprefix("./").rstrip("/")
+    exact = [path for path in meanings if path.rstrip("/") == target]
+    present = list(filter(codebase.tree.has, exact)) or list(filter(codebase.tree.has, meanings))
+    if exact and "/" in target and codebase.has_lost(exact[0]):
+        # `lib/a.py` is gone though `app/lib/a.py` is there, unless the entry is about `app`.
+        present = [path for path in present if _names_folder(entry, path, target)]
+    if present:
+        yield resolved._replace(paths=tuple(present))
+        return
+    lost = list(filter(codebase.has_lost, exact if "/" in target and exact else meanings))
+    if lost and not reports_removal(entry.source, citation.start, citation.end, entry.context):
+        moves = {path: move for path in lost if (move := codebase.move_of(path))}
+        if len({move.to for move in moves.values()}) == 1:
+            path, move = max(moves.items(), key=lambda item: item[1].is_recorded)
+            yield resolved._replace(stale=Stale(citation.written, path, *move))
+        else:
+            yield resolved._replace(stale=Stale(citation.written, lost[0]))
+
+
+def _names_folder(entry: Entry, path: str, target: str) -> bool:
+    """Whether an entry names the folder that `target` would be relative to, if it meant `path`."""
+    folder = name_of(path.rstrip("/").removesuffix(target))
+    return any(sign in entry.source for sign in (f"{folder}/", f"`{folder}`", f"cd {folder}"))

@@ -1,0 +1,111 @@
+"""Finding what may be a path in a text.
+
+It errs towards more: `os.path` and `and/or` are found too. Only what the project has, or once had,
+counts in the end.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+from urllib.parse import unquote
+
+_SIGN = r"[\w@+~%$*-]"
+_ROUTE = r"(?<=/)(?:\[{1,2}[\w.-]+\]{1,2}|\([\w.-]+\))"
+"""A part such as `[id]` or `(shop)`, as web frameworks name their files."""
+_WORD = re.compile(
+    rf"(?<!{_SIGN})(?:[a-z]++://[^\s`)]*+"
+    rf"|(?P<path>(?:[A-Za-z]:(?=[/\\]))?{_SIGN}*+(?!\.\s)(?:[./\\](?:{_SIGN}|{_ROUTE})*+)++))"
+)
+_DELIMITED = re.compile(r"`([^`\n]{1,300})`|\]\(<([^<>\n]{1,300})>")
+_WITH_SPACES = re.compile(r"([\w./\\@+-]+(?: [\w./\\@+()-]+)+|[A-Z][a-z]+file)(?::\d[\d:-]*)?")
+_LINE_NUMBER = re.compile(r"(?::|#L)([1-9]\d{0,6})")
+_QUALIFIER = re.compile(r"[A-Za-z0-9]:")
+"""Before a path it names another place, as in `owner/repo:src/main.py` or `host:8080/a/b`."""
+_EMPHASIS = re.compile(r"(?:\*{1,3}(?=\w|\.\w+/))?(.*?)\.*(?:(?<=[\w/])\*{1,3}\.*)?")
+_UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_BETWEEN_UNSPACED = re.compile(f"[^{_UNSPACED_SCRIPT}]+")
+_LONGEST = 300
+
+Form = Literal["code", "link", "bare"]
+
+
+class Citation(NamedTuple):
+    """`written` is the text from `start` on, without a `:line` after it."""
+
+    start: int
+    written: str
+    form: Form
+    line: int | None
+    """The line that it names, counted from 0."""
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.written)
+
+    @property
+    def target(self) -> str:
+        """The path with forward slashes, and without a link's escapes."""
+        return (unquote(self.written) if self.form == "link" else self.written).replace("\\", "/")
+
+    @property
+    def name(self) -> str:
+        return name_of(self.target)
+
+
+def name_of(path: str) -> str:
+    """The last part of a path: `a.py` for `src/a.py`, and `src` for `src/`."""
+    return path.rstrip("/").rpartition("/")[2]
+
+
+def citations(text: str) -> list[Citation]:
+    """The paths in a text, in order. URLs and patterns such as `src/*.py` are left out."""
+    spans = {*_words(text), *_delimited(text)}
+    return [_citation(text, start, end) for start, end in sorted(spans)]
+
+
+def _words(text: str) -> Iterator[tuple[int, int]]:
+    for match in _WORD.finditer(text):
+        word, start = match["path"], match.start()
+        if not word or len(word) > _LONGEST or _QUALIFIER.match(text, max(start - 2, 0), start):
+            continue
+        if word.endswith(("/", "_", "-", ".")) and text.startswith(("{", "<"), match.end()):
+            continue
+        first, last = _without_emphasis(word)
+        if "*" not in word[first:last] and _has_separator(word[first:last]):
+            yield start + first, start + last
+            if not word.isascii():
+                # Chinese and Japanese put no space between a path and the words around it.
+                for part in _BETWEEN_UNSPACED.finditer(word, first, last):
+                    if _has_separator(path := part[0].rstrip(".")) and path[0] not in "/\\":
+                        yield start + part.start(), start + part.start() + len(path)
+
+
+def _without_emphasis(word: str) -> tuple[int, int]:
+    """Where the path is in `**src/a.py**` or `src/a.py.`. In `src/**` the stars are a pattern."""
+    if "*" not in word:
+        return 0, len(word.rstrip("."))
+    found = _EMPHASIS.fullmatch(word)
+    is_pattern = not found or (not word.startswith("*") and "." not in name_of(found[1]))
+    return found.span(1) if found and not is_pattern else (0, len(word))
+
+
+def _delimited(text: str) -> Iterator[tuple[int, int]]:
+    """What only backticks or a link show to be one path: `docs/Read me.md`, `Makefile`."""
+    for match in _DELIMITED.finditer(text):
+        found = _WITH_SPACES.fullmatch(text, *match.span(match.lastindex or 0))
+        if found and (_has_separator(found[1]) or " " not in found[1]):
+            yield found.span(1)
+
+
+def _has_separator(word: str) -> bool:
+    return len(word) > 2 and ("." in word or "/" in word or "\\" in word)
+
+
+def _citation(text: str, start: int, end: int) -> Citation:
+    form: Form = "bare"
+    if text.endswith(("](", "](<"), 0, start):
+        form = "link"
+    elif text.endswith("`", 0, start):
+        form = "code"
+    number = _LINE_NUMBER.match(text, end)
+    return Citation(start, text[start:end], form, int(number[1]) - 1 if number else None)

@@ -1,0 +1,156 @@
+"""Which entries cite what the code no longer has. Only `wait` waits for the answer."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hme_ls.dialects.contents import Contents
+from hme_ls.engine.citations.codebase import Codebase
+from hme_ls.engine.citations.resolving import Stale, resolve, sole_files, stale_among
+from hme_ls.engine.citations.tracker import Tracker
+from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.stores.workspace import Mount, Workspace
+from hme_ls.model import Entry
+from hme_ls.storage import derived
+from hme_ls.text.lines import one_line
+
+_MOST_NAMED = 3
+
+
+class Staleness(NamedTuple):
+    gone: tuple[Stale, ...] = ()
+    changed: tuple[str, ...] = ()
+    """The cited files that have changed since the entry was last written."""
+
+    def __bool__(self) -> bool:
+        return bool(self.gone or self.changed)
+
+    @property
+    def paths(self) -> list[str]:
+        """What is gone, as the entry writes it."""
+        return [stale.written for stale in self.gone]
+
+    @property
+    def remark(self) -> str:
+        """For a model, such as "gone: a.py (now b.py); changed since this was written: c.py"."""
+        lists = {
+            "gone": list(map(_with_destination, self.gone)),
+            "changed since this was written": list(self.changed),
+        }
+        return one_line("; ".join(f"{k}: {_first_few(v)}" for k, v in lists.items() if v))
+
+
+class StaleEntry(NamedTuple):
+    entry: Entry
+    gone: tuple[Stale, ...]
+
+
+def of(workspace: Workspace, entry: Entry) -> Staleness:
+    """What has become of the things that a fact or a live note cites."""
+    mount = workspace.mount_of(entry)
+    is_retired = not entry.live and entry.name is not None
+    if is_retired or not is_checked(workspace, mount) or not (tracker := follow(workspace)):
+        return Staleness()
+    if (codebase := tracker.codebase) is None:
+        saved = _still_cited(entry, tracker.findings.get(entry.id, ()))
+        root = code_root(workspace) or ""
+        gone = (s for s in saved if not (s.path and os.path.lexists(os.path.join(root, s.path))))
+        return Staleness(tuple(gone))
+    found = resolve(codebase, mount.contents, entry)
+    files = sole_files(found)
+    written = _written_by(workspace, codebase, entry) if files else 0
+    changed = tuple(path for path in files if codebase.changed_at(path) > written)
+    return Staleness(stale_among(found), changed)
+
+
+def entries(workspace: Workspace) -> list[StaleEntry]:
+    """The live entries that cite something that is gone, those with the most first."""
+    if (tracker := follow(workspace)) is None:
+        return []
+    found = []
+    for id, stale in tracker.findings.items():
+        entry = workspace.get(id)
+        if entry and entry.live and (gone := _still_cited(entry, stale)):
+            found.append(StaleEntry(entry, gone))
+    return sorted(found, key=lambda stale: (-len(stale.gone), stale.entry.path, stale.entry.line))
+
+
+def follow(workspace: Workspace, *, needs_code: bool = False) -> Tracker | None:
+    """Ask for a fresh look at the code, in the background. None if there is no code to look at."""
+    if tracker := _tracker(workspace):
+        tracker.follow(_stores(workspace), workspace.background, needs_code=needs_code)
+    return tracker
+
+
+def wait(workspace: Workspace) -> None:
+    """Bring the results up to date now. The first time, this reads the history of git."""
+    if tracker := _tracker(workspace):
+        tracker.wait(_stores(workspace))
+
+
+def listen(workspace: Workspace, callback: Callable[[], None]) -> Callable[[], None]:
+    """Call `callback`, from any thread, when results change. Returns the way to stop that."""
+    tracker = _tracker(workspace)
+    listeners = tracker.listeners if tracker else []
+    listeners.append(callback)
+    return lambda: listeners.remove(callback)
+
+
+def code_root(workspace: Workspace) -> str | None:
+    """The folder that citations are relative to: the worktree, and never the home folder."""
+    if (project := workspace.project) is None:
+        return None
+    root = project.checkout.root if project.checkout else project.root
+    holds_home = os.path.join(workspace.state.home, "").startswith(os.path.join(root, ""))
+    return None if holds_home and not project.checkout else root
+
+
+def is_checked(workspace: Workspace, mount: Mount) -> bool:
+    """Whether a store is about this project's code. Global ones and other projects' are not."""
+    place = mount.place
+    is_own = any(place.root == own.root for own in workspace.layout.reasons)
+    is_inside = place.fence is not None and place.fence == code_root(workspace)
+    return place.scope == "project" and (is_own or is_inside)
+
+
+def _tracker(workspace: Workspace) -> Tracker | None:
+    root, project = code_root(workspace), workspace.project
+    if root is None or project is None or not workspace.settings.enabled:
+        return None
+    saved = derived.Derived(workspace.state, derived.CITED_PATHS, workspace.state_folder)
+    return workspace.trackers.of(root, project.checkout, saved)
+
+
+def _stores(workspace: Workspace) -> dict[str, Contents]:
+    """As saved, whatever unsaved text or draft the workspace shows."""
+    return {
+        tag: m.store.contents for tag, m in workspace.mounts.items() if is_checked(workspace, m)
+    }
+
+
+def _still_cited(entry: Entry, found: tuple[Stale, ...]) -> tuple[Stale, ...]:
+    return tuple(stale for stale in found if stale.written in entry.source)
+
+
+def _written_by(workspace: Workspace, codebase: Codebase, entry: Entry) -> float:
+    """A time at which the entry was already as it is.
+
+    A note that was committed along with a change to the code is taken to know of that change.
+    """
+    mount = workspace.mount_of(entry)
+    document = mount.contents.document(entry.path)
+    age = Heat(mount, workspace.now).age(entry)
+    has_own_file = mount.contents.stem(entry) is not None
+    committed = codebase.record.committed(document.data) if has_own_file else None
+    return max(age.time if age else document.modified, committed or 0)
+
+
+def _with_destination(stale: Stale) -> str:
+    if stale.moved_to is None:
+        return stale.written
+    return f"{stale.written} ({'now' if stale.is_recorded else 'perhaps now'} {stale.moved_to})"
+
+
+def _first_few(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

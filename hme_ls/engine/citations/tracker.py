@@ -1,0 +1,217 @@
+"""Keeping one project's stale citations current, on the background queue.
+
+A survey takes in what has changed in the code and in memory, and judges again the entries that
+this can concern. Its results are saved, so that a new process has them before its first survey.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from hme_ls.background import Background
+from hme_ls.dialects.contents import Contents
+from hme_ls.engine.citations.codebase import Codebase
+from hme_ls.engine.citations.record import Record
+from hme_ls.engine.citations.resolving import Cited, Stale, resolve, sole_files, stale_among
+from hme_ls.model import DAY, Entry
+from hme_ls.storage.derived import Derived
+from hme_ls.storage.git import Checkout
+
+_Saved = TypeVar("_Saved")
+Findings = dict[str, tuple[Stale, ...]]
+"""By the id of the entry."""
+
+_PAUSE_SECONDS = 0.25
+_BUSY_SHARE = 0.02
+"""The most of its time that a tracker spends on looking at code that has not changed."""
+_STEP_SECONDS = 0.002
+_IDLE_SECONDS = 600.0
+_KEPT_SECONDS = 90 * DAY
+"""The files of a worktree that has been removed are deleted after this long."""
+
+
+class _Judged(NamedTuple):
+    source: str
+    cited: Cited
+    names: frozenset[str]
+    """The last part of each cited path."""
+    files: tuple[str, ...] = ()
+    """The cited files that exist."""
+    stale: tuple[Stale, ...] = ()
+
+
+class Tracker:
+    def __init__(self, root: str, checkout: Checkout | None, saved: Derived) -> None:
+        self._root, self._checkout, self._saved = root, checkout, saved
+        self._name = (checkout and checkout.worktree_name) or ""
+        self.codebase: Codebase | None = None
+        """None until the code has been read once."""
+        self.findings: Findings = self._load("findings", Findings) or {}
+        self.version = 0
+        """Grows whenever a citation may have changed its meaning."""
+        self.listeners: list[Callable[[], None]] = []
+        self.last_used = time.monotonic()
+        self._wanted: dict[str, Contents] = {}
+        self._needs_code = False
+        self._next_survey = 0.0
+        self._stepping = threading.Lock()
+        """Held for each step of a survey. It guards the fields below."""
+        self._survey: Iterator[None] = iter(())
+        self._surveyed: dict[str, Contents] = {}
+        self._judged: dict[str, dict[str, _Judged]] = {}
+        self._cited_files: set[str] = set()
+
+    def follow(
+        self, stores: Mapping[str, Contents], background: Background, *, needs_code: bool = False
+    ) -> None:
+        """Start a survey of these stores, unless one is running or has just ended.
+
+        The code is read only once an entry cites something, or if `needs_code` is set.
+        """
+        self._wanted |= stores
+        self._needs_code |= needs_code
+        self.last_used = time.monotonic()
+        if self.last_used >= self._next_survey and not background.has(self):
+            background.submit(self, self._steps())
+
+    def wait(self, stores: Mapping[str, Contents]) -> None:
+        """Run a whole survey on the caller's thread, after the rest of one that has begun."""
+        with self._stepping:
+            self._wanted |= stores
+            for survey in (self._survey, self._new_survey()):
+                for _ in survey:
+                    pass
+
+    def _steps(self) -> Iterator[None]:
+        with self._stepping:
+            survey = self._survey = self._new_survey()
+        while self._step(survey):
+            yield
+
+    def _step(self, survey: Iterator[None]) -> bool:
+        """Returns whether the survey goes on."""
+        end = time.monotonic() + _STEP_SECONDS
+        with self._stepping:
+            return any(time.monotonic() > end for _ in survey)
+
+    def _new_survey(self) -> Iterator[None]:
+        stores, started = dict(self._wanted), time.monotonic()
+        fresh: set[str] = set()
+        for tag, contents in stores.items():
+            if self._surveyed.get(tag) is not contents:
+                yield from self._scan(tag, contents, fresh)
+        is_new = self._surveyed != stores
+        self._surveyed = stores
+        if not self.codebase and not self._needs_code and not fresh:
+            self._publish({}, has_news=False)
+            return
+        codebase = self.codebase or Codebase(
+            self._root, self._checkout, self._load("record", Record) or Record()
+        )
+        names = yield from codebase.update()
+        has_news = names != set() or self.codebase is None
+        if has_news or is_new:
+            yield from self._judge_all(codebase, fresh, names)
+        yield from codebase.date_changes(self._cited_files)
+        self.codebase = codebase
+        if has_news or is_new:
+            judged = (item for entries in self._judged.values() for item in entries.items())
+            self._publish(
+                {id: entry.stale for id, entry in judged if entry.stale}, has_news=has_news
+            )
+        if not codebase.is_saved:
+            codebase.is_saved = True
+            self._save("record", codebase.record)
+        now = time.monotonic()
+        pause = 0 if has_news or is_new else (now - started) / _BUSY_SHARE
+        self._next_survey = now + min(max(pause, _PAUSE_SECONDS), 5)
+
+    def _scan(self, tag: str, contents: Contents, fresh: set[str]) -> Iterator[None]:
+        """Scan a store's facts and live notes. Those with new citations join `fresh`."""
+        known, scanned = self._judged.get(tag, {}), {}
+        for id, entry in contents.entries.items():
+            if not entry.live and entry.name is not None:
+                continue
+            judged = known.get(id)
+            if judged is None or judged.source != entry.source:
+                cited = Cited.in_text(entry.source)
+                judged = _Judged(entry.source, cited, frozenset(c.name for c in cited.paths))
+                if any(cited):
+                    fresh.add(id)
+            scanned[id] = judged
+            yield
+        self._judged[tag] = scanned
+
+    def _judge_all(
+        self, codebase: Codebase, fresh: set[str], names: set[str] | None
+    ) -> Iterator[None]:
+        """Judge the `fresh` entries, and those that a change of `names` in the code can concern."""
+        for tag, entries in self._judged.items():
+            contents = self._surveyed[tag]
+            for id, judged in entries.items():
+                is_concerned = names is None or (names and (judged.stale or names & judged.names))
+                if id in fresh or (is_concerned and any(judged.cited)):
+                    entry = contents.entries[id]
+                    entries[id] = yield from _judge(codebase, contents, entry, judged)
+                    yield
+        every = (judged for entries in self._judged.values() for judged in entries.values())
+        self._cited_files = {path for judged in every for path in judged.files}
+
+    def _publish(self, findings: Findings, *, has_news: bool) -> None:
+        # Stores that this process has not been asked about keep what was saved for them.
+        tags = tuple(self._surveyed)
+        findings |= {id: old for id, old in self.findings.items() if not id.startswith(tags)}
+        if findings != self.findings:
+            self.findings, has_news = findings, True
+            self._save("findings", findings)
+        if has_news:
+            self.version += 1
+            for listener in tuple(self.listeners):
+                listener()
+
+    def _load(self, kind: str, shape: type[_Saved]) -> _Saved | None:
+        with suppress(msgspec.DecodeError):
+            return msgspec.msgpack.decode(
+                self._saved.read(f"{kind}-{self._name}") or b"", type=shape
+            )
+        return None
+
+    def _save(self, kind: str, value: object) -> None:
+        self._saved.expire(_KEPT_SECONDS)
+        self._saved.write(f"{kind}-{self._name}", msgspec.msgpack.encode(value))
+
+
+def _judge(
+    codebase: Codebase, contents: Contents, entry: Entry, judged: _Judged
+) -> Generator[None, None, _Judged]:
+    """Read from git what only this entry's citations need, then resolve them."""
+    if not all(codebase.has_command(cited.command) for cited in judged.cited.commands):
+        yield from codebase.recall_commands()
+    found = resolve(codebase, contents, entry, judged.cited)
+    if lost := [
+        resolved.stale.path for resolved in found if resolved.stale and resolved.stale.path
+    ]:
+        for path in lost:
+            yield from codebase.trace(path)
+        found = resolve(codebase, contents, entry, judged.cited)
+    return judged._replace(files=sole_files(found), stale=stale_among(found))
+
+
+class Trackers:
+    """The trackers of one process, by the folder of their code."""
+
+    def __init__(self) -> None:
+        self._open: dict[tuple[str, Checkout | None, str], Tracker] = {}
+
+    def of(self, root: str, checkout: Checkout | None, saved: Derived) -> Tracker:
+        key = root, checkout, saved.folder
+        return self._open.get(key) or self._open.setdefault(key, Tracker(root, checkout, saved))
+
+    def forget_idle(self) -> None:
+        for key, tracker in list(self._open.items()):
+            if time.monotonic() - tracker.last_used > _IDLE_SECONDS and not tracker.listeners:
+                del self._open[key]
