@@ -65,7 +65,7 @@ def serve(run: Invocation) -> int:
 def stop(run: Invocation) -> None:
     """End the daemon.
 
-    It starts again when a client needs it, and leaves by itself after a minute without one.
+    It starts again when a client needs it, and leaves by itself after 30 minutes without one.
     """
     try:
         pid = stop_daemon()

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
 
-import hme_ls.harness  # noqa: F401 (adds its methods to the table)
+import hme_ls.harness
+import hme_ls.hosts.dsh.events  # noqa: F401 (these add their methods to the table)
 from hme_ls import __version__
 from hme_ls.api import METHODS, Client, Service
 from hme_ls.errors import InvalidParams, Refusal

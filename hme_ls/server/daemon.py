@@ -8,11 +8,14 @@ import time
 from queue import Empty, SimpleQueue
 from typing import NoReturn
 
-from hme_ls.server import endpoint, wire
+from hme_ls.server import endpoint, sandbox, wire
 from hme_ls.server.endpoint import Endpoint
 from hme_ls.server.process import Process, on_termination
 
-IDLE_SECONDS = 60.0
+IDLE_SECONDS = 30 * 60.0
+"""Long enough that the next hook or command finds it warm."""
+SANDBOXED_IDLE_SECONDS = 60.0
+"""Clients outside the sandbox serve themselves for as long as this daemon stays."""
 
 _FAREWELLS = {endpoint.STOP: wire.STOPPED, endpoint.HAND_OVER: wire.REPLACED}
 
@@ -30,7 +33,7 @@ class Daemon:
         self._endpoint = Endpoint.describe(self._listener.getsockname()[1])
         self._leaving = False
 
-    def run(self, idle_seconds: float = IDLE_SECONDS) -> NoReturn:
+    def run(self, idle_seconds: float) -> NoReturn:
         threading.Thread(target=self._accept, name="accept", daemon=True).start()
         self._endpoint.publish()
         _report_ready()
@@ -81,4 +84,4 @@ def _report_ready() -> None:
 
 
 if __name__ == "__main__":
-    Daemon().run()
+    Daemon().run(SANDBOXED_IDLE_SECONDS if sandbox.is_confined() else IDLE_SECONDS)

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 from hme_ls import __version__, hosts
-from hme_ls.server import endpoint, wire
+from hme_ls.server import endpoint, sandbox, wire
 from hme_ls.server.endpoint import Endpoint
 
 TYPE_CHECKING = False
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hme_ls.server.process import Process
 
 _PATIENCE = 20.0  # Seconds for a daemon to start or to end on a busy machine.
+_DYING_SECONDS = 0.5  # A killed daemon's port closes a moment before its lock is released.
 
 
 class Dialer:
@@ -24,6 +25,7 @@ class Dialer:
         self._use_daemon = daemon
         self._process: Process | None = None
         self._oldest_accepted = _release(__version__)
+        self._last_dialled: Endpoint | None = None
 
     def dial(self) -> socket.socket:
         if self._use_daemon:
@@ -31,24 +33,33 @@ class Dialer:
                 return self._dial_daemon()
             except OSError as error:
                 self._use_daemon = False
-                print(f"hme-ls: serving without the daemon: {error}", file=sys.stderr)
+                if not isinstance(error, sandbox.Sandboxed):
+                    print(f"hme-ls: serving without the daemon: {error}", file=sys.stderr)
         if self._process is None:
             from hme_ls.server.process import Process
 
             self._process = Process()
         return self._process.attach()
 
+    def sees_new_daemon(self) -> bool:
+        """Whether a daemon runs that is not the one last dialled."""
+        try:
+            daemon, last = _running(), self._last_dialled
+        except OSError:
+            return False
+        return daemon is not None and (last is None or daemon.pid != last.pid)
+
     def close(self) -> None:
         if self._process is not None:
             self._process.close()
 
     def _dial_daemon(self) -> socket.socket:
-        endpoint.prepare_folders()
-        try:
+        # A daemon that is starting or leaving is sorted out under the lock.
+        with suppress(ConnectionError):
             if (daemon := _running()) and not self._outdated(daemon):
-                return _request(daemon, endpoint.SERVE)
-        except ConnectionError:
-            pass  # It is starting or leaving, which is sorted out under the lock.
+                return self._serve(daemon)
+        sandbox.check_may_start_daemon()
+        endpoint.prepare_folders()
         changing = endpoint.lock(endpoint.CHANGING, _PATIENCE)
         try:
             return self._dial_running() or self._dial_new()
@@ -63,7 +74,7 @@ class Dialer:
                 if (daemon := _running()) is None:
                     return None
                 if not self._outdated(daemon):
-                    return _request(daemon, endpoint.SERVE)
+                    return self._serve(daemon)
                 _dismiss(daemon, endpoint.HAND_OVER)
             except ConnectionError:
                 if time.monotonic() > deadline:
@@ -78,6 +89,12 @@ class Dialer:
             raise ConnectionError("it did not start")
         # After a downgrade this is the best that we can start, so replacing it would never end.
         self._oldest_accepted = min(self._oldest_accepted, _release(daemon.version))
+        return self._serve(daemon)
+
+    def _serve(self, daemon: Endpoint) -> socket.socket:
+        if daemon.is_across_sandbox():
+            raise sandbox.Sandboxed("a sandbox stands between it and this process")
+        self._last_dialled = daemon
         return _request(daemon, endpoint.SERVE)
 
     def _outdated(self, daemon: Endpoint) -> bool:
@@ -100,8 +117,10 @@ def stop_daemon() -> int | None:
 
 
 def _running() -> Endpoint | None:
-    # A dead daemon's port may now be another program's, so it is never dialled.
-    return Endpoint.read() if endpoint.daemon_is_alive() else None
+    if not endpoint.daemon_is_alive():
+        return None  # A dead daemon's port may now be another program's, so it is never dialled.
+    endpoint.prepare_folders()  # Nor is an endpoint in a folder that belongs to someone else.
+    return Endpoint.read()
 
 
 def _dismiss(daemon: Endpoint, verb: bytes) -> None:
@@ -117,7 +136,7 @@ def _request(daemon: Endpoint, verb: bytes) -> socket.socket:
     try:
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         link.settimeout(endpoint.HANDSHAKE_SECONDS)
-        link.connect((endpoint.LOOPBACK.encode(), daemon.port))  # A str would load the IDNA codec.
+        _connect(link, daemon)
         daemon.greet(link)
         link.sendall(wire.frame(b"\0".join([verb, *variables])))
         if link.recv(1) != endpoint.ACCEPTED:
@@ -127,6 +146,16 @@ def _request(daemon: Endpoint, verb: bytes) -> socket.socket:
         link.close()
         raise
     return link
+
+
+def _connect(link: socket.socket, daemon: Endpoint) -> None:
+    """A daemon listens until it ends. If it lives on and cannot be reached, waiting is no use."""
+    try:
+        link.connect((endpoint.LOOPBACK.encode(), daemon.port))  # A str would load the IDNA codec.
+    except OSError as error:
+        if not endpoint.daemon_is_alive(_DYING_SECONDS) or Endpoint.read().pid != daemon.pid:
+            raise ConnectionError("it has ended") from None
+        raise sandbox.Sandboxed(f"process {daemon.pid} cannot be reached: {error}") from None
 
 
 def _release(version: str) -> list[int]:

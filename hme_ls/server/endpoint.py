@@ -14,6 +14,7 @@ from socket import socket
 
 import hme_ls
 from hme_ls import private_folder
+from hme_ls.server import sandbox
 
 LOOPBACK = "127.0.0.1"
 HANDSHAKE_SECONDS = 5.0
@@ -63,7 +64,7 @@ else:
 def lock(name: str, patience: float, *, shared: bool = False) -> int:
     """A descriptor that holds the lock until it is closed. Raises TimeoutError."""
     deadline = time.monotonic() + patience
-    descriptor = open_private(daemon_path(name), os.O_RDWR | os.O_CREAT)
+    descriptor = open_private(daemon_path(name), os.O_RDONLY if shared else os.O_RDWR | os.O_CREAT)
     try:
         while True:
             try:
@@ -84,6 +85,8 @@ def daemon_is_alive(patience: float = 0) -> bool:
         os.close(lock(ALIVE, patience, shared=True))
     except TimeoutError:
         return True
+    except (FileNotFoundError, NotADirectoryError):
+        pass  # None has ever run.
     return False
 
 
@@ -100,15 +103,16 @@ class Endpoint:
 
     def __init__(self, fields: list[str]) -> None:
         self._fields = fields
-        port, token, pid, self.version, self._package, self._fingerprint, *_ = fields
+        port, token, pid, self.version, self._package, self._fingerprint, *newer = fields
+        self._view = newer[0] if newer else None
         self.port, self._token, self.pid = int(port), bytes.fromhex(token), int(pid)
 
     @classmethod
     def describe(cls, port: int) -> "Endpoint":
         """This process, with a new token."""
         token, package = os.urandom(_SIZE).hex(), hme_ls.__file__
-        version = hme_ls.__version__
-        return cls([str(port), token, str(os.getpid()), version, package, _fingerprint(package)])
+        process = [str(port), token, str(os.getpid())]
+        return cls([*process, hme_ls.__version__, package, _fingerprint(package), sandbox.view()])
 
     @classmethod
     def read(cls) -> "Endpoint":
@@ -130,6 +134,9 @@ class Endpoint:
     def was_reinstalled(self) -> bool:
         """Whether the daemon's code has since been replaced on disk."""
         return _fingerprint(self._package) != self._fingerprint
+
+    def is_across_sandbox(self) -> bool:
+        return self._view is not None and self._view != sandbox.view()
 
     def greet(self, daemon: socket) -> None:
         """The caller's half of the handshake. Raises ConnectionError for an impostor."""

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # A daemon that dies this often, quickly and without answering, is being killed by what we replay.
 _MOST_CRASHES = 5
 _STABLE_SECONDS = 30.0
+_STOPPED_POLL_SECONDS = 1.0
 
 
 def forward() -> "NoReturn":
@@ -109,9 +110,19 @@ class _Forwarder:
                 link.close()
                 self._link = None
                 self._recover(last_words)
+            if last_words == wire.STOPPED:
+                self._await_new_daemon()
         except BaseException:
             sys.excepthook(*sys.exc_info())
             self._finish(1)
+
+    def _await_new_daemon(self) -> None:
+        """After `hme-ls stop`, start none unasked, but join one that another client starts."""
+        while self._link is None:
+            time.sleep(_STOPPED_POLL_SECONDS)
+            with self._upstream:
+                if self._link is None and self._dialer.sees_new_daemon():
+                    self._resume()
 
     def _relay(self, link: socket.socket) -> bytes | None:
         """Pass messages on. Returns the farewell or a refused replay, or None after a crash."""
@@ -135,6 +146,8 @@ class _Forwarder:
             self._finish()
         elif last_words == wire.STOPPED:
             carry_on = bool(replay.pending)
+            if not carry_on:
+                self._tell_client(wire.encode(method="server/didStop", params={}))
         elif last_words is None:
             self._crashes += 1
             carry_on = self._crashes < _MOST_CRASHES

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from hme_ls.server.wire import frame
 
 BACKLOG_LIMIT = 16 << 20
+_IDLE_SECONDS = 5.0
+"""The thread that sends what was posted ends after this long with nothing to send."""
 
 
 class Outbox:
@@ -17,7 +19,7 @@ class Outbox:
         self._changed = threading.Condition(threading.Lock())
         self._backlog = bytearray()
         self._closed = False
-        threading.Thread(target=self._deliver, name="outbox", daemon=True).start()
+        self._has_thread = False
 
     def post(self, body: bytes) -> None:
         """Queue a message, from any thread, without ever waiting for the client."""
@@ -27,6 +29,9 @@ class Outbox:
             if len(self._backlog) < BACKLOG_LIMIT:
                 self._backlog += frame(body)
                 self._changed.notify()
+                if not self._has_thread:
+                    threading.Thread(target=self._deliver, name="outbox", daemon=True).start()
+                    self._has_thread = True
                 return
         self.close()
         self._drop()
@@ -53,7 +58,10 @@ class Outbox:
             self._changed.notify()
 
     def _deliver(self) -> None:
-        while not self._closed:
+        while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._backlog or self._closed)
+                self._changed.wait_for(lambda: self._backlog or self._closed, _IDLE_SECONDS)
+                if not self._backlog:
+                    self._has_thread = False
+                    return
             self.write()

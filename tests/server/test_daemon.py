@@ -137,6 +137,14 @@ async def test_stop(probe, connect, home):
     assert await pid(staying) == Endpoint.read().pid != daemon.pid
 
 
+async def test_a_client_hears_of_a_stop_and_joins_the_next_daemon(connect, workspace):
+    client = await connect(daemon=True)
+    hme_ls("stop")
+    await client.notification("server/didStop")
+    hme_ls("status", cwd=workspace)
+    assert (await client.notification("memory/didChange"))["workspace"] == str(workspace)
+
+
 async def test_without_a_daemon_the_forwarder_serves(connect, home):
     (home / ".hme-ls").mkdir()
     (home / ".hme-ls" / "daemon").touch()

@@ -16,18 +16,18 @@ from tests.support.memory import options, store_root
 class Embedded:
     def __init__(self, workspace, settings):
         self._service = Service()
-        self._client = self._service.connect(
+        self.client = self._service.connect(
             Hello("tests", [str(workspace)], settings, {}), lambda *_: None
         )
 
     def call(self, method, **params):
-        return msgspec.to_builtins(self._client.call(method, json.dumps(params).encode()))
+        return msgspec.to_builtins(self.client.call(method, json.dumps(params).encode()))
 
     def entries(self, **filters):
         return self.call("memory/list", **filters)["entries"]
 
     def close(self):
-        self._client.close()
+        self.client.close()
         self._service.close()
 
 
