@@ -25,6 +25,8 @@ _GRACE = 5.0  # Seconds that running requests, and clients slow to read, get at 
 class Process:
     def __init__(self) -> None:
         log.install()
+        # NumPy's idle threads spin, and with them the making of vectors would take every core.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Beside a long job, a request waits this long for the interpreter after each system call.
         sys.setswitchinterval(0.00005)
         self._service = Service()
