@@ -109,7 +109,7 @@ class HistoryResult(Shape, kw_only=True):
 def history(client: Client, params: HistoryParams) -> HistoryResult:
     """Who changed what and when: for one entry, even a removed one, or with none named for all."""
     workspace = client.workspace(params)
-    is_named = params.id or params.name or params.old_text
+    is_named = params.target.asked
     changes = (
         lineage.trace(workspace, params.target).changes if is_named else lineage.log(workspace)
     )

@@ -38,7 +38,10 @@ class Params(Shape, kw_only=True):
 
 
 class EntryParams(Params, kw_only=True):
-    id: Annotated[str | None, doc("Name the entry by one of `id`, `name` and `oldText`.")] = None
+    entry: Annotated[
+        str | None, doc("An id, a name, a path or a part of the text, whichever fits.")
+    ] = None
+    id: Annotated[str | None, doc("Name the entry by `entry`, `id`, `name` or `oldText`.")] = None
     name: Annotated[str | None, doc("A note's name, resolved as a link is.")] = None
     old_text: Annotated[str | None, doc("The entry's text, or a part that no other has.")] = None
     scope: Annotated[Scope | None, doc("Look only in this scope.")] = None
@@ -46,7 +49,7 @@ class EntryParams(Params, kw_only=True):
 
     @property
     def target(self) -> Target:
-        return Target(self.id, self.name, self.old_text, self.scope, self.entry_type)
+        return Target(self.id, self.name, self.old_text, self.scope, self.entry_type, self.entry)
 
 
 class Entry(Shape, kw_only=True, omit_defaults=True):

@@ -6,10 +6,12 @@ from hme_ls.cli import wording
 from hme_ls.cli.grammar import CATEGORY, ENTRY, JSON, SCOPE, Commands, argument, flag
 from hme_ls.cli.invocation import Failure, Invocation, Json, Misuse
 from hme_ls.cli.output import Cell
+from hme_ls.cli.text_editor import edited_text
 
 COMMANDS = Commands()
 
 _EVIDENCE = "added on the command line"
+_ALLOW_SECRET = flag("--allow-secret", help="store it although it looks like a credential")
 
 
 @COMMANDS(
@@ -23,6 +25,7 @@ _EVIDENCE = "added on the command line"
     argument("--evidence", metavar="TEXT", help="how a note was verified"),
     argument("--description", metavar="TEXT", help="a note's line in the index"),
     argument("--demote", action="append", metavar="TEXT", help="archive this core fact for room"),
+    _ALLOW_SECRET,
     JSON,
     examples=[
         '"Tests run with pytest -q"',
@@ -56,12 +59,46 @@ def add(run: Invocation) -> None:
         evidence=options.evidence or (_EVIDENCE if tier == "note" else None),
         description=options.description,
         demote=options.demote,
+        allowSecret=options.allow_secret,
     )
     report(run, result, "Added to" if result["changed"] else "Already in")
     for fact in () if options.json else result["demoted"]:
         run.out.line("Moved to ", wording.shelf(fact), ": ", wording.label(fact))
-    if similar := result["nearDuplicate"]:
-        run.remark("Nearly the same is in ", wording.shelf(similar), ": ", wording.label(similar))
+    _mention_closest(run, result)
+    _warn_if_unloaded(run, result)
+
+
+@COMMANDS(
+    "edit",
+    ENTRY,
+    argument("--find", metavar="TEXT", help="words that the entry has exactly once"),
+    argument("--replacement", "--replace", metavar="TEXT", help="what takes their place"),
+    argument("--append", metavar="TEXT", help="add this at the end; - reads standard input"),
+    argument("--description", metavar="TEXT", help="a note's new line in the index"),
+    _ALLOW_SECRET,
+    *SCOPE,
+    JSON,
+    examples=["deploy", 'deploy --find "make ship" --replacement "make release"'],
+)
+def edit(run: Invocation) -> None:
+    """Change a part of an entry, or open it in $EDITOR."""
+    options = run.options
+    changes = {key: getattr(options, key) for key in ("find", "replacement", "description")}
+    changes["append"] = _read_input() if options.append == "-" else options.append
+    if any(value is not None for value in changes.values()):
+        result = run.call_on_entry("memory/edit", **changes, allowSecret=options.allow_secret)
+    else:
+        entry = run.call_on_entry("memory/read", peek=True, exact=True)["entry"]
+        with edited_text(entry["text"]) as text:
+            # What someone else has added around the old text meanwhile stays.
+            changes = {"find": entry["text"], "replacement": text}
+            if not entry["text"]:
+                changes = {"append": text}
+            result = run.call(
+                "memory/edit", id=entry["id"], **changes, allowSecret=options.allow_secret
+            )
+    report(run, result, "Edited in" if result["changed"] else "Unchanged in")
+    _mention_closest(run, result)
 
 
 @COMMANDS("archive", ENTRY, CATEGORY, *SCOPE, JSON, examples=['"pytest -q" --category methods'])
@@ -150,6 +187,26 @@ def report(run: Invocation, result: Json, verb: str) -> None:
     room = [wording.fill(gauge) for gauge in result["gauges"] if gauge["path"] == entry["path"]]
     details = [wording.location(entry, tilde=run.out.is_terminal), *room]
     run.out.line((f"  {' · '.join(details)}", "dim"))
+
+
+def _mention_closest(run: Invocation, result: Json) -> None:
+    similar = result["nearDuplicate"]
+    if similar:
+        run.remark("Nearly the same is in ", wording.shelf(similar), ": ", wording.label(similar))
+    for entry in result["closest"]:
+        if not similar or entry["id"] != similar["id"]:
+            run.remark("Compare with ", wording.shelf(entry), ": ", wording.label(entry))
+
+
+def _warn_if_unloaded(run: Invocation, result: Json) -> None:
+    """A new note's pointer goes to the end of its index, which is where other readers cut."""
+    for gauge in result["gauges"]:
+        if result["changed"] and gauge["tier"] == "note" and gauge["used"] > gauge["limit"]:
+            run.warn(
+                f"{wording.short_path(gauge['path'])} now has {wording.fill(gauge)}. Agents that "
+                "load it themselves stop at the limit, and will not see this note. "
+                "Make room with `hme-ls archive`."
+            )
 
 
 def _extent(purged: Json) -> str:

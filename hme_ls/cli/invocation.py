@@ -2,17 +2,15 @@
 
 import argparse
 import os
-import re
 from contextlib import ExitStack
 from typing import Any
 
 from hme_ls.cli.output import Output, Span
-from hme_ls.server.client import CallError, Session
+from hme_ls.server.client import Session
 
 Json = dict[str, Any]
 
 CLIENT_NAME = "command line"
-_ID = r"[0-9a-f]{8}-[0-9a-f]{12}(-\d+)?"
 
 
 class Failure(Exception):
@@ -50,35 +48,11 @@ class Invocation(ExitStack):
         return result
 
     def call_on_entry(self, method: str, asked: str | None = None, /, **params: object) -> Json:
-        """Call a method on the entry that the user named: by id, else by name, else by text."""
+        """Call a method on the entry that the user named, by id, name, path or text."""
         asked = self.options.entry if asked is None else asked
         if not asked.strip():
             raise Misuse("ENTRY is empty. Give a note's name, part of a fact's text, or an id.")
-        scope = getattr(self.options, "scope", None)
-        if re.fullmatch(_ID, asked):
-            return self.call(method, id=asked, **params)
-        by_name = self._attempt(method, name=asked, scope=scope, **params)
-        if not isinstance(by_name, CallError):
-            return by_name
-        # A note that the command cannot act on is still the one meant, not a fact that mentions it.
-        note = self._attempt("memory/read", name=asked, scope=scope, peek=True, exact=True)
-        if not isinstance(note, CallError):
-            if "candidates" not in by_name.data:
-                raise by_name
-            entry = note["entry"]
-            raise Failure(f'"{asked}" is already in the {entry["scope"]} {entry["tier"]} tier.')
-        by_text = self._attempt(method, oldText=asked, scope=scope, **params)
-        if isinstance(by_text, CallError):
-            raise _most_telling(asked, [by_name, by_text])
-        return by_text
-
-    def _attempt(self, method: str, /, **params: object) -> Json | CallError:
-        try:
-            return self.call(method, **params)
-        except CallError as error:
-            if error.reason != "no-match":
-                raise
-            return error
+        return self.call(method, entry=asked, scope=getattr(self.options, "scope", None), **params)
 
     def printed_json(self, result: object) -> bool:
         """Print the result if JSON was asked for, in which case nothing else may be printed."""
@@ -92,16 +66,3 @@ class Invocation(ExitStack):
 
     def warn(self, message: str) -> None:
         self.err.line(("warning: ", "bold yellow"), message)
-
-
-def _most_telling(asked: str, misses: list[CallError]) -> Exception:
-    import difflib
-
-    for miss in misses:
-        if "candidates" not in miss.data:  # It found the entry, but nothing to do with it.
-            return miss
-    names = [candidate["text"] for candidate in misses[0].data["candidates"]]
-    for name in difflib.get_close_matches(asked, names, 1):
-        if name != asked:
-            return Failure(f'No entry matches "{asked}". Did you mean "{name}"?')
-    return misses[-1]

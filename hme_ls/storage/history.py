@@ -112,6 +112,9 @@ class History:
                     origins[entry.id] = Origin(created, change.at, change.author)
         return self._origins
 
+    def knows_name(self, name: str) -> bool:
+        return any(e.name == name for change in self.changes() for e in change.before)
+
     def purge(self, ids: Iterable[str], is_spared: Callable[[Change], bool]) -> None:
         """Rewrite the log, and tell other processes not to log the loss of these entries."""
         files.write(self._purged, " ".join([*self.purged_lately(), *ids]).encode())

@@ -93,3 +93,34 @@ async def test_a_note_is_replaced_where_the_same_request_would_add_it(start, hom
         await memory.add("k", "Old", **where)
         change = {"action": "replace", "tier": "note", "name": "k", "content": "New"}
         assert (await memory.act("memory/write", **change, **where))["scope"] == "global"
+
+
+async def test_a_note_answers_to_its_id_name_path_link_title_and_alias(start):
+    memory = await start("notes")
+    note = "---\naliases: [Ship it]\n---\n# Going live\nRun make release\n"
+    index = "- [How we deploy](ops/deploy.md) - steps\n"
+    put(memory.root, {"ops/deploy.md": note, "web/deploy.md": "Other\n", "MEMORY.md": index})
+    entry = await memory.act("memory/read", entry="ops/deploy")
+    for spelling in [
+        entry["id"],
+        entry["path"],
+        ".dsh/hme/notes/ops/deploy.md",
+        "[[ops/deploy|steps]]",
+        "[steps](ops/deploy.md)",
+        "mem:ops/deploy",
+        "How we deploy",
+        "going live",
+        "Ship it",
+        "make release",
+    ]:
+        assert (await memory.act("memory/read", entry=spelling, exact=True))["id"] == entry["id"]
+    await refused("ambiguous", memory.call("archive/move", entry="deploy"))
+
+
+async def test_a_name_or_path_that_misses_never_means_an_entry_that_mentions_it(start):
+    memory = await start("notes")
+    await memory.add("overview", "See ops/deploy.md, [[release]], staging and old host")
+    await memory.call("memory/write", tier="core", content="The old host is in ops/deploy.md")
+    await memory.remove(await memory.add("old host", "It was zeus"))
+    for missing in ("ops/deploy.md", "[[release]]", "release", "staging", "old host"):
+        await refused("no-match", memory.call("archive/move", entry=missing))

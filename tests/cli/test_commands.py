@@ -48,7 +48,7 @@ def test_a_notes_name_never_means_a_fact_that_mentions_it(cli):
     cli("add", "--name", "deploy", "Run make release")
     cli("add", "Never deploy on Friday")
     cli("archive", "deploy")
-    assert "already in the project archive" in cli("archive", "deploy", code=1).stderr
+    assert "It is in the project archive" in cli("archive", "deploy", code=1).stderr
     assert cli.texts("--tier", "core") == ["Never deploy on Friday"]
 
 

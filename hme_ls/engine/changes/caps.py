@@ -1,7 +1,6 @@
 """Refusing a change that overfills a core or an archive, and saying what could make room."""
 
 from hme_ls.dialects.contents import Contents
-from hme_ls.dialects.hme import Hme
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.entries.lookup import label
 from hme_ls.engine.stores.workspace import Mount, Workspace
@@ -14,7 +13,7 @@ _OFFERED = 5
 
 def check_caps(workspace: Workspace, mount: Mount, draft: Contents) -> None:
     """A file that is already over its cap may still shrink."""
-    if not isinstance(draft, Hme):
+    if not draft.holds_facts:
         return
     old, settings = mount.contents, workspace.settings
     for before, after in zip(old.gauges(settings), draft.gauges(settings), strict=True):

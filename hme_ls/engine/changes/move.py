@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from hme_ls.engine.changes.name_conflicts import is_other_layer, name_taken, twin
+from hme_ls.dialects.table import is_other_layer
+from hme_ls.engine.changes.name_conflicts import called, existing_copy, name_taken
 from hme_ls.engine.changes.transaction import Transaction
-from hme_ls.engine.entries.lookup import is_called, label
-from hme_ls.engine.stores.workspace import Mount
+from hme_ls.engine.entries.lookup import label
+from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import InvalidParams
-from hme_ls.model import Category, Entry
+from hme_ls.model import Category, Entry, in_context
 
 
 def archive(
@@ -18,13 +19,25 @@ def archive(
     category: Category = "facts",
     marks: Mapping[str, str] = {},
 ) -> Entry:
+    """`marks` name what takes the entry's place: `promotedTo` or `duplicateOf`."""
     archived = _archived(transaction, entry, category, marks)
     transaction.record("archive", [entry], [archived])
     return archived
 
 
 def restore(transaction: Transaction, entry: Entry) -> Entry:
-    restored = transaction.draft_of(entry).restore(transaction.current(entry))
+    """Bring an entry back to the file that it came from, and to its place there."""
+    workspace, draft, current = (
+        transaction.workspace,
+        transaction.draft_of(entry),
+        transaction.current(entry),
+    )
+    if entry.name is None:
+        homes = (mount for mount in workspace if mount.contents.is_home_of(entry))
+        home = transaction.draft(next(homes, workspace.mount_of(entry)))
+        restored = draft.restore_fact(current, home, _before_archiving(workspace, entry))
+    else:
+        restored = draft.restore(current)
     transaction.record("restore", [entry], [restored])
     return restored
 
@@ -34,21 +47,21 @@ def promote(
 ) -> Entry:
     """Copy an entry to global scope, or `to` another store, and archive it unless `keep` is set."""
     workspace = transaction.workspace
-    target = to or _global_home(transaction, entry)
+    target = to or _global_home(workspace, entry)
     if target.store is workspace.mount_of(entry).store or (to is None and entry.scope == "global"):
         raise InvalidParams(f'"{label(entry)}" is already there. Name an entry of the project.')
     if entry.name is None:
-        new = Entry(
-            tier="core" if entry.live else "archive", text=entry.text, category=entry.category
-        )
-        copy = twin(transaction, target, new)
+        # The copy leaves its headings behind, so it says them itself.
+        text = in_context(entry)
+        new = Entry(tier="core" if entry.live else "archive", text=text, category=entry.category)
+        copy = existing_copy(transaction, target, new)
     else:
         new, copy = replace(entry, tier="note", category=None, updated=workspace.now), None
         rivals = [
             m for m in workspace if m is target or m.place.scope == target.place.scope == "global"
         ]
-        for note in (note for mount in rivals for note in mount.contents.namesakes(entry.name)):
-            if is_called(workspace, note, entry.name) and not is_other_layer(note, entry):
+        for note in (note for mount in rivals for note in called(mount.contents, entry.name)):
+            if not is_other_layer(note, entry.entry_type):
                 raise name_taken(note)
     copy = copy or transaction.draft(target).add(new)
     before, after = [], [copy]
@@ -60,8 +73,7 @@ def promote(
     return copy
 
 
-def _global_home(transaction: Transaction, entry: Entry) -> Mount:
-    workspace = transaction.workspace
+def _global_home(workspace: Workspace, entry: Entry) -> Mount:
     if entry.name is None:
         return workspace.facts("global")
     homes = (m for m in workspace if (m.place.scope, m.place.dialect) == ("global", entry.dialect))
@@ -72,11 +84,13 @@ def _archived(
     transaction: Transaction, entry: Entry, category: Category, marks: Mapping[str, str]
 ) -> Entry:
     draft, entry = transaction.draft_of(entry), transaction.current(entry)
-    if entry.name is not None or entry.dialect == "hme":
+    if entry.name is not None:
         return draft.archive(entry, category, marks)
-    # A fact written in an index has no file to carry a mark, so it joins the one-line archive.
-    mount = transaction.workspace.facts(entry.scope)
-    new = Entry(tier="archive", text=entry.text, category=category)
-    archived = twin(transaction, mount, new) or transaction.draft(mount).add(new)
-    draft.remove(entry)
-    return archived
+    # Even a fact in an index joins the archive of facts, as it has no file to carry a mark.
+    into = transaction.draft(transaction.workspace.facts(entry.scope))
+    return draft.archive_fact(entry, category, into)
+
+
+def _before_archiving(workspace: Workspace, fact: Entry) -> Entry | None:
+    """An archived fact as it last stood in its core or index, if history has that."""
+    return None

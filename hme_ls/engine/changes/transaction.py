@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 from hme_ls.dialects.contents import Contents, Edit, unreadable
-from hme_ls.dialects.hme import Hme
 from hme_ls.engine.changes.caps import check_caps
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.stores.workspace import Mount, Workspace
@@ -57,7 +56,7 @@ class Transaction:
 
     def _was_there(self, entry: Entry) -> bool:
         contents = self.workspace.mount_of(entry).contents
-        return isinstance(contents, Hme) and contents.find_twin(entry) is not None
+        return contents.holds_facts and contents.find_twin(entry) is not None
 
     @property
     def edited(self) -> list[Mount]:

@@ -1,26 +1,34 @@
 """Adding, replacing and removing entries."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace as changed
 
-from hme_ls.dialects.notes.pointers import HOOK_LENGTH, has_own_hook
 from hme_ls.engine.changes import move
-from hme_ls.engine.changes.name_conflicts import twin
+from hme_ls.engine.changes.name_conflicts import called, existing_copy
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.lookup import Target
 from hme_ls.errors import InvalidParams, Refusal
-from hme_ls.model import MAX_ENTRY_BYTES, Category, Entry, EntryType, Scope, Tier
-from hme_ls.text import credentials
-from hme_ls.text.lines import one_line, paragraphs, shorten
-from hme_ls.text.markdown import HEADING, unlinked
-from hme_ls.text.names import composed
+from hme_ls.model import (
+    DESCRIPTION_LENGTH,
+    MAX_ENTRY_BYTES,
+    Category,
+    Entry,
+    EntryType,
+    Scope,
+    Tier,
+)
+from hme_ls.text import credentials, frontmatter
+from hme_ls.text.lines import one_line, paragraphs, shorten, with_line_feeds
+from hme_ls.text.markdown import BULLET, HEADING, unlinked
+from hme_ls.text.names import composed, fold_name
 
 MAX_NAME_LENGTH = 200
-_FIRST_WORDS = re.compile(r"^.*\w.*$", re.MULTILINE)
+_LINE_WITH_WORDS = re.compile(r"^.*\w.*$", re.MULTILINE)
 
 
 class Content(NamedTuple):
@@ -33,6 +41,8 @@ class Content(NamedTuple):
     description: str | None = None
     related: Sequence[str] | None = None
     entry_type: EntryType | None = None
+    allow_secret: bool = False
+    """A person has said that what looks like a credential may be stored."""
 
 
 class Written(NamedTuple):
@@ -50,12 +60,13 @@ def add(transaction: Transaction, tier: Tier, scope: Scope, content: Content) ->
         new = Entry(tier=tier, text=one_line(content.text), category=category)
         mount = workspace.facts(scope)
     else:
-        name = composed(one_line(content.name or ""))
-        if not name or len(name) > MAX_NAME_LENGTH:
-            raise InvalidParams(f"A note needs a `name` of 1 to {MAX_NAME_LENGTH} characters.")
+        name = _note_name(content)
         blank = Entry(tier="note", text="", name=name, created=workspace.now)
         new, mount = _revised(transaction, blank, content), workspace.notes(scope)
-    existing = twin(transaction, mount, new)
+    existing = existing_copy(transaction, mount, new)
+    if existing is None and tier == "note" and not new.evidence:
+        message = 'A new note needs evidence: how this was verified, or "the user said so".'
+        raise Refusal("evidence-required", message)
     if existing is None:
         entry = transaction.draft(mount).add(new)
         transaction.record("add", [], [entry])
@@ -67,11 +78,12 @@ def add(transaction: Transaction, tier: Tier, scope: Scope, content: Content) ->
 
 def replace(transaction: Transaction, old: Entry, content: Content, tier: Tier) -> Written:
     """Replace a whole entry. An archived note that is written as a note comes back to life."""
-    _check(content, is_note=old.name is not None)
+    _check(content, is_note=old.name is not None, old_text=old.text)
     draft, current = transaction.draft_of(old), transaction.current(old)
     if old.name is None:
         category = (content.category or old.category) if old.category else None
-        new = changed(current, text=one_line(content.text), category=category)
+        text = paragraphs(content.text) if "\n" in old.text else one_line(content.text)
+        new = changed(current, text=text, category=category)
     else:
         current = draft.restore(current) if tier == "note" and not old.live else current
         new = _revised(transaction, current, content)
@@ -86,19 +98,46 @@ def replace(transaction: Transaction, old: Entry, content: Content, tier: Tier) 
 
 
 def save_note(transaction: Transaction, scope: Scope, content: Content) -> Written:
-    """Add a note, or replace the one in `scope` that has exactly this name."""
-    workspace = transaction.workspace
-    name = composed(one_line(content.name or ""))
-    target = Target(scope=workspace.notes(scope).place.scope, entry_type=content.entry_type)
+    """Add a note, or replace the one in `scope` that has this name under any spelling."""
+    workspace, name = transaction.workspace, _note_name(content)
+    home = workspace.notes(scope)
+    target = Target(name=name, scope=home.place.scope, entry_type=content.entry_type)
 
-    def is_named(note: Entry) -> bool:
-        own_stem = workspace.mount_of(note).contents.stem(note)
-        return target.admits(note) and name in (note.name, own_stem)
-
-    existing = lookup.resolve(workspace, name, workspace.notes(scope), is_named)
-    if existing:
-        return replace(transaction, existing[0], content, "note")
+    own = (mount.contents for mount in workspace if mount.place.policy == "own")
+    named = {note.id for contents in own for note in called(contents, name) if target.admits(note)}
+    notes = lookup.resolve(workspace, name, home, lambda note: note.id in named)
+    if not notes and os.path.dirname(name):
+        notes = list(filter(target.admits, lookup.at_path(workspace, name)))
+    if len({note.path for note in notes}) > 1 and notes[0].entry_type == notes[1].entry_type:
+        raise lookup.ambiguity(target, notes)
+    if notes:
+        return replace(transaction, notes[0], content, "note")
     return add(transaction, "note", scope, content)
+
+
+def with_replacement(text: str, find: str, replacement: str) -> str:
+    """`text` with its one occurrence of `find` replaced. None or several are refused."""
+    find = with_line_feeds(find)
+    # Spacing and line breaks are what a quotation most often gets wrong.
+    loose = r"\s+".join(map(re.escape, find.split()))
+    for pattern in filter(None, (re.escape(find), loose)):
+        spans = [match.span(1) for match in re.finditer(f"(?=({pattern}))", text)]
+        if len(spans) > 1:
+            message = f"The entry has those words {len(spans)} times. Quote more around them."
+            raise Refusal("ambiguous", message)
+        for start, end in spans:
+            return text[:start] + with_line_feeds(replacement) + text[end:]
+    message = f'The entry does not have those words. It says: "{credentials.preview(text, 600)}"'
+    raise Refusal("no-match", message)
+
+
+def with_addition(entry: Entry, addition: str) -> str:
+    """The entry's text continued: a fact on its line, a list by an item, a note by a paragraph."""
+    addition, last_line = paragraphs(addition), entry.text.rpartition("\n")[2].lstrip()
+    is_next_item = BULLET.match(last_line) and BULLET.match(addition.lstrip())
+    is_next_row = last_line.startswith("|") and addition.startswith("|")
+    is_tight = entry.name is None or is_next_item or is_next_row
+    return entry.text + ("\n" if is_tight else "\n\n") + addition
 
 
 def remove(transaction: Transaction, entry: Entry) -> Written:
@@ -118,36 +157,49 @@ def demote(
     targets = (Target(old_text=text, scope=scope) for text in old_texts)
     facts = list(dict.fromkeys(lookup.find(workspace, target, ["core"]) for target in targets))
     if any(fact.id == (written.replaced or written.entry).id for fact in facts):
-        raise InvalidParams("`demote` names the very fact that is being written.")
+        raise InvalidParams(
+            "The fact that is being written cannot be demoted to make room for itself."
+        )
     demoted = [move.archive(transaction, fact) for fact in facts]
     entry = transaction.current(written.entry)
     return written._replace(entry=entry), list(map(transaction.current, demoted))
 
 
-def first_line(text: str) -> str:
-    """A note's default description."""
-    found = _FIRST_WORDS.search(text)
-    line = found[0] if found else text
-    heading = HEADING.match(line)
-    return shorten(unlinked(heading[2] or line if heading else line), HOOK_LENGTH)
+def first_line(text: str, name: str = "") -> str:
+    """A note's default description: its first line, unless that is a heading with its name."""
+    for found in _LINE_WITH_WORDS.finditer(text):
+        heading = HEADING.match(found[0])
+        line = unlinked(heading[2] or found[0] if heading else found[0])
+        if not heading or fold_name(line) != fold_name(name):
+            return shorten(line, DESCRIPTION_LENGTH)
+    return shorten(text.lstrip("# "), DESCRIPTION_LENGTH)
+
+
+def _note_name(content: Content) -> str:
+    name = lookup.unwrapped(composed(one_line(content.name or ""))).removesuffix(".md")
+    if not name or len(name) > MAX_NAME_LENGTH:
+        raise InvalidParams(f"A note needs a name of 1 to {MAX_NAME_LENGTH} characters.")
+    return name
 
 
 def _revised(transaction: Transaction, note: Entry, content: Content) -> Entry:
-    workspace, text = transaction.workspace, paragraphs(content.text)
-    evidence = one_line(content.evidence or "") or note.evidence
-    if not evidence:
-        message = 'A note needs `evidence`: how this was verified, or "the user said so".'
-        raise Refusal("evidence-required", message)
-    # A description that only repeated the first line goes on doing so.
-    follows_text = note.description == first_line(note.text) and not has_own_hook(note)
-    description = one_line(content.description or "")
+    """`note` with what `content` says. The dialect merges any frontmatter that the text brings."""
+    workspace, name = transaction.workspace, note.name or ""
+    head, body = frontmatter.split(content.text)
+    description = one_line(content.description or head.text("description"))
+    if not description:
+        has_own_hook = note.id and workspace.mount_of(note).contents.has_own_hook(note)
+        # A description that only repeated the first line goes on doing so.
+        defaults = first_line(note.text), first_line(note.text, name)
+        follows_text = note.description in defaults and not has_own_hook
+        description = first_line(body, name) if follows_text else note.description
     author = workspace.author
     related = note.related if content.related is None else map(one_line, content.related)
     return changed(
         note,
-        text=text,
-        evidence=evidence,
-        description=description or (first_line(text) if follows_text else note.description),
+        text=paragraphs(content.text),
+        evidence=one_line(content.evidence or head.text("evidence")) or note.evidence,
+        description=description,
         related=tuple(filter(None, related)),
         entry_type=content.entry_type or note.entry_type,
         session=author.session or note.session,
@@ -156,25 +208,33 @@ def _revised(transaction: Transaction, note: Entry, content: Content) -> Entry:
     )
 
 
-def _check(content: Content, *, is_note: bool) -> None:
+def _check(content: Content, *, is_note: bool, old_text: str = "") -> None:
+    """Refuse what no entry may hold. A credential that `old_text` already has is let through."""
     fields = {"content": content.text}
     if is_note:
         fields |= {
             "name": content.name or "",
             "evidence": content.evidence or "",
             "description": content.description or "",
-            "related": "\n".join(content.related or ()),
+            "list of related notes": "\n".join(content.related or ()),
         }
     for field, text in fields.items():
         if len(text) > MAX_ENTRY_BYTES or len(text.encode()) > MAX_ENTRY_BYTES:
-            message = f"`{field}` is over {MAX_ENTRY_BYTES >> 20} MiB. Store a summary instead."
+            message = f"The {field} is over {MAX_ENTRY_BYTES >> 20} MiB. Store a summary instead."
             raise Refusal("too-large", message)
         if "\0" in text:
-            raise InvalidParams(f"`{field}` holds a NUL character, which no text file can.")
-        for secret in credentials.find(text) or credentials.find(one_line(text)):
-            message = (
-                f"`{field}` holds {secret.kind}. Say where it is kept, and leave its value out."
-            )
+            raise InvalidParams(f"The {field} holds a NUL character, which no text file can.")
+        if not content.allow_secret and (kind := _new_credential(text, old_text)):
+            message = f"The {field} holds {kind}. Say where it is kept, and leave its value out."
             raise Refusal("secret", message)
     if not content.text.strip():
-        raise InvalidParams("`content` is missing or blank.")
+        raise InvalidParams("The content is missing or blank.")
+
+
+def _new_credential(text: str, old_text: str) -> str | None:
+    """The kind of the first credential that `text` has and `old_text` has not."""
+    for spelling in dict.fromkeys([text, one_line(text)]):
+        for secret in credentials.find(spelling):
+            if spelling[secret.start : secret.end] not in old_text:
+                return secret.kind
+    return None

@@ -113,6 +113,7 @@ def _lives(
 
 def _identify(workspace: Workspace, target: Target, changes: list[Change]) -> Entry:
     """The entry that `target` means, as it is now or else as it last was."""
+    target = lookup.interpret(workspace, target)
     past = [entry for change in changes for entry in change.before if target.admits(entry)]
     found = [entry for entry in past if _is_exactly(workspace, target, entry)]
     try:
