@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
+from hme_ls.embedding.models import Models
+from hme_ls.engine.citations.tracker import Trackers
 from hme_ls.engine.stores.discovery import Layout, Project, find_project, lay_out
 from hme_ls.engine.stores.indexing import Indexer
 from hme_ls.engine.stores.workspace import Mount, Workspace
@@ -51,6 +53,8 @@ class Engine:
     ) -> None:
         self.state = State(home)
         self.background = Background()
+        self.models = Models(self.state.root)
+        self.trackers = Trackers()
         self._listener = listener
         self._clock = clock
         self._open: dict[Place, _Open] = {}
@@ -84,6 +88,8 @@ class Engine:
             layout=site.layout,
             state=self.state,
             background=self.background,
+            models=self.models,
+            trackers=self.trackers,
             clock=self._clock,
             now=self._clock(),
             open_store=self._mount,
@@ -96,6 +102,7 @@ class Engine:
 
     def keep_house(self) -> None:
         """Save usage, follow folders that come and go, and let go of stores that nobody uses."""
+        self.trackers.forget_idle()
         for place, opened in list(self._open.items()):
             now = time.monotonic()
             if now >= opened.next_save and not opened.store.usage.is_saved:

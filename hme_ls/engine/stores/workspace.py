@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 
 from hme_ls.background import Background
 from hme_ls.dialects.contents import TAG_LENGTH, Contents
+from hme_ls.embedding.models import Models
+from hme_ls.engine.citations.tracker import Trackers
 from hme_ls.engine.stores.discovery import Layout, Project
 from hme_ls.engine.stores.indexing import Indexer
 from hme_ls.errors import InvalidParams, Refusal
@@ -37,6 +39,8 @@ class Workspace:
     layout: Layout
     state: State
     background: Background
+    models: Models
+    trackers: Trackers
     clock: Callable[[], float]
     now: float
     open_store: Callable[[Place, str], Mount]
