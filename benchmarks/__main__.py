@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 import psutil
 
-from benchmarks import dsh, editing, fairness, features, footprint, pages, report, sidecar
+from benchmarks import cold, dsh, editing, fairness, features, footprint, pages, report, sidecar
 from benchmarks.client import Failure
 from benchmarks.figures import Gap, Pause, Result, Results
 from benchmarks.rig import Rig, scratch
@@ -28,6 +28,9 @@ BENCHMARKS: dict[str, Benchmark] = {
         editing.editing,
         editing.renaming,
         sidecar.attach,
+        cold.cold,
+        cold.cold_recall,
+        cold.large_note,
         fairness.fairness,
         footprint.memory,
         features.methods,
@@ -40,10 +43,10 @@ BENCHMARKS: dict[str, Benchmark] = {
 }
 
 
-def measure(names: list[str], seed: str, marksman: str | None) -> Iterator[Result]:
+def measure(names: list[str], options: argparse.Namespace) -> Iterator[Result]:
     def in_scratch(name: str) -> Results:
         try:
-            with scratch(seed, marksman) as rig:
+            with scratch(options.seed, options.marksman, options.previous) as rig:
                 yield from BENCHMARKS[name](rig)
         except (Failure, OSError) as failure:
             yield Gap(name, str(failure), is_failure=True)
@@ -83,7 +86,8 @@ def parse() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: all of them")
     parser.add_argument("--seed", default="1", help="another seed gives other stores and queries")
     parser.add_argument("--marksman", default=shutil.which("marksman"), help="default: from PATH")
-    parser.add_argument("--publish", action="store_true", help="rewrite docs/performance.md")
+    parser.add_argument("--previous", metavar="PATH", help="the `hme-ls` of version 0.1")
+    parser.add_argument("--publish", action="store_true", help="rewrite the manual's figures")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is called {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
@@ -95,7 +99,7 @@ def parse() -> argparse.Namespace:
 def main() -> int:
     options = parse()
     run = report.Run(machine(), options.seed, [])
-    for result in measure(options.names or list(BENCHMARKS), options.seed, options.marksman):
+    for result in measure(options.names or list(BENCHMARKS), options):
         run.results.append(result)
         print(report.line(result), flush=True)
     if options.publish:

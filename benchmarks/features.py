@@ -132,18 +132,19 @@ def tools(rig: Rig) -> Results:
     return _everywhere(rig, "Harness", prepare)
 
 
+def start_mcp(rig: Rig, project: Project) -> Client:
+    client = rig.spawn([HME_LS, "mcp"], project.root, McpClient)
+    who = {"name": "benchmark", "version": "1"}
+    client.call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=who)
+    client.notify("notifications/initialized")
+    return client
+
+
 def mcp(rig: Rig) -> Results:
     """Each tool through `hme-ls mcp`."""
 
-    def start(project: Project) -> Client:
-        client = rig.spawn([HME_LS, "mcp"], project.root, McpClient)
-        who = {"name": "benchmark", "version": "1"}
-        client.call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=who)
-        client.notify("notifications/initialized")
-        return client
-
     def prepare(visit: Visit) -> Tour:
-        client = visit.time("start", start, visit.project)
+        client = visit.time("start", start_mcp, rig, visit.project)
 
         def use(tool: str, arguments: dict[str, Any]) -> tuple[bool, str]:
             reply = client.call("tools/call", name=tool, arguments=arguments)

@@ -30,6 +30,9 @@ class Rig:
     home: Path
     seed: str
     marksman: str | None = None
+    previous: str | None = None
+    """The `hme-ls` of version 0.1, for the figures that are compared with it."""
+    program: str = HME_LS
     clients: list[Client] = field(default_factory=list)
 
     @property
@@ -54,14 +57,24 @@ class Rig:
 
     def attach(self, project: Project) -> Client:
         """A client of the daemon that is not an editor, through `hme-ls serve`."""
-        client = self.spawn([HME_LS, "serve"], project.root)
+        client = self.spawn([self.program, "serve"], project.root)
         root = project.root.as_uri()
         client.call("initialize", processId=None, rootUri=root, capabilities=_AGENT)
         return client
 
-    def run(self, command: Sequence[str], cwd: Path | None = None, most_status: int = 0) -> bytes:
+    def command(self, project: Project, *words: str, given: str = "") -> bytes:
+        """Run one of hme-ls's commands in a project, with `given` as its standard input."""
+        return self.run([self.program, *words], project.root, given=given)
+
+    def daemon_pid(self) -> int:
+        """The daemon's process id, without the work that a request would cause it."""
+        return int((self.home / ".hme-ls" / "daemon" / "endpoint").read_text().split("\n")[2])
+
+    def run(
+        self, command: Sequence[str], cwd: Path | None = None, most_status: int = 0, given: str = ""
+    ) -> bytes:
         done = subprocess.run(
-            command, cwd=cwd, env=self.environment, capture_output=True, stdin=subprocess.DEVNULL
+            command, cwd=cwd, env=self.environment, capture_output=True, input=given.encode()
         )
         if not 0 <= done.returncode <= most_status:
             raise Failure(f"{' '.join(command[1:3])}: {done.stderr.decode().strip()}")
@@ -74,7 +87,7 @@ class Rig:
     def stop(self) -> None:
         """End every client and the daemon, so that the next client starts cold."""
         self.disconnect()
-        self.run([HME_LS, "stop"])
+        self.run([self.program, "stop"])
 
     def abandon(self) -> None:
         for client in self.clients:
@@ -82,9 +95,9 @@ class Rig:
 
 
 @contextmanager
-def scratch(seed: str, marksman: str | None = None) -> Iterator[Rig]:
+def scratch(seed: str, marksman: str | None = None, previous: str | None = None) -> Iterator[Rig]:
     with tempfile.TemporaryDirectory(prefix="hme-") as folder, ExitStack() as leaving:
-        rig = Rig(Path(folder).resolve(), seed, marksman)
+        rig = Rig(Path(folder).resolve(), seed, marksman, previous)
         leaving.callback(rig.stop)
         # Reads block, so a server that never answers is noticed by ending its client.
         watchdog = threading.Timer(_PATIENCE, rig.abandon)

@@ -31,7 +31,7 @@ def warm(rig: Rig, project: Project) -> Client:
 
 def recall(rig: Rig) -> Results:
     """Recall at 10,000 entries, against rank-bm25 scoring them in process."""
-    yield from _recall(rig, 10_000, queries=300, bound=15)
+    yield from _recall(rig, 10_000, queries=300, bound=12)
 
 
 def recall_large(rig: Rig) -> Results:
@@ -75,7 +75,7 @@ def write(rig: Rig) -> Results:
         range(60),
         turn=5,
     )
-    yield Figure("Durable archive write, 900 entries", ours).within(4, "a bare write", bare)
+    yield Figure("Durable archive write, 900 entries", ours).within(3, "a bare write", bare)
 
 
 def _write_durably(path: Path, data: bytes) -> None:
@@ -109,7 +109,7 @@ def growth(rig: Rig) -> Results:
     for work, measure, repeats, bound in [
         ("Note write", add, 20, 3),
         ("First recall after a write", recall_after_write, 20, 3),
-        ("Snapshot after a write", partial(after_write, "memory/snapshot"), 7, N_LOG_N),
+        ("Snapshot after a write", partial(after_write, "memory/snapshot"), 7, 3),
         ("Upkeep", partial(after_write, "memory/maintain"), 3, N_LOG_N),
         ("Check after a write", partial(after_write, "memory/check"), 3, N_LOG_N),
     ]:
