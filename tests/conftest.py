@@ -16,7 +16,9 @@ def home(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
-    for name in [name for name in os.environ if name.startswith("DSH_")]:
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # No test downloads a model by accident.
+    hosts_variables = ("DSH_", "CLAUDE_", "CODEX_", "GEMINI_")
+    for name in [name for name in os.environ if name.startswith(hosts_variables)]:
         monkeypatch.delenv(name)
     yield folder
     if (folder / ".hme-ls" / "daemon").is_dir():
