@@ -9,19 +9,23 @@ from collections.abc import Collection, Iterator
 
 from hme_ls.dialects.notes.contents import INDEX_NAME
 from hme_ls.engine.checks.checker import Checker, check_setup, file_at, fixes
-from hme_ls.engine.checks.problem import LEVELS, File, Fix, Level, Problem
+from hme_ls.engine.checks.problem import File, Fix, Level, Problem
 from hme_ls.engine.checks.repair import repair
+from hme_ls.engine.checks.own_edit import caused_by
+from hme_ls.engine.checks.table import KINDS
+from hme_ls.engine.citations import staleness
 from hme_ls.engine.stores import unmounted
 from hme_ls.engine.stores.discovery import loose_store
 from hme_ls.engine.stores.workspace import Workspace
 
 __all__ = [
-    "LEVELS",
+    "KINDS",
     "Checker",
     "File",
     "Fix",
     "Level",
     "Problem",
+    "caused_by",
     "check",
     "check_setup",
     "file_at",
@@ -52,14 +56,16 @@ def run(
             fixed += repaired
             problems = _check(view.latest(), only)
         remaining += problems
-    return sorted(remaining, key=lambda problem: problem[:3]), fixed
+    return sorted(remaining, key=lambda problem: problem.position), fixed
 
 
 def _check(workspace: Workspace, paths: set[str] | None) -> list[Problem]:
     known = {path for mount in workspace for path in mount.contents.documents}
-    chosen, checker = known if paths is None else known & paths, Checker()
-    if chosen:
-        checker.compare(workspace, paths)
+    chosen, checker = known if paths is None else known & paths, Checker(may_wait=True)
+    entries = [entry for entry in workspace.entries() if entry.path in chosen]
+    checker.compare(workspace, None if paths is None else entries)
+    if chosen and "stale-path" not in workspace.settings.disabled_diagnostics:
+        staleness.wait(workspace)
     problems = [problem for path in sorted(chosen) for problem in checker.check(workspace, path)]
     return problems + [p for p in check_setup(workspace) if paths is None or p.path in paths]
 

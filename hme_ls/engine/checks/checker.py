@@ -1,107 +1,66 @@
-"""Running every check on a file, and knowing which files a change can affect."""
+"""Running the checks on a file, and knowing which files a change can affect."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from weakref import WeakKeyDictionary
+from collections.abc import Collection, Iterable, Iterator
 
-from hme_ls.dialects.contents import stem
-from hme_ls.dialects.layered.contents import Layered
-from hme_ls.engine.checks import (
-    faults,
-    hazards,
-    listing,
-    near_duplicates,
-    note_frontmatter,
-    size,
-    volatile,
-    wiki_links,
-)
+from hme_ls.engine.checks import faults, near_duplicates, unlisted_notes
+from hme_ls.engine.checks.check import Change, Check, Survey
 from hme_ls.engine.checks.problem import File, Fix, Problem
-from hme_ls.engine.entries import links, spans
+from hme_ls.engine.checks.table import CHECKS, KINDS
+from hme_ls.engine.citations import staleness
+from hme_ls.engine.entries.backlinks import changed_files
 from hme_ls.engine.stores.workspace import Workspace
-from hme_ls.engine.upkeep.duplicates import Pair
+from hme_ls.model import Entry
 from hme_ls.text import credentials
-from hme_ls.text.document import Document
-from hme_ls.text.names import bare_name
-
-_FIXES: dict[str, Callable[[File, Problem], Iterator[Fix]]] = {
-    "index-oversized": size.fixes,
-    "core-oversized": size.fixes,
-    "archive-oversized": size.fixes,
-    "nearly-full": size.fixes,
-    "broken-link": wiki_links.fixes,
-    "ambiguous-link": wiki_links.fixes,
-    "dead-pointer": listing.pointer_fixes,
-    "unlisted-note": listing.listing_fixes,
-    "frontmatter": note_frontmatter.fixes,
-    "near-duplicate": near_duplicates.fixes,
-    "secret": hazards.secret_fixes,
-    "merge-conflict": hazards.conflict_fixes,
-}
-
-_in_text: WeakKeyDictionary[Document, tuple[Problem, ...]] = WeakKeyDictionary()
-"""The problems that depend on nothing but a file's text."""
 
 
 class Checker:
-    """Checks one workspace as it changes, and keeps what takes a look at every file."""
+    """Checks one workspace as it changes, and keeps what takes a look at every file.
 
-    def __init__(self) -> None:
-        self.backlinks = links.Backlinks()
-        self._pairs: dict[str, Pair] = {}
+    With `may_wait`, a check reads other files as it needs them, instead of leaving that to `survey`.
+    """
+
+    def __init__(self, *, may_wait: bool = False) -> None:
+        self._survey = Survey(may_read_all=may_wait)
+        self.backlinks = self._survey.backlinks
         self._last: tuple[object, list[Problem]] | None = None
 
     def check(self, workspace: Workspace, path: str) -> list[Problem]:
-        """One file's problems. Near-duplicates are those that `compare` last found."""
+        """One file's problems, by position."""
         # An editor asks for fixes with every move of the cursor, in the file just checked.
-        asked, last = (path, workspace.mounts, workspace.settings, self._pairs), self._last
+        survey, last = self._survey, self._last
+        known = survey.pairs, survey.may_read_all, staleness.version(workspace)
+        asked = path, workspace.mounts, workspace.settings, known
         if last is None or last[0] != asked:
             file = file_at(workspace, path)
-            last = self._last = asked, _reported(workspace, self._problems(file)) if file else []
+            found = [p for check in _enabled(workspace) if file for p in check.find(file, survey)]
+            last = self._last = asked, _reported(workspace, found)
         return list(last[1])
 
-    def compare(self, workspace: Workspace, paths: Collection[str] | None = None) -> set[str]:
-        """Look for near-duplicates anew, and name the files that had or have one."""
-        old, self._pairs = self._pairs, near_duplicates.find_pairs(workspace, paths)
-        return {pair.older.path for pair in (*old.values(), *self._pairs.values())}
+    def survey(self, workspace: Workspace) -> Iterator[set[str]]:
+        """Do what needs every file, in short steps. Each yields the files that now need a check."""
+        for _ in self.backlinks.prepare(workspace):
+            yield set()
+        if not self._survey.may_read_all:
+            self._survey.may_read_all = True
+            yield unlisted_notes.without_pointer(workspace)
+        yield self.compare(workspace)
+
+    def compare(self, workspace: Workspace, entries: Collection[Entry] | None = None) -> set[str]:
+        """Look for near-duplicates, of all entries or of some. Names the files with a difference."""
+        old, new = self._survey.pairs, near_duplicates.find_pairs(workspace, entries)
+        self._survey.pairs = new
+        differing = (id for id in old.keys() | new.keys() if old.get(id) != new.get(id))
+        return {(new.get(id) or old[id]).older.path for id in differing}
 
     def affected(self, before: Workspace | None, after: Workspace) -> set[str]:
-        """The files whose problems may differ between two states of the workspace."""
-        changed = list(links.changed_files(before, after))
-        paths = {path for _, path in changed}
+        """The files whose problems may differ between two states of the workspace and its code."""
+        files = list(changed_files(before, after))
+        paths = {path for _, path in files}
         if before is None or before.settings != after.settings or _faulty(before) != _faulty(after):
             return paths | {path for mount in after for path in mount.contents.documents}
-        renamed: set[str] = set()
-        mentioned: set[str] = set()
-        for tag, path in changed:
-            renamed.update(key for key, *_ in _names(before, tag, path) ^ _names(after, tag, path))
-            old, new = (links.document_in(state, tag, path) for state in (before, after))
-            mentioned |= {*links.mentions(old or _EMPTY)} ^ {*links.mentions(new or _EMPTY)}
-        cited = {pair.older.path for pair in self._pairs.values() if pair.newer.path in paths}
-        keys = renamed | mentioned
-        named = {note.path for key in keys for m in after for note in m.contents.namesakes(key)}
-        return paths | cited | named | self.backlinks.sources(after, renamed)
-
-    def _problems(self, file: File) -> Iterator[Problem]:
-        document, contents = file.document, file.contents
-        is_note = file.mount.place.dialect == "notes" and file.path != contents.index
-        if (found := _in_text.get(document)) is None:
-            syntax = note_frontmatter.check_syntax(document) if is_note else ()
-            is_data = isinstance(contents, Layered) and file.path == contents.meta
-            passing = () if is_data else volatile.check(document)
-            found = _in_text[document] = (*hazards.check(document), *syntax, *passing)
-        for problem in found:
-            entry = spans.entry_on(contents, file.path, problem.span.line)
-            if problem.code != "volatile" or (entry and entry.live):
-                yield problem
-        yield from size.check(file)
-        yield from wiki_links.check(file)
-        yield from listing.check_pointers(file)
-        yield from listing.check_listed(file, self.backlinks)
-        yield from note_frontmatter.check_name(file) if is_note else ()
-        yield from near_duplicates.check(file, self._pairs)
-
-
-_EMPTY = Document("")
+        change = Change(before, after, files, self._survey)
+        dependencies = {dependency for check in _enabled(after) for dependency in check.depends_on}
+        return paths.union(*(dependency(change) for dependency in dependencies))
 
 
 def file_at(workspace: Workspace, path: str) -> File | None:
@@ -112,34 +71,27 @@ def file_at(workspace: Workspace, path: str) -> File | None:
 
 def check_setup(workspace: Workspace) -> list[Problem]:
     """The files that cannot be read, and what is wrong with the settings."""
-    return _reported(workspace, faults.check(workspace))
+    return _reported(workspace, faults.find(workspace, KINDS))
 
 
 def fixes(workspace: Workspace, problem: Problem) -> list[Fix]:
     """What can be done about a problem that was found in this very state of the workspace."""
-    file, offer = file_at(workspace, problem.path), _FIXES.get(problem.code)
+    file, offer = file_at(workspace, problem.path), problem.kind.fixes
     return list(offer(file, problem)) if file and offer else []
 
 
+def _enabled(workspace: Workspace) -> list[Check]:
+    disabled = workspace.settings.disabled_diagnostics
+    return [check for check in CHECKS if any(kind.code not in disabled for kind in check.kinds)]
+
+
 def _reported(workspace: Workspace, problems: Iterable[Problem]) -> list[Problem]:
+    """Messages are printed to logs of CI too, so none may repeat a secret."""
     disabled = workspace.settings.disabled_diagnostics
     kept = (problem for problem in problems if problem.code not in disabled)
     masked = (problem._replace(message=credentials.mask(problem.message)) for problem in kept)
-    return sorted(masked, key=lambda problem: problem[:3])
+    return sorted(masked, key=lambda problem: problem.position)
 
 
 def _faulty(workspace: Workspace) -> set[str]:
     return {path for mount in workspace for path in mount.contents.faults}
-
-
-def _names(workspace: Workspace, tag: str, path: str) -> set[tuple[str, str, str | None, bool]]:
-    """All about a file's notes that decides where a link leads, each time with a key first."""
-    mount = workspace.mounts.get(tag)
-    notes = mount.contents.by_file.get(path, ()) if mount else ()
-    own = [stem(path)] if len(notes) == 1 else []
-    return {
-        (bare_name(name), note.id, note.name, note.live)
-        for note in notes
-        if note.name is not None
-        for name in (note.name, *own)
-    }

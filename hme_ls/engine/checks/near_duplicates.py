@@ -3,7 +3,8 @@
 import os
 from collections.abc import Collection, Iterator
 
-from hme_ls.engine.checks.problem import File, Fix, Problem, quoted
+from hme_ls.engine.checks.check import Change, Check, Survey
+from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted
 from hme_ls.engine.entries import spans
 from hme_ls.engine.retrieval.recall import NEAR_DUPLICATE
 from hme_ls.engine.stores.workspace import Workspace
@@ -11,44 +12,47 @@ from hme_ls.engine.upkeep import duplicates
 from hme_ls.engine.upkeep.duplicates import Pair
 from hme_ls.model import Entry
 
-_FEW = 0.05
-"""Below this share of all entries, asking for each is quicker than comparing all."""
+_SHARE_ASKED_FOR = 0.05
+"""Up to this share of all entries, asking the index for each is quicker than comparing all."""
 
 
-def find_pairs(workspace: Workspace, paths: Collection[str] | None = None) -> dict[str, Pair]:
-    """By the older entry's id, its closest pair: for every file, or at least for `paths`."""
+def find_pairs(workspace: Workspace, entries: Collection[Entry] | None = None) -> dict[str, Pair]:
+    """By the older entry's id, its closest pair: among all entries, or those with one of `entries`."""
     total = sum(len(mount.contents.entries) for mount in workspace)
-    if total < 2 or "near-duplicate" in workspace.settings.disabled_diagnostics:
+    is_off = REPEATED.code in workspace.settings.disabled_diagnostics
+    if total < 2 or is_off or (entries is not None and not entries):
         return {}
-    chosen = [
-        e for m in workspace for path in paths or () for e in m.contents.by_file.get(path, ())
-    ]
-    is_few = paths is not None and len(chosen) < total * _FEW
-    entries = _around(workspace, chosen) if is_few else workspace.entries()
-    pairs = reversed(duplicates.similar(workspace, entries, NEAR_DUPLICATE))
-    return {pair.older.id: pair for pair in pairs}
+    compared = workspace.entries()
+    if entries is not None and len(entries) < total * _SHARE_ASKED_FOR:
+        compared = _with_alike(workspace, entries)
+    pairs = duplicates.similar(workspace, compared, NEAR_DUPLICATE)
+    if entries is not None:
+        ids = {entry.id for entry in entries}
+        pairs = [pair for pair in pairs if pair.older.id in ids or pair.newer.id in ids]
+    return {pair.older.id: pair for pair in reversed(pairs)}
 
 
-def _around(workspace: Workspace, entries: list[Entry]) -> Iterator[Entry]:
+def _with_alike(workspace: Workspace, entries: Collection[Entry]) -> Iterator[Entry]:
     """`entries`, and those that the search indexes find alike."""
-    indexes = [mount.indexer.index() for mount in workspace if mount.contents.entries and entries]
-    alike = (
-        id for e in entries for index in indexes for id, _ in index.similar(e.text, NEAR_DUPLICATE)
-    )
-    return filter(None, map(workspace.get, sorted({*alike, *(e.id for e in entries)})))
+    ids = {entry.id for entry in entries}
+    for mount in workspace:
+        for entry in entries:
+            ids.update(id for id, _ in mount.indexer.similar(entry.text, NEAR_DUPLICATE))
+    return filter(None, map(workspace.get, sorted(ids)))
 
 
-def check(file: File, pairs: dict[str, Pair]) -> Iterator[Problem]:
-    """`pairs` may be from a moment ago, so each is looked at again."""
-    for older in file.entries if pairs else ():
-        pair = pairs.get(older.id)
-        newer = file.workspace.get(pair.newer.id) if pair else None
-        if pair and newer and older.live and newer.live and _still_alike(pair, older, newer):
+def _find(file: File, survey: Survey) -> Iterator[Problem]:
+    """The pairs may be from a moment ago, so each is looked at again."""
+    pairs = survey.pairs
+    for older in [entry for entry in file.entries if entry.id in pairs]:
+        pair = pairs[older.id]
+        newer = file.workspace.get(pair.newer.id)
+        if newer and older.live and newer.live and _still_alike(pair, older, newer):
             where = f"{os.path.basename(newer.path)}, line {newer.line + 1}"
             other = quoted(newer.name) if newer.name else f"in {where}"
             message = f"The newer {newer.scope} entry {other} says nearly the same."
             span = spans.heading(file.contents, older)
-            yield Problem(file.path, span, "near-duplicate", message, (newer,))
+            yield Problem(file.path, span, REPEATED, message, (newer,))
 
 
 def _still_alike(pair: Pair, older: Entry, newer: Entry) -> bool:
@@ -58,7 +62,20 @@ def _still_alike(pair: Pair, older: Entry, newer: Entry) -> bool:
     return is_unchanged or similarity(older.text, newer.text) >= NEAR_DUPLICATE
 
 
-def fixes(file: File, problem: Problem) -> Iterator[Fix]:
+def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     if older := spans.entry_on(file.contents, file.path, problem.span.line):
-        title = "Keep the newer entry and archive this one"
-        yield Fix(title, archives=(older,), in_favour_of=problem.entries[0])
+        newer = problem.entries[0]
+        yield Fix("Keep the newer entry and archive this one", archives=(older,), in_favour_of=newer)
+        yield Fix("Keep this entry and archive the newer one", archives=(newer,), in_favour_of=older)
+
+
+def _on_newer_entries(change: Change) -> set[str]:
+    """When a file changes: the files whose entries it nearly repeats."""
+    paths = {path for _, path in change.files}
+    return {pair.older.path for pair in change.survey.pairs.values() if pair.newer.path in paths}
+
+
+REPEATED = Kind(
+    "near-duplicate", "information", "A newer entry says nearly the same.", _fixes, has_figures=True
+)
+CHECK = Check((REPEATED,), _find, depends_on=(_on_newer_entries,))

@@ -1,6 +1,6 @@
 """What a check reports, and what can be done about it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from hme_ls.dialects.contents import Contents
@@ -9,40 +9,43 @@ from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry
 from hme_ls.text import credentials
 from hme_ls.text.document import Document
-from hme_ls.text.lines import shorten
 
 Level = Literal["error", "warning", "information"]
 
-LEVELS: dict[str, Level] = {
-    "index-oversized": "warning",
-    "core-oversized": "warning",
-    "archive-oversized": "warning",
-    "nearly-full": "information",
-    "broken-link": "warning",
-    "ambiguous-link": "warning",
-    "dead-pointer": "warning",
-    "unlisted-note": "information",
-    "frontmatter": "warning",
-    "near-duplicate": "information",
-    "volatile": "information",
-    "secret": "error",
-    "merge-conflict": "error",
-    "unreadable": "error",
-    "unknown-setting": "warning",
-}
+
+class Kind(NamedTuple):
+    """One kind of problem. Its row in docs/diagnostics.md is made from this."""
+
+    code: str
+    level: Level
+    summary: str
+    fixes: "Callable[[File, Problem], Iterable[Fix]] | None" = None
+    is_repairable: bool = False
+    """Some of its fixes are certain, so `hme-ls check --fix` tries it."""
+    has_figures: bool = False
+    """Its message holds a size or a line number, which any edit can change."""
 
 
 class Problem(NamedTuple):
     path: str
     span: Span
-    code: str
+    kind: Kind
     message: str
     entries: tuple[Entry, ...] = ()
     """The other entries that are involved."""
 
     @property
+    def code(self) -> str:
+        return self.kind.code
+
+    @property
     def level(self) -> Level:
-        return LEVELS[self.code]
+        return self.kind.level
+
+    @property
+    def position(self) -> tuple[str, Span, str]:
+        """The order in which problems are reported."""
+        return self.path, self.span, self.code
 
 
 class Fix(NamedTuple):
@@ -76,7 +79,15 @@ class File(NamedTuple):
     def entries(self) -> list[Entry]:
         return self.contents.by_file.get(self.path, [])
 
+    def draft(self) -> Contents:
+        return self.contents.draft(self.workspace.now)
+
+
+def texts_of(draft: Contents) -> dict[str, str]:
+    """The new text of each file that a draft has changed."""
+    return {path: draft.document(path).text for path in draft.edits}
+
 
 def quoted(text: str) -> str:
-    """Text for a message. Masked first, as a secret cut short no longer looks like one."""
-    return f'"{shorten(credentials.mask(text), 60)}"'
+    """Someone's text, short enough for a message."""
+    return f'"{credentials.preview(text, 60)}"'

@@ -6,17 +6,19 @@ A lesson may talk about all three, so only a plain statement of one counts.
 import re
 from collections.abc import Iterator
 
-from hme_ls.engine.checks.problem import Problem
+from hme_ls.engine.checks.check import Check, Survey
+from hme_ls.engine.checks.problem import File, Kind, Problem
+from hme_ls.engine.entries import spans
 from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
 from hme_ls.text import frontmatter, markdown
-from hme_ls.text.document import Document
+from hme_ls.text.document import Document, per_document
 
 _FLAGS = re.ASCII | re.IGNORECASE
 _PERIOD = r"(?:week|month|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
 _TEMPORARY = r"(?<![\w./~-])(?:(?:/private)?(?:/var)?/tmp|/var/folders)/"
 _PATH = r"[\w./-]{0,200}\w(?![\w./-]{0,200}[<{$*])"
-_KINDS = (
+_DETAILS = (
     (
         "A process id means nothing after a restart.",
         ("pid", "process id", "进程"),
@@ -37,15 +39,17 @@ _KINDS = (
         r"|昨天|(?<![说证表声])明天|(?<![以之线加])[上下]周(?![期围边]))",
     ),
 )
-_PATTERNS = [(advice, hints, re.compile(source, _FLAGS)) for advice, hints, source in _KINDS]
+_PATTERNS = [(advice, hints, re.compile(source, _FLAGS)) for advice, hints, source in _DETAILS]
 _NO_STATEMENT = re.compile(
     r"^\s*>|\b(?:evidence|why|never|always|avoid|don['’]t|do not|if|when|whenever|e\.g|example"
     r"|such as|like|instead|every|each|defaults?|cron|daily|nightly|weekly|monthly)\b"
     r"|\b20\d\d[-/年]|证据|不要|避免|如果|例如|比如|每|默认|[同环]比|\bsocket\b|\.sock\b",
     _FLAGS,
 )
-_QUOTATION = re.compile(r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|«[^»\n]*»|(?<!\w)\'[^\'\n]*\'(?!\w)')
-_CONTEXT = 300
+_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»|(?<!\w)\'[^\']*\'(?!\w)')
+_BLOCK_END = re.compile(r"\n\s*(?:\n|[-*+#|] |\d+[.)] )|§\s*\n")
+_DATED_FILE = re.compile(r"20\d\d-\d\d-\d\d[^/\\]*\Z")
+_CONTEXT = 600
 _MOST_IN_A_FILE = 1000
 
 
@@ -61,17 +65,38 @@ def _scan(text: str) -> list[tuple[str, int, int]]:
     ]
 
 
-def check(document: Document) -> Iterator[Problem]:
-    text = document.text
-    found = [(what, at + a, at + b) for at, spans in _scan(document) for what, a, b in spans]
-    if not found:
+def _find(file: File, survey: Survey) -> Iterator[Problem]:
+    # A daily log is an account of its day, and its name says which.
+    if file.contents.is_data(file.path) or _DATED_FILE.search(file.path):
         return
+    for problem in _in_text(file.document):
+        entry = spans.entry_on(file.contents, file.path, problem.span.line)
+        if entry and entry.live:
+            yield problem
+
+
+@per_document
+def _in_text(document: Document) -> list[Problem]:
+    text = document.text
+    found = [(what, at + a, at + b) for at, hits in _scan(document) for what, a, b in hits]
+    if not found:
+        return []
     prose, body = markdown.prose(text), frontmatter.read(text).body_offset
-    for advice, start, end in found[:_MOST_IN_A_FILE]:
-        span = Span.between(document, start, end)
-        before = min(span.column, _CONTEXT)
-        around = document.lines[span.line][span.column - before : span.end_column + _CONTEXT]
-        is_quoted = any(q.start() < before < q.end() for q in _QUOTATION.finditer(around))
-        is_prose = start >= body and not prose[start].isspace()
-        if is_prose and not is_quoted and not _NO_STATEMENT.search(around):
-            yield Problem(document.path, span, "volatile", advice)
+    return [
+        Problem(document.path, Span.between(document, start, end), VOLATILE, advice)
+        for advice, start, end in found[:_MOST_IN_A_FILE]
+        if start >= body and not prose[start].isspace() and _is_statement(text, start, end)
+    ]
+
+
+def _is_statement(text: str, start: int, end: int) -> bool:
+    """Whether the text is neither quoted nor advice. A quotation may wrap over several lines."""
+    before = _BLOCK_END.split(text[max(start - _CONTEXT, 0) : start])[-1]
+    after = text[start:end] + _BLOCK_END.split(text[end : end + _CONTEXT])[0]
+    is_quoted = any(q.start() < len(before) < q.end() for q in _QUOTATION.finditer(before + after))
+    line = before.rpartition("\n")[2] + after.partition("\n")[0]
+    return not is_quoted and not _NO_STATEMENT.search(line)
+
+
+VOLATILE = Kind("volatile", "information", "A detail will soon be false.")
+CHECK = Check((VOLATILE,), _find)

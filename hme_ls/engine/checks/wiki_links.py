@@ -1,47 +1,43 @@
 """`[[links]]` that lead to no note, or to several."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from rapidfuzz import fuzz
 
-from hme_ls.dialects.contents import stem
-from hme_ls.dialects.notes.contents import INDEX_NAME, Notes
-from hme_ls.engine.checks.problem import File, Fix, Problem, quoted
+from hme_ls.engine.checks.check import Check, Survey, on_note_names
+from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted, texts_of
 from hme_ls.engine.entries import links, lookup
 from hme_ls.engine.entries.spans import Span
 from hme_ls.errors import Refusal
 from hme_ls.model import Entry
 from hme_ls.storage import files
-from hme_ls.text.names import bare_name, composed, fold_name
+from hme_ls.text.names import bare_name, composed
 
 _MOST_SUGGESTIONS = 3
-_CODE = re.compile(r"""(?:\.{3}|[:"'$<{]).*|[\d\s,.]+|.*\.(?:png|jpe?g|gif|svg|pdf)""")
-"""What code and embedded files put in double brackets: `[[...slug]]`, `df[["a"]]`, `x[[1]]`."""
 
 
-def check(file: File) -> Iterator[Problem]:
-    found = [link for link in links.links_in(file.contents, file.path) if link.wiki]
-    faulty: dict[str, list[Entry]] = {}
-    for target in {link.target for link in found}:
-        notes = lookup.resolve(file.workspace, target, file.mount)
-        if links.is_ambiguous(notes) if notes else _is_missing(file, target):
-            faulty[target] = notes
-    for link in (link for link in found if link.target in faulty):
-        notes = faulty[link.target]
-        span, name = Span.between(file.document, *link.span), quoted(link.target)
-        if notes:
+def _find(file: File, survey: Survey) -> Iterator[Problem]:
+    workspace, mount, path = file.workspace, file.mount, file.path
+    followed: dict[tuple[str, str], list[Entry]] = {}
+    for link in links.links_in(file.contents, path):
+        if not link.wiki:
+            continue
+        if (notes := followed.get(key := (link.target, link.anchor))) is None:
+            notes = followed[key] = links.follow(workspace, mount, path, link)
+        if links.is_ambiguous(notes):
             paths = ", ".join(os.path.basename(note.path) for note in notes[:5])
-            message = f"{name} could mean {len(notes)} notes: {paths}."
-            yield Problem(file.path, span, "ambiguous-link", message, tuple(notes))
-        else:
-            yield Problem(file.path, span, "broken-link", f"No note is named {name}.")
+            message = f"{quoted(link.target)} could mean {len(notes)} notes: {paths}."
+            span = Span.between(file.document, *link.span)
+            yield Problem(path, span, AMBIGUOUS, message, tuple(notes))
+        elif not notes and links.is_broken(workspace, mount, path, link):
+            message = f"No note is named {quoted(link.target)}."
+            yield Problem(path, Span.between(file.document, *link.span), BROKEN, message)
 
 
-def fixes(file: File, problem: Problem) -> Iterator[Fix]:
+def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     span = problem.span.offsets(file.document)
-    link = next(link for link in file.document.wiki_links if link.span == span)
+    link = next(link for link in links.links_in(file.contents, file.path) if link.span == span)
     for note in problem.entries or suggestions(file, link.target):
         if name := links.spelling_for(file.workspace, file.mount, note):
             text = Span.between(file.document, *link.target_span).replaced(file.document, name)
@@ -73,15 +69,10 @@ def _creation(file: File, name: str) -> Iterator[Fix]:
         draft.add(Entry(tier="note", text="", name=composed(name), created=workspace.now))
     except (Refusal, files.Unreadable):
         return
-    if not isinstance(draft, Notes):
-        draft.reindex(workspace.settings, lambda: lambda entry: (entry.created,))
-    texts = {path: draft.document(path).text for path in draft.edits}
-    yield Fix(f"Create the note {quoted(name)}", texts)
+    draft.reindex(workspace.settings, lambda: lambda entry: (entry.created,))
+    yield Fix(f"Create the note {quoted(name)}", texts_of(draft))
 
 
-def _is_missing(file: File, target: str) -> bool:
-    """A link to no note may be code, or mean the index or a file that cannot be read."""
-    faulty = {bare_name(stem(path)) for m in file.workspace for path in m.contents.faults}
-    is_index = fold_name(target) == fold_name(INDEX_NAME)
-    is_unread = bare_name(target) in faulty or "facts" in faulty
-    return not (is_index or is_unread or _CODE.fullmatch(target))
+BROKEN = Kind("broken-link", "warning", "A link leads to no note.", _fixes)
+AMBIGUOUS = Kind("ambiguous-link", "warning", "A link could mean several notes.", _fixes)
+CHECK = Check((BROKEN, AMBIGUOUS), _find, depends_on=(on_note_names,))

@@ -3,7 +3,7 @@
 import heapq
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple, get_args
 
@@ -40,19 +40,20 @@ def in_document(workspace: Workspace, path: str) -> list[CitedFile]:
     if mount is None or codebase is None or not staleness.is_checked(workspace, mount):
         return []
     cited = []
-    for span, found in located(codebase, mount, path):
+    for span, found in located(codebase, mount.contents, mount.contents.by_file.get(path, ())):
         target = found.stale.moved_to if found.stale else found.paths[0]
         place = codebase.tree.absolute(target) if target else None
         cited.append(CitedFile(span, found.written, place, found.line, found.stale))
     return cited
 
 
-def located(codebase: Codebase, mount: Mount, path: str) -> Iterator[tuple[Span, Resolved]]:
-    """The citations of a memory file's live entries, each with its place in the file."""
-    contents = mount.contents
-    document = contents.document(path)
-    for entry in contents.by_file.get(path, ()):
+def located(
+    codebase: Codebase, contents: Contents, entries: Iterable[Entry]
+) -> Iterator[tuple[Span, Resolved]]:
+    """The citations of those of `entries` that are live, each with its place in its file."""
+    for entry in entries:
         if entry.live:
+            document = contents.document(entry.path)
             for found in resolve(codebase, contents, entry):
                 start = document.line_starts[entry.line] + found.start
                 yield Span.between(document, start, start + len(found.written)), found

@@ -2,8 +2,9 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 
+from hme_ls.dialects.contents import Contents
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.citations.cited_files import current_codebase, located
 from hme_ls.engine.citations.codebase import Codebase
@@ -22,22 +23,30 @@ def after_rename(workspace: Workspace, renames: Mapping[str, str]) -> dict[str, 
     texts: dict[str, str] = {}
     for mount in workspace:
         if staleness.is_checked(workspace, mount):
-            texts |= after_moves(codebase, mount, moves, lambda _: True)
+            texts |= after_moves(codebase, mount.contents, mount.contents.by_file, moves)
     return texts
 
 
 def after_moves(
-    codebase: Codebase, mount: Mount, moves: Mapping[str, str], accept: Callable[[Resolved], bool]
+    codebase: Codebase,
+    contents: Contents,
+    paths: Iterable[str],
+    moves: Mapping[str, str],
+    *,
+    only_stale: bool = False,
 ) -> dict[str, str]:
-    """The same for one store. `moves` holds paths in the project, without a closing slash."""
+    """The same for some files of one store. `moves` holds paths in the project, with no end slash.
+
+    With `only_stale`, a citation changes only if it is stale and its new path exists.
+    """
     texts = {}
-    for path in mount.contents.by_file:
-        document = mount.contents.document(path)
+    for path in paths:
+        document, entries = contents.document(path), contents.by_file.get(path, ())
         text = document.text
-        for span, found in reversed(list(located(codebase, mount, path))):
-            old = found.stale.path if found.stale else "".join(found.paths[:1])
+        for span, found in reversed(list(located(codebase, contents, entries))):
+            old = found.stale.path if found.stale else found.paths[0]
             new = _moved(old, moves) if old and len(found.paths) <= 1 else None
-            if old and new and accept(found):
+            if old and new and (not only_stale or (found.stale and codebase.tree.has(new))):
                 start, end = span.offsets(document)
                 text = text[:start] + respelled(codebase, document, span, old, new) + text[end:]
         if text != document.text:

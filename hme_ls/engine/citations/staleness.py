@@ -82,6 +82,12 @@ def follow(workspace: Workspace, *, needs_code: bool = False) -> Tracker | None:
     return tracker
 
 
+def version(workspace: Workspace) -> int:
+    """Grows whenever a citation may have changed its meaning."""
+    tracker = _tracker(workspace)
+    return tracker.version if tracker else 0
+
+
 def wait(workspace: Workspace) -> None:
     """Bring the results up to date now. The first time, this reads the history of git."""
     if tracker := _tracker(workspace):

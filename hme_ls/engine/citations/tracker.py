@@ -6,7 +6,7 @@ this can concern. Its results are saved, so that a new process has them before i
 
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
@@ -41,7 +41,8 @@ class _Judged(NamedTuple):
     """The last part of each cited path."""
     files: tuple[str, ...] = ()
     """The cited files that exist."""
-    stale: tuple[Stale, ...] = ()
+    stale: tuple[Stale, ...] | None = ()
+    """None until the citations have been resolved."""
 
 
 class Tracker:
@@ -85,6 +86,14 @@ class Tracker:
             for survey in (self._survey, self._new_survey()):
                 for _ in survey:
                     pass
+
+    def suspects(self, tag: str, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Those of a store's entries that the last survey did not find free of stale citations."""
+        known = self._judged.get(tag, {})
+        for entry in entries:
+            judged = known.get(entry.id)
+            if judged is None or judged.stale != () or judged.source != entry.source:
+                yield entry
 
     def _steps(self) -> Iterator[None]:
         with self._stepping:
@@ -141,6 +150,7 @@ class Tracker:
                 cited = Cited.in_text(entry.source)
                 judged = _Judged(entry.source, cited, frozenset(c.name for c in cited.paths))
                 if any(cited):
+                    judged = judged._replace(stale=None)
                     fresh.add(id)
             scanned[id] = judged
             yield

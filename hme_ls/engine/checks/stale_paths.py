@@ -1,0 +1,89 @@
+"""Cited files, folders and commands that the project once had and no longer has."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+
+from hme_ls.engine.checks.check import Change, Check, Survey
+from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted
+from hme_ls.engine.citations import rewriting, staleness
+from hme_ls.engine.citations.cited_files import located
+from hme_ls.engine.citations.codebase import Codebase
+from hme_ls.engine.citations.resolving import Stale
+from hme_ls.engine.entries import lookup, spans
+from hme_ls.engine.entries.backlinks import changed_files
+
+
+def _find(file: File, survey: Survey) -> Iterator[Problem]:
+    tracker = staleness.follow(file.workspace)
+    if tracker and tracker.codebase and staleness.is_checked(file.workspace, file.mount):
+        suspects = tracker.suspects(file.contents.tag, file.entries)
+        for span, found in located(tracker.codebase, file.contents, suspects):
+            if found.stale:
+                yield Problem(file.path, span, STALE_PATH, _message(found.stale))
+
+
+def _message(stale: Stale) -> str:
+    if stale.path is None:
+        return f"`{stale.written}` is no longer defined in this project."
+    if stale.moved_to is None:
+        return f"`{stale.written}` is no longer in this project."
+    moved = "has moved" if stale.is_recorded else "is gone, and may have moved"
+    return f"`{stale.written}` {moved} to `{stale.moved_to}`."
+
+
+def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
+    tracker = staleness.follow(file.workspace)
+    entry = spans.entry_on(file.contents, file.path, problem.span.line)
+    if tracker is None or tracker.codebase is None or entry is None:
+        return
+    found = dict(located(tracker.codebase, file.contents, [entry])).get(problem.span)
+    stale = found.stale if found else None
+    if stale and stale.path and stale.moved_to:
+        codebase, document = tracker.codebase, file.document
+        new = rewriting.respelled(codebase, document, problem.span, stale.path, stale.moved_to)
+        texts = {file.path: problem.span.replaced(document, new)}
+        yield Fix(f"Change it to `{new}`", texts, is_certain=stale.is_recorded)
+        yield from _for_the_whole_store(file, codebase, stale.path, stale.moved_to, texts)
+    if not (stale and stale.is_recorded):
+        yield Fix(f"Archive {quoted(lookup.label(entry))}", archives=(entry,))
+
+
+def _for_the_whole_store(
+    file: File, codebase: Codebase, old: str, new: str, alone: dict[str, str]
+) -> Iterator[Fix]:
+    """One fix for all that made the same move, if that is more than the fix `alone` does."""
+    old, new = _moved_part(old.rstrip("/"), new.rstrip("/"))
+    others = (stale.entry.path for stale in staleness.entries(file.workspace))
+    paths = {file.path, *others} & file.contents.documents.keys()
+    texts = rewriting.after_moves(codebase, file.contents, paths, {old: new}, only_stale=True)
+    if texts and texts != alone:
+        yield Fix(f"Change `{old}` to `{new}` in this whole store", texts)
+
+
+def _moved_part(old: str, new: str) -> tuple[str, str]:
+    """For `app/ui/a.py` and `web/ui/a.py`, it is `app` and `web`."""
+    while "/" in old and "/" in new and posixpath.basename(old) == posixpath.basename(new):
+        old, new = posixpath.dirname(old), posixpath.dirname(new)
+    return old, new
+
+
+def _on_the_code(change: Change) -> set[str]:
+    """When files or commits have come or gone: the files whose stale citations differ."""
+    workspace, survey = change.after, change.survey
+    tracker = staleness.follow(workspace)
+    if tracker is None or tracker.version == survey.code_version:
+        return set()
+    survey.code_version, old, new = tracker.version, survey.stale_by_file, defaultdict(set)
+    for entry, gone in staleness.entries(workspace):
+        new[entry.path].add((entry.id, gone))
+    survey.stale_by_file = new
+    # The tracker knows only what is saved.
+    unsaved = (path for _, path in changed_files(workspace.latest(), workspace))
+    return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)} | {*unsaved}
+
+
+STALE_PATH = Kind(
+    "stale-path", "information", "A cited file or command is gone.", _fixes, is_repairable=True
+)
+CHECK = Check((STALE_PATH,), _find, depends_on=(_on_the_code,))
