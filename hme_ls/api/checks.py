@@ -45,9 +45,12 @@ class CheckResult(Shape, kw_only=True):
     fixed: list[Problem]
 
 
-@method("memory/check")
+@method("memory/check", repeatable=True)
 def check(client: Client, params: CheckParams) -> CheckResult:
-    """The problems in the saved files: the same ones that an editor shows."""
+    """The problems in the saved files: the same ones that an editor shows.
+
+    It waits until the history of git has been read, which `stale-path` needs.
+    """
     paths = params.paths and [_absolute("paths", path) for path in params.paths]
     folder = params.folder and _absolute("folder", params.folder)
     if folder and not os.path.isdir(folder):

@@ -55,12 +55,13 @@ def check(run: Invocation) -> int:
     "maintain",
     flag("-n", "--dry-run", help="report, and change nothing"),
     argument("--merge", nargs=2, metavar="ENTRY", help="keep the newer, and archive the older"),
+    argument("--keep", metavar="ENTRY", help="with --merge, the one to keep instead of the newer"),
     JSON,
     examples=["--dry-run", "--merge deploy release"],
 )
 def maintain(run: Invocation) -> None:
-    """Archive exact twins, and report entries that look alike."""
-    if run.options.merge:
+    """Archive exact twins, and report entries that look alike or are stale."""
+    if run.options.merge or run.options.keep:
         _merge(run)
         return
     is_preview = run.options.dry_run
@@ -73,7 +74,9 @@ def maintain(run: Invocation) -> None:
         f"Indexes {repaired}": [[wording.short_path(path)] for path in result["repaired"]],
         "Near-duplicates": _pair_rows(result["nearDuplicates"]),
         "Worth merging": _pair_rows(result["mergeCandidates"]),
-        "Notes that no index lists": _entry_rows(result["unlisted"]),
+        "May say the same or the opposite": _pair_rows(result["contradictions"]),
+        "Cite what is gone": _stale_rows(result["stale"]),
+        "Notes that nothing mentions": _entry_rows(result["unlisted"]),
         "Skipped": [[reason] for reason in result["skipped"]],
     }
     for title, rows in sections.items():
@@ -89,7 +92,7 @@ def maintain(run: Invocation) -> None:
         wording.counted(stats["candidates"], "candidate"),
     ]
     run.out.line("" if any(sections.values()) else "Nothing to tidy: ", ", ".join(held), ".")
-    if result["nearDuplicates"]:
+    if result["nearDuplicates"] or result["contradictions"]:
         run.remark("If two say the same, `hme-ls maintain --merge ENTRY ENTRY` keeps the newer.")
 
 
@@ -145,17 +148,31 @@ def _counted_from_one(problem: Json) -> Json:
 def _merge(run: Invocation) -> None:
     if run.options.dry_run:
         raise Misuse("--merge changes memory, so it does not go with --dry-run.")
-    one, other = (
-        run.call_on_entry("memory/read", e, peek=True, exact=True)["entry"]
-        for e in run.options.merge
+    if not run.options.merge:
+        raise Misuse("--keep goes with --merge ENTRY ENTRY.")
+    one, other, keep = (
+        name and run.call_on_entry("memory/read", name, peek=True, exact=True)["entry"]["id"]
+        for name in (*run.options.merge, run.options.keep)
     )
-    pair = run.call("memory/confirmDuplicate", id=one["id"], other=other["id"])
+    pair = run.call("memory/confirmDuplicate", id=one, other=other, keep=keep)
     if not run.printed_json(pair):
+        kept, archived = sorted((pair["older"], pair["newer"]), key=lambda e: e["tier"] == "archive")
         rows: list[list[Cell]] = [
-            [("Kept", "green"), wording.label(pair["newer"])],
-            [("Archived", "magenta"), wording.label(pair["older"])],
+            [("Kept", "green"), wording.label(kept)],
+            [("Archived", "magenta"), wording.label(archived)],
         ]
         run.out.table(rows)
+
+
+def _stale_rows(stale: list[Json]) -> list[list[Cell]]:
+    return [
+        [
+            wording.shelf(one["entry"]),
+            wording.label(one["entry"]),
+            (", ".join(gone["cited"] for gone in one["gone"]), "yellow"),
+        ]
+        for one in stale
+    ]
 
 
 def _entry_rows(entries: list[Json]) -> list[list[Cell]]:

@@ -12,6 +12,7 @@ from hme_ls.engine.checks.checker import Checker, check_setup, file_at, fixes
 from hme_ls.engine.checks.problem import File, Fix, Level, Problem
 from hme_ls.engine.checks.repair import repair
 from hme_ls.engine.checks.own_edit import caused_by
+from hme_ls.engine.checks.stale_paths import STALE_PATH
 from hme_ls.engine.checks.table import KINDS
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.stores import unmounted
@@ -35,8 +36,16 @@ __all__ = [
 
 
 def check(workspace: Workspace, paths: Collection[str] | None = None) -> list[Problem]:
-    """The problems of a workspace's files, or only of `paths`, by file and position."""
-    return run(workspace, paths)[0]
+    """The problems of a workspace's files, or only of `paths`, by file and position.
+
+    It does not wait for the code to be read, so `stale-path` may be missing.
+    """
+    known = {path for mount in workspace for path in mount.contents.documents}
+    chosen, checker = known if paths is None else known.intersection(paths), Checker(may_wait=True)
+    entries = None if paths is None else [e for e in workspace.entries() if e.path in chosen]
+    checker.compare(workspace, entries)
+    problems = [problem for path in sorted(chosen) for problem in checker.check(workspace, path)]
+    return problems + [p for p in check_setup(workspace) if paths is None or p.path in paths]
 
 
 def run(
@@ -46,28 +55,22 @@ def run(
     *,
     fix: bool = False,
 ) -> tuple[list[Problem], list[Problem]]:
-    """The problems that remain, and those that were fixed. `folder` is searched for more stores."""
+    """A whole check: the problems that remain, and those that were fixed.
+
+    `folder` is searched for more stores.
+    """
     wanted = None if paths is None else set(paths)
     remaining: list[Problem] = []
     fixed: list[Problem] = []
     for view, only in _views(workspace, wanted, folder):
-        problems = _check(view, only)
+        if only != set() and STALE_PATH.code not in view.settings.disabled_diagnostics:
+            staleness.wait(view)
+        problems = check(view, only)
         if fix and (repaired := repair(view, problems)):
             fixed += repaired
-            problems = _check(view.latest(), only)
+            problems = check(view.latest(), only)
         remaining += problems
     return sorted(remaining, key=lambda problem: problem.position), fixed
-
-
-def _check(workspace: Workspace, paths: set[str] | None) -> list[Problem]:
-    known = {path for mount in workspace for path in mount.contents.documents}
-    chosen, checker = known if paths is None else known & paths, Checker(may_wait=True)
-    entries = [entry for entry in workspace.entries() if entry.path in chosen]
-    checker.compare(workspace, None if paths is None else entries)
-    if chosen and "stale-path" not in workspace.settings.disabled_diagnostics:
-        staleness.wait(workspace)
-    problems = [problem for path in sorted(chosen) for problem in checker.check(workspace, path)]
-    return problems + [p for p in check_setup(workspace) if paths is None or p.path in paths]
 
 
 def _views(

@@ -67,7 +67,7 @@ def _coldest(file: File, heat: Heat, gauge: Gauge) -> Iterator[Entry]:
         notes = (e for e in contents.entries.values() if e.live and e.name is not None)
         entries += [note for note in notes if note.pointer or contents.index_is_generated]
     excess = gauge.used - (math.ceil(gauge.limit * NEARLY_FULL) - 1)
-    for entry in caps.corrections_last(heat.coldest(entries)):
+    for entry in heat.coldest(entries):
         if excess <= 0:
             return
         excess -= _room_taken(entry, gauge)

@@ -1,5 +1,6 @@
 """Which entries cite what the code no longer has. Only `wait` waits for the answer."""
 
+import math
 import os
 from collections.abc import Callable
 from typing import NamedTuple
@@ -88,10 +89,10 @@ def version(workspace: Workspace) -> int:
     return tracker.version if tracker else 0
 
 
-def wait(workspace: Workspace) -> None:
+def wait(workspace: Workspace, seconds: float = math.inf) -> None:
     """Bring the results up to date now. The first time, this reads the history of git."""
     if tracker := _tracker(workspace):
-        tracker.wait(_stores(workspace))
+        tracker.wait(_stores(workspace), seconds)
 
 
 def listen(workspace: Workspace, callback: Callable[[], None]) -> Callable[[], None]:

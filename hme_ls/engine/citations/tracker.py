@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -79,13 +80,13 @@ class Tracker:
         if self.last_used >= self._next_survey and not background.has(self):
             background.submit(self, self._steps())
 
-    def wait(self, stores: Mapping[str, Contents]) -> None:
+    def wait(self, stores: Mapping[str, Contents], seconds: float) -> None:
         """Run a whole survey on the caller's thread, after the rest of one that has begun."""
-        with self._stepping:
-            self._wanted |= stores
-            for survey in (self._survey, self._new_survey()):
-                for _ in survey:
-                    pass
+        self._wanted |= stores
+        end = time.monotonic() + seconds
+        for _ in self._steps():
+            if time.monotonic() > end:
+                return
 
     def suspects(self, tag: str, entries: Iterable[Entry]) -> Iterator[Entry]:
         """Those of a store's entries that the last survey did not find free of stale citations."""
@@ -96,8 +97,9 @@ class Tracker:
                 yield entry
 
     def _steps(self) -> Iterator[None]:
+        """Several threads may take the steps of one survey, but no two surveys run at once."""
         with self._stepping:
-            survey = self._survey = self._new_survey()
+            survey = self._survey = chain(self._survey, self._new_survey())
         while self._step(survey):
             yield
 
@@ -105,7 +107,10 @@ class Tracker:
         """Returns whether the survey goes on."""
         end = time.monotonic() + _STEP_SECONDS
         with self._stepping:
-            return any(time.monotonic() > end for _ in survey)
+            goes_on = any(time.monotonic() > end for _ in survey)
+            if not goes_on and survey is self._survey:
+                self._survey = iter(())
+            return goes_on
 
     def _new_survey(self) -> Iterator[None]:
         stores, started = dict(self._wanted), time.monotonic()

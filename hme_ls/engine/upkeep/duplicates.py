@@ -1,12 +1,17 @@
 """Entries that say the same, or nearly, and what may be done about them without judgement."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby, islice
 from typing import NamedTuple
 
+from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.changes import move
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.retrieval.closest import close_pairs
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Entry
@@ -14,6 +19,10 @@ from hme_ls.text.names import fold_name, fold_spacing
 
 MERGEABLE = 0.45
 _SHORT_LINE = 80
+_LONGEST_COMPARED = 20_000
+_NUMBERED = re.compile(r"\s*\d{1,3}[.)] ")
+_WORD = re.compile(r"\s*(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+)")
+"""With the space before it. Where a script has no spaces, each character is a word."""
 
 
 class Pair(NamedTuple):
@@ -23,14 +32,11 @@ class Pair(NamedTuple):
 
 
 def twins(workspace: Workspace, mount: Mount) -> list[Pair]:
-    """Live entries of one store and tier that differ in nothing but spacing."""
-    groups: dict[tuple[str, str, str | None], list[Entry]] = defaultdict(list)
+    """Live entries of one store that differ in nothing but spacing. An index's are left alone."""
+    groups: dict[object, list[Entry]] = defaultdict(list)
     for entry in mount.contents.entries.values():
-        # In an index, a line can owe its meaning to the heading above it.
-        if entry.live and entry.path != mount.contents.index:
-            groups[
-                entry.tier, fold_spacing(entry.text), entry.name and fold_name(entry.name)
-            ].append(entry)
+        if entry.live and entry.path != mount.contents.index and not _is_step(entry):
+            groups[_wording(entry)].append(entry)
     heat = Heat(mount, workspace.now)
     ordered = (sorted(group, key=lambda e: _age(heat, e)) for group in groups.values() if group[1:])
     # Two sections under one topic share one archived flag, so neither can be archived alone.
@@ -42,46 +48,95 @@ def twins(workspace: Workspace, mount: Mount) -> list[Pair]:
     ]
 
 
+def _wording(entry: Entry) -> tuple[object, ...]:
+    """All that gives an entry its meaning: for a fact its headings, and for a note its folder."""
+    if entry.name is None:
+        return entry.tier, fold_spacing(entry.text), entry.context
+    folder = os.path.dirname(entry.path) if entry.entry_type is None else ""
+    return entry.tier, fold_spacing(entry.text), fold_name(entry.name), folder
+
+
 def similar(workspace: Workspace, entries: Iterable[Entry], threshold: float) -> list[Pair]:
     """Pairs of live entries, in any of the stores, from the most alike down to `threshold`."""
     from hme_ls.search.similarity import similar_pairs
 
     live = {entry.id: entry for entry in entries if _stands_alone(entry)}
     found = similar_pairs({id: entry.text for id, entry in live.items()}, threshold)
-    heats = {mount.store: Heat(mount, workspace.now) for mount in workspace}
-
-    def age(entry: Entry) -> tuple[float, str, int]:
-        return _age(heats[workspace.mount_of(entry).store], entry)
-
-    pairs = []
-    for a, b, score in found:
-        older, newer = sorted((live[a], live[b]), key=age)
-        pairs.append(Pair(older, newer, score))
+    alike = ((live[a], live[b], score) for a, b, score in found)
+    pairs = _by_age(workspace, (pair for pair in alike if not _differ_in_context(*pair[:2])))
     return sorted(pairs, key=lambda pair: (-pair.similarity, pair.older.id, pair.newer.id))
 
 
-def confirm(transaction: Transaction, first: Entry, second: Entry) -> Pair:
-    """Keep the newer of two entries, and archive the older with a citation of it."""
+def contradictions(workspace: Workspace, most: int) -> list[Pair]:
+    """The pairs that are likeliest to say the same or the opposite. Only a reader can tell which."""
+    pairs = (pair for pair in close_pairs(workspace) if not _are_parallel(*pair[:2]))
+    return _by_age(workspace, islice(pairs, most))
+
+
+def confirm(transaction: Transaction, first: Entry, second: Entry, keep: str | None) -> Pair:
+    """Keep one of two entries, by default the newer, and archive the other as its duplicate."""
     if first.id == second.id:
         raise InvalidParams("A duplicate needs two different entries.")
-    workspace = transaction.workspace
-    older, newer = sorted(
-        (first, second), key=lambda e: _age(Heat(workspace.mount_of(e), workspace.now), e)
-    )
+    if keep not in (None, first.id, second.id):
+        raise InvalidParams("The entry to keep must be one of the two.")
+    [(older, newer, _)] = _by_age(transaction.workspace, [(first, second, 1.0)])
+    if keep == older.id:
+        return Pair(older, supersede(transaction, newer, older), 1.0)
     return Pair(supersede(transaction, older, newer), newer, 1.0)
 
 
-def supersede(transaction: Transaction, older: Entry, newer: Entry) -> Entry:
-    return move.archive(transaction, older, marks={"duplicateOf": newer.name or newer.id})
+def supersede(transaction: Transaction, entry: Entry, kept: Entry) -> Entry:
+    """Archive `entry`, with a mark that names the one `kept` in its place."""
+    return move.archive(transaction, entry, marks={"duplicateOf": kept.name or kept.id})
+
+
+def difference(one: Entry, other: Entry) -> tuple[str, str]:
+    """What each text has that the other lacks: "100%" and "95%" for two coverage gates."""
+    first, second = (_WORD.findall(entry.text[:_LONGEST_COMPARED]) for entry in (one, other))
+    return _missing_from(second, first), _missing_from(first, second)
+
+
+def _missing_from(words: list[str], others: list[str]) -> str:
+    known = {word.strip().lower() for word in words}
+    runs = groupby(others, key=lambda word: word.strip().lower() in known)
+    return " … ".join("".join(run).strip() for is_known, run in runs if not is_known)
 
 
 def _stands_alone(entry: Entry) -> bool:
-    """A short line of an index owes its meaning to the heading or table around it."""
-    is_in_index = entry.dialect == "notes" and entry.name is None
-    return entry.live and len(entry.text) > (_SHORT_LINE if is_in_index else 0)
+    """A short line of an index owes its meaning to the lines around it."""
+    is_in_index = entry.tier == "note" and entry.name is None
+    return entry.live and not _is_step(entry) and len(entry.text) > _SHORT_LINE * is_in_index
+
+
+def _is_step(entry: Entry) -> bool:
+    """The same step can rightly come twice in a numbered list."""
+    return entry.name is None and _NUMBERED.match(entry.source) is not None
+
+
+def _differ_in_context(one: Entry, other: Entry) -> bool:
+    """One line is one rule under "Never do", and another under "Always do"."""
+    return one.name is None and other.name is None and one.context != other.context
+
+
+def _are_parallel(one: Entry, other: Entry) -> bool:
+    """Whether someone has set two facts under different headings of one file, as for two servers."""
+    return one.path == other.path and bool(one.context and other.context) and one.context != other.context
+
+
+def _by_age(workspace: Workspace, pairs: Iterable[tuple[Entry, Entry, float]]) -> list[Pair]:
+    heats = {tag: Heat(mount, workspace.now) for tag, mount in workspace.mounts.items()}
+
+    def age(entry: Entry) -> tuple[float, str, int]:
+        return _age(heats[entry.id[:TAG_LENGTH]], entry)
+
+    return [
+        Pair(one, other, score) if age(one) <= age(other) else Pair(other, one, score)
+        for one, other, score in pairs
+    ]
 
 
 def _age(heat: Heat, entry: Entry) -> tuple[float, str, int]:
     """Sorts older entries first. Where no time is known, files grow downwards."""
-    is_dated = entry.updated or heat.created(entry) or (entry.dialect == "notes" and entry.name)
+    is_whole_file = entry.name is not None and entry.line == 0
+    is_dated = entry.updated or heat.created(entry) or is_whole_file
     return heat.updated(entry) if is_dated else 0, entry.path, entry.line

@@ -1,24 +1,27 @@
 """Upkeep: do what needs no judgement, and report what does."""
 
-import os
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from hme_ls.dialects.layered.contents import Layered
-from hme_ls.dialects.notes.contents import Notes
 from hme_ls.engine.changes.transaction import Transaction, transact
+from hme_ls.engine.citations import staleness
+from hme_ls.engine.citations.staleness import StaleEntry
 from hme_ls.engine.conversations import candidates
+from hme_ls.engine.entries.backlinks import Backlinks
 from hme_ls.engine.retrieval import snapshot
 from hme_ls.engine.retrieval.recall import NEAR_DUPLICATE
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.engine.upkeep import duplicates
 from hme_ls.engine.upkeep.duplicates import Pair
 from hme_ls.errors import Refusal
-from hme_ls.model import Entry
-from hme_ls.text import json_files
-from hme_ls.text.times import to_iso
+from hme_ls.model import Author, Entry
 
+UPKEEP = Author("upkeep")
+
+_WAIT_SECONDS = 2.0
+"""How long a report waits for the code to be read. After that it lists what is known."""
 _MOST_PAIRS = 20
 _MOST_TWINS = 100
 """For one run and store, so that upkeep never keeps a store's lock for long."""
@@ -39,6 +42,9 @@ class Report(NamedTuple):
     """The indexes that were brought up to date."""
     near_duplicates: list[Pair]
     merge_candidates: list[Pair]
+    contradictions: list[Pair]
+    """Pairs that may say the same or the opposite, and are in neither list above."""
+    stale: list[StaleEntry]
     unlisted: list[Entry]
     skipped: list[str]
     stats: Stats
@@ -58,13 +64,18 @@ def stats(workspace: Workspace) -> Stats:
     )
 
 
-def maintain(workspace: Workspace, *, preview: bool = False) -> Report:
-    """A store that cannot be tidied is skipped with its reason, and the others still are."""
+def maintain(
+    workspace: Workspace, *, preview: bool = False, only: Collection[str] | None = None
+) -> Report:
+    """Archive twins, or those of them whose ids are in `only`, and report the rest.
+
+    A store that cannot be tidied is skipped with its reason, and the others still are.
+    """
     archived: list[Pair] = []
     repaired: list[str] = []
     skipped: list[str] = []
-    for tag in [mount.contents.tag for mount in workspace if mount.contents.documents]:
-        plan = partial(_tidy, tag=tag)
+    for tag in _tidied(workspace):
+        plan = partial(_tidy, tag=tag, only=only)
         try:
             pairs, indexes = plan(Transaction(workspace)) if preview else transact(workspace, plan)
             archived += pairs
@@ -72,98 +83,110 @@ def maintain(workspace: Workspace, *, preview: bool = False) -> Report:
         except Refusal as refusal:
             skipped.append(str(refusal))
     workspace = workspace.latest()
-    gone = {pair.older.id for pair in archived} if preview else set()
-    pairs = duplicates.similar(workspace, workspace.entries(), duplicates.MERGEABLE)
-    pairs = [pair for pair in pairs if gone.isdisjoint((pair.older.id, pair.newer.id))]
-    report = Report(
+    staleness.wait(workspace, _WAIT_SECONDS)
+    gone = {pair.older.id for pair in archived}
+    near, mergeable = _alike(workspace, gone if preview else set())
+    if not preview and not skipped:
+        _leave_reports(workspace, archived, near + mergeable)
+    listed = {_ids(pair) for pair in near + mergeable}
+    close = duplicates.contradictions(workspace, _MOST_PAIRS + len(listed) + len(gone))
+    others = [pair for pair in close if _ids(pair) not in listed and gone.isdisjoint(_ids(pair))]
+    return Report(
         archived=archived,
         repaired=repaired,
-        near_duplicates=[p for p in pairs if p.similarity >= NEAR_DUPLICATE][: 5 * _MOST_PAIRS],
-        merge_candidates=[p for p in pairs if p.similarity < NEAR_DUPLICATE][:_MOST_PAIRS],
-        unlisted=[note for mount in workspace for note in unlisted(mount)],
+        near_duplicates=near,
+        merge_candidates=mergeable,
+        contradictions=others[:_MOST_PAIRS],
+        stale=staleness.entries(workspace),
+        unlisted=unlisted(workspace),
         skipped=list(dict.fromkeys(skipped)),
         stats=stats(workspace),
     )
-    for mount in () if preview or skipped else workspace:
-        _leave_report(workspace, mount, report)
-    return report
+
+
+def schedule(workspace: Workspace) -> None:
+    """Tidy each store on the background queue. Nobody reads a report, so none is made."""
+    workspace.background.submit((schedule, *workspace.mounts), _in_steps(workspace.by(UPKEEP)))
 
 
 def reindex(workspace: Workspace) -> list[str]:
     """Bring every generated index up to date, and name those that changed."""
 
     def plan(transaction: Transaction) -> list[str]:
-        mounts = [mount for mount in transaction.workspace if mount.contents.documents]
-        return [index for mount in mounts for index in _repair(transaction, mount)]
+        mounts = transaction.workspace.mounts
+        return [index for tag in _tidied(workspace) for index in _repair(transaction, mounts[tag])]
 
     return transact(workspace, plan)
 
 
-def unlisted(mount: Mount) -> list[Entry]:
-    """Live notes that their index does not link to."""
-    contents = mount.contents
-    if not isinstance(contents, Notes):
-        return []
-    mentions = contents.document(contents.index).wiki_links
-    mentioned = (note for link in mentions for note in contents.namesakes(link.target))
-    listed = {*contents.listings(), *(note.id for note in mentioned)}
-    notes = (entry for entry in contents.entries.values() if entry.live and entry.name is not None)
-    return sorted((note for note in notes if note.id not in listed), key=lambda note: note.path)
+def unlisted(workspace: Workspace) -> list[Entry]:
+    """The notes that the diagnostic `unlisted-note` marks."""
+    backlinks = Backlinks()
+    return [entry for entry in workspace.entries() if backlinks.is_unlisted(workspace, entry)]
 
 
-def _tidy(transaction: Transaction, tag: str) -> tuple[list[Pair], list[str]]:
+def _in_steps(workspace: Workspace) -> Iterator[None]:
+    archived: list[Pair] = []
+    for tag in _tidied(workspace):
+        with suppress(Refusal):
+            archived += transact(workspace.latest(), partial(_tidy, tag=tag, only=None))[0]
+        yield
+    workspace = workspace.latest()
+    if any(mount.contents.report_file for mount in workspace):
+        near, mergeable = _alike(workspace, set())
+        yield
+        _leave_reports(workspace, archived, near + mergeable)
+
+
+def _tidied(workspace: Workspace) -> list[str]:
+    """The tags of the stores that upkeep may change. Another tool's store is not among them."""
+    mounts = workspace.mounts.items()
+    return [tag for tag, m in mounts if m.place.policy == "own" and m.contents.documents]
+
+
+def _tidy(
+    transaction: Transaction, tag: str, only: Collection[str] | None
+) -> tuple[list[Pair], list[str]]:
     mount = transaction.workspace.mounts[tag]
     mount.contents.check_readable()
-    twins = duplicates.twins(transaction.workspace, mount)[:_MOST_TWINS]
+    twins = duplicates.twins(transaction.workspace, mount)
+    twins = [pair for pair in twins if only is None or pair.older.id in only][:_MOST_TWINS]
     for older, newer, _ in twins:
         duplicates.supersede(transaction, older, newer)
     return twins, _repair(transaction, mount)
 
 
 def _repair(transaction: Transaction, mount: Mount) -> list[str]:
-    transaction.reindex(mount)
     index = mount.contents.index
-    is_generated = isinstance(mount.contents, Layered)
-    return [index] if index and is_generated and index in transaction.draft(mount).edits else []
+    if index is None or not mount.contents.index_is_generated:
+        return []
+    transaction.reindex(mount)
+    return [index] if index in transaction.draft(mount).edits else []
 
 
-def _leave_report(workspace: Workspace, mount: Mount, report: Report) -> None:
-    """The `layered` dialect keeps the last report in a file of its own."""
-    contents = mount.contents
-    if not isinstance(contents, Layered) or not os.path.isdir(mount.place.root):
-        return
-    shown = snapshot.visible_ids(workspace)
-    live = [note for note in contents.entries.values() if note.live]
-    totals: dict[str, int] = {}
-    compress: dict[str, int] = {}
-    for name, entry_type in (("facts", "fact"), ("sops", "sop")):
-        layer = [note for note in live if note.entry_type == entry_type]
-        totals[name], kept = len(layer), sum(note.id in shown for note in layer)
-        compress |= {
-            f"{name}_kept": kept,
-            f"total_{name}": len(layer),
-            f"{name}_hidden": len(layer) - kept,
-        }
-    removed = [
-        f"{older.entry_type}:{older.name} -> duplicate of {newer.name}"
-        for older, newer, _ in report.archived
-        if older.id in contents.entries
-    ]
-    mergeable = [
-        {"a": older.name, "b": newer.name, "similarity": round(similarity, 2)}
-        for older, newer, similarity in report.near_duplicates + report.merge_candidates
-        if older.id in contents.entries and newer.id in contents.entries
-    ]
-    saved = {
-        "runAt": to_iso(workspace.now),
-        "dedupe": {"removed": removed, "merged": []},
-        "compress": compress | {"compressed": any(note.id not in shown for note in live)},
-        "stats": totals | {"archived": len(contents.entries) - len(live)},
-        "mergeCandidates": mergeable,
-    }
-    with suppress(Refusal):
-        workspace.state.rewrite(
-            contents.file("maintenance-report.json"),
-            lambda old: json_files.encode({**json_files.decode(old), **saved}, old),
-            mount.place,
-        )
+def _alike(workspace: Workspace, left_out: set[str]) -> tuple[list[Pair], list[Pair]]:
+    """The near-duplicates, and the pairs that are worth merging."""
+    entries = (entry for entry in workspace.entries() if entry.id not in left_out)
+    pairs = duplicates.similar(workspace, entries, duplicates.MERGEABLE)
+    near = [pair for pair in pairs if pair.similarity >= NEAR_DUPLICATE]
+    return near[: 5 * _MOST_PAIRS], pairs[len(near) :][:_MOST_PAIRS]
+
+
+def _ids(pair: Pair) -> frozenset[str]:
+    return frozenset((pair.older.id, pair.newer.id))
+
+
+def _leave_reports(workspace: Workspace, archived: list[Pair], alike: list[Pair]) -> None:
+    """Save the outcome in each store whose dialect keeps a report."""
+    for mount in map(workspace.mounts.__getitem__, _tidied(workspace)):
+        if path := mount.contents.report_file:
+            shown = snapshot.visible_ids(workspace)
+            report = partial(
+                mount.contents.upkeep_report,
+                now=workspace.now,
+                shown_ids=shown,
+                archived=archived,
+                similar=alike,
+            )
+            with suppress(Refusal):
+                workspace.state.rewrite(path, report, mount.place)
