@@ -63,7 +63,9 @@ def citing(client: Client, params: CitingParams) -> CitingResult:
     workspace = client.workspace(params)
     path = os.path.join(staleness.code_root(workspace) or "", params.path)
     found = cited_files.citing(workspace, path)
-    return CitingResult(entries=[Citing(entry=brief(e), by=by, cited=text) for e, by, text in found])
+    return CitingResult(
+        entries=[Citing(entry=brief(e), by=by, cited=text) for e, by, text in found]
+    )
 
 
 def brief(entry: StoredEntry) -> Entry:

@@ -80,7 +80,9 @@ class Report(Shape, kw_only=True):
 @method("memory/maintain", repeatable=True, preview=True)
 def maintain(client: Client, params: MaintainParams) -> Report:
     """Do what needs no judgement, and report the rest. Texts in the report are cut short."""
-    report = maintenance.maintain(client.workspace(params), preview=params.preview, only=params.only)
+    report = maintenance.maintain(
+        client.workspace(params), preview=params.preview, only=params.only
+    )
     return Report(
         archived=list(map(Pair.of, report.archived)),
         repaired=report.repaired,

@@ -156,7 +156,9 @@ def _merge(run: Invocation) -> None:
     )
     pair = run.call("memory/confirmDuplicate", id=one, other=other, keep=keep)
     if not run.printed_json(pair):
-        kept, archived = sorted((pair["older"], pair["newer"]), key=lambda e: e["tier"] == "archive")
+        kept, archived = sorted(
+            (pair["older"], pair["newer"]), key=lambda e: e["tier"] == "archive"
+        )
         rows: list[list[Cell]] = [
             [("Kept", "green"), wording.label(kept)],
             [("Archived", "magenta"), wording.label(archived)],

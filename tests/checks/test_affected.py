@@ -47,7 +47,7 @@ def change(chance, home, workspace):
 @pytest.mark.parametrize("seed", range(5))
 def test_no_changed_problem_is_missed(tmp_path, seed):
     chance, home, root = random.Random(seed), tmp_path / "home", tmp_path / "workspace"
-    engine, checker = Engine(str(home), lambda *_: None), Checker()
+    engine, checker = Engine(str(home), lambda *_: None), Checker(may_wait=True)
     before, known, codes = None, {}, set()
     for _ in range(150):
         path, data = change(chance, home, root)
@@ -57,7 +57,7 @@ def test_no_changed_problem_is_missed(tmp_path, seed):
             path.write_bytes(data)
         after = engine.workspace(engine.locate(str(root), options("layered"), {}), Author("tests"))
         known |= {path: checker.check(after, path) for path in checker.affected(before, after)}
-        paths, fresh = [path for mount in after for path in mount.contents.documents], Checker()
+        paths, fresh = [path for mount in after for path in mount.contents.documents], Checker(may_wait=True)
         expected = {problem[:4] for path in paths for problem in fresh.check(after, path)}
         assert {problem[:4] for problems in known.values() for problem in problems} == expected
         before, codes = after, codes | {problem[2] for problem in expected}

@@ -34,12 +34,13 @@ def test_files_are_checked_alone(cli):
 
 
 def test_fix_does_only_what_needs_no_judgement(cli):
-    index = cli.write(".dsh/hme/notes/MEMORY.md", "# Index\n")
+    index = cli.write(".dsh/hme/notes/MEMORY.md", "- [Moved](moved.md) — A note\n")
+    cli.write(".dsh/hme/notes/ops/moved.md", NOTE.format("moved", "Fine."))
     note = cli.write(".dsh/hme/notes/alone.md", NOTE.format("alone", "See [[elsewhere]]."))
     before = note.read_bytes()
     done = cli("check", "--fix", code=1)
-    assert "unlisted-note" in done.stderr
-    assert "unlisted-note" not in done.stdout
+    assert "dead-pointer" in done.stderr
+    assert "unlisted-note" in done.stdout
     assert "broken-link" in done.stdout
-    assert b"(alone.md)" in index.read_bytes()
+    assert index.read_bytes().decode() == "- [Moved](ops/moved.md) — A note\n"
     assert note.read_bytes() == before

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 
 from hme_ls.dialects.notes.contents import INDEX_NAME
 from hme_ls.engine.checks.checker import Checker, check_setup, file_at, fixes
+from hme_ls.engine.checks.own_edit import caused_by
 from hme_ls.engine.checks.problem import File, Fix, Level, Problem
 from hme_ls.engine.checks.repair import repair
-from hme_ls.engine.checks.own_edit import caused_by
 from hme_ls.engine.checks.stale_paths import STALE_PATH
 from hme_ls.engine.checks.table import KINDS
 from hme_ls.engine.citations import staleness

@@ -66,7 +66,9 @@ def on_mentions(change: Change) -> set[str]:
 
 
 def _files_named(workspace: Workspace, keys: set[str]) -> set[str]:
-    matches = (match for key in keys for mount in workspace for match in mount.contents.matches(key))
+    matches = (
+        match for key in keys for mount in workspace for match in mount.contents.matches(key)
+    )
     return {note.path for _, note in matches}
 
 

@@ -16,7 +16,7 @@ from hme_ls.text import credentials
 class Checker:
     """Checks one workspace as it changes, and keeps what takes a look at every file.
 
-    With `may_wait`, a check reads other files as it needs them, instead of leaving that to `survey`.
+    With `may_wait`, a check reads other files as it needs them, and needs no `survey` for that.
     """
 
     def __init__(self, *, may_wait: bool = False) -> None:
@@ -46,7 +46,7 @@ class Checker:
         yield self.compare(workspace)
 
     def compare(self, workspace: Workspace, entries: Collection[Entry] | None = None) -> set[str]:
-        """Look for near-duplicates, of all entries or of some. Names the files with a difference."""
+        """Look for near-duplicates of all entries, or of some. Names the files that differ."""
         old, new = self._survey.pairs, near_duplicates.find_pairs(workspace, entries)
         self._survey.pairs = new
         differing = (id for id in old.keys() | new.keys() if old.get(id) != new.get(id))

@@ -17,7 +17,7 @@ _SHARE_ASKED_FOR = 0.05
 
 
 def find_pairs(workspace: Workspace, entries: Collection[Entry] | None = None) -> dict[str, Pair]:
-    """By the older entry's id, its closest pair: among all entries, or those with one of `entries`."""
+    """By the older entry's id, its closest pair. With `entries`, one of the two is among them."""
     total = sum(len(mount.contents.entries) for mount in workspace)
     is_off = REPEATED.code in workspace.settings.disabled_diagnostics
     if total < 2 or is_off or (entries is not None and not entries):
@@ -65,8 +65,12 @@ def _still_alike(pair: Pair, older: Entry, newer: Entry) -> bool:
 def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     if older := spans.entry_on(file.contents, file.path, problem.span.line):
         newer = problem.entries[0]
-        yield Fix("Keep the newer entry and archive this one", archives=(older,), in_favour_of=newer)
-        yield Fix("Keep this entry and archive the newer one", archives=(newer,), in_favour_of=older)
+        yield Fix(
+            "Keep the newer entry and archive this one", archives=(older,), in_favour_of=newer
+        )
+        yield Fix(
+            "Keep this entry and archive the newer one", archives=(newer,), in_favour_of=older
+        )
 
 
 def _on_newer_entries(change: Change) -> set[str]:

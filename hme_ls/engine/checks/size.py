@@ -38,7 +38,9 @@ def _find(file: File, survey: Survey) -> Iterator[Problem]:
     usage = f"The {NOUNS[gauge.tier]} holds {gauge.used:,} of {gauge.limit:,} {gauge.unit}"
     if gauge.used > gauge.limit:
         span = Span.of_lines(document, file.contents.first_line_over(gauge), len(document.lines))
-        yield Problem(file.path, span, _OVERSIZED[gauge.tier], f"{usage}. {_CONSEQUENCES[gauge.tier]}")
+        yield Problem(
+            file.path, span, _OVERSIZED[gauge.tier], f"{usage}. {_CONSEQUENCES[gauge.tier]}"
+        )
     else:
         message = f"{usage} ({int(gauge.share * 100)}%)."
         yield Problem(file.path, Span.of_lines(document, 0), _ALMOST_OVERSIZED, message)

@@ -44,7 +44,11 @@ def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
 
 def _on_having_an_index(change: Change) -> set[str]:
     had, has = (
-        {mount.contents.index for mount in state if mount.contents.index in mount.contents.documents}
+        {
+            mount.contents.index
+            for mount in state
+            if mount.contents.index in mount.contents.documents
+        }
         for state in (change.before, change.after)
     )
     return without_pointer(change.after) if had != has else set()

@@ -13,7 +13,7 @@ from hme_ls.engine.citations.codebase import Codebase
 from hme_ls.engine.citations.resolving import Resolved, Stale, resolve
 from hme_ls.engine.citations.scanning import Citation
 from hme_ls.engine.entries.spans import Span
-from hme_ls.engine.stores.workspace import Mount, Workspace
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry
 
 Way = Literal["path", "name", "folder"]

@@ -56,7 +56,7 @@ def resolve(
     """An entry's citations, in order. `cited` saves scanning its source again."""
     text = entry.source
     paths, cited_commands = cited or Cited.in_text(text)
-    found = []
+    found: list[Resolved] = []
     for citation in paths:
         if meanings := _meanings(codebase, contents, entry, citation):
             found += _judge(codebase, entry, citation, meanings)

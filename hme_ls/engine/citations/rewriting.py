@@ -8,9 +8,8 @@ from hme_ls.dialects.contents import Contents
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.citations.cited_files import current_codebase, located
 from hme_ls.engine.citations.codebase import Codebase
-from hme_ls.engine.citations.resolving import Resolved
 from hme_ls.engine.entries.spans import Span
-from hme_ls.engine.stores.workspace import Mount, Workspace
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.text.document import Document
 
 

@@ -68,7 +68,7 @@ def similar(workspace: Workspace, entries: Iterable[Entry], threshold: float) ->
 
 
 def contradictions(workspace: Workspace, most: int) -> list[Pair]:
-    """The pairs that are likeliest to say the same or the opposite. Only a reader can tell which."""
+    """The pairs likeliest to say the same or the opposite. Only a reader can tell which."""
     pairs = (pair for pair in close_pairs(workspace) if not _are_parallel(*pair[:2]))
     return _by_age(workspace, islice(pairs, most))
 
@@ -119,8 +119,12 @@ def _differ_in_context(one: Entry, other: Entry) -> bool:
 
 
 def _are_parallel(one: Entry, other: Entry) -> bool:
-    """Whether someone has set two facts under different headings of one file, as for two servers."""
-    return one.path == other.path and bool(one.context and other.context) and one.context != other.context
+    """Whether two facts stand under different headings of one file, as for two servers."""
+    return (
+        one.path == other.path
+        and bool(one.context and other.context)
+        and one.context != other.context
+    )
 
 
 def _by_age(workspace: Workspace, pairs: Iterable[tuple[Entry, Entry, float]]) -> list[Pair]:
