@@ -12,6 +12,19 @@ CHINESE = "测试环境的计费服务部署在第二个区域的蓝色代理后
 TOKEN = "ghp_" + "a1B2" * 9
 
 
+def put_twins(memory):
+    """Two entries that differ only in spacing, which no write would let in. The first is older."""
+    files = {
+        "hme": {"MEMORY.md": "Run  the tests §\nRun the tests §\n"},
+        "notes": {
+            "a.md": "---\nname: my_twin\n---\nRun  the tests\n",
+            "b.md": "---\nname: My-Twin\n---\nRun the tests\n",
+        },
+        "layered": {"facts.md": "## my_twin\nRun  the tests\n\n## My-Twin\nRun the tests\n"},
+    }
+    put(memory.root, files[memory.dialect])
+
+
 async def observe(memory, command, ok, output="", **params):
     call = {"tool": "bash", "shell": True, "session": "s1"} | params
     return (await memory.call("candidate/observe", input=command, ok=ok, output=output, **call))[
@@ -50,8 +63,7 @@ async def test_a_correction_and_the_older_entry_survive_until_confirmed(memory, 
 
 
 async def test_only_spacing_twins_are_archived_and_a_preview_changes_nothing(memory):
-    await memory.add("my_twin", "Run  the tests")
-    await memory.add("My-Twin", "Run the tests")
+    put_twins(memory)
     await memory.add("shouting", "RUN THE TESTS")
     before = tree(memory.root)
     preview = await memory.call("memory/maintain", preview=True)
@@ -60,6 +72,44 @@ async def test_only_spacing_twins_are_archived_and_a_preview_changes_nothing(mem
     assert len(preview["archived"]) == len(report["archived"]) == report["stats"]["archived"] == 1
     assert await memory.texts(tier="archive") == ["Run  the tests"]
     assert len(report["nearDuplicates"]) == 1
+
+
+async def test_upkeep_archives_only_the_twins_that_were_shown(start):
+    memory = await start("hme")
+    put_twins(memory)
+    [shown] = (await memory.call("memory/maintain", preview=True))["archived"]
+    core = read(memory.root / "MEMORY.md")
+    put(memory.root, {"MEMORY.md": core + "Lint  first §\nLint first §\n"})
+    await memory.call("memory/maintain", only=[shown["older"]["id"]])
+    assert await memory.texts(tier="archive") == ["Run  the tests"]
+
+
+async def test_equal_text_in_another_place_is_no_duplicate(start):
+    memory = await start("hme")
+    rule = LONG.format("restarts the broker")
+    core = (
+        f"## Never do\n- {rule}\n## Always do\n- {rule}\n"
+        "## Steps\n1. Wait a minute\n2. Drain it\n3. Wait a minute\n"
+    )
+    put(
+        memory.root,
+        {"MEMORY.md": core, "notes/api/setup.md": "Run it", "notes/web/setup.md": "Run it"},
+    )
+    report = await memory.call("memory/maintain")
+    assert (report["archived"], read(memory.root / "MEMORY.md")) == ([], core)
+    listed = report["nearDuplicates"] + report["mergeCandidates"] + report["contradictions"]
+    assert [pair["older"]["text"] for pair in listed] == ["Run it"]
+
+
+async def test_either_of_a_pair_can_be_kept_and_the_difference_is_shown(memory):
+    older = await memory.add("first", LONG.format("listens on port 8080"))
+    newer = await memory.add("second", LONG.format("listens on port 9090"))
+    [pair] = (await memory.call("memory/contradictions"))["pairs"]
+    assert pair["difference"] == ["8080", "9090"]
+    ids = {"id": newer["id"], "other": older["id"]}
+    await refused(-32602, memory.call("memory/confirmDuplicate", **ids, keep="another"))
+    await memory.call("memory/confirmDuplicate", **ids, keep=older["id"])
+    assert await memory.texts(tier="archive") == [newer["text"]]
 
 
 async def test_overlapping_entries_are_merge_candidates(memory):
@@ -80,13 +130,11 @@ async def test_upkeep_repairs_a_generated_index(start):
 
 
 async def test_turns_are_counted_across_restarts_and_start_upkeep(memory, start):
-    await memory.add("my_twin", "Run  the tests")
-    await memory.add("my-twin", "Run the tests")
+    put_twins(memory)
     for expected in (False, False, True):
         process = await start(memory.dialect, maintainEveryTurns=3)
         assert (await process.call("memory/endTurn"))["upkeep"] == expected
-        await process.client.close()
-    assert await memory.texts(tier="archive") == ["Run  the tests"]
+    assert await eventually(lambda: memory.texts(tier="archive")) == ["Run  the tests"]
     assert (await memory.changes())[0]["author"] == "upkeep"
 
 

@@ -57,9 +57,12 @@ def test_no_changed_problem_is_missed(tmp_path, seed):
             path.write_bytes(data)
         after = engine.workspace(engine.locate(str(root), options("layered"), {}), Author("tests"))
         known |= {path: checker.check(after, path) for path in checker.affected(before, after)}
-        paths, fresh = [path for mount in after for path in mount.contents.documents], Checker(may_wait=True)
+        paths, fresh = (
+            [path for mount in after for path in mount.contents.documents],
+            Checker(may_wait=True),
+        )
         expected = {problem[:4] for path in paths for problem in fresh.check(after, path)}
         assert {problem[:4] for problems in known.values() for problem in problems} == expected
-        before, codes = after, codes | {problem[2] for problem in expected}
+        before, codes = after, codes | {problem[2].code for problem in expected}
     engine.close()
     assert {"broken-link", "dead-pointer"} <= codes

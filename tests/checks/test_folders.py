@@ -80,10 +80,13 @@ async def test_only_certain_fixes_are_applied(connect, workspace):
     put(folder := workspace / "memory", files)
     client = await connect()
     result = await client.request("memory/check", folder=str(workspace), fix=True)
-    assert [problem["code"] for problem in result["problems"]] == ["dead-pointer", "frontmatter"]
+    assert [problem["code"] for problem in result["problems"]] == [
+        "dead-pointer",
+        "frontmatter",
+        "unlisted-note",
+    ]
     assert read(folder / "MEMORY.md") == (
         "- [Moved](sub/moved.md) — here\r\n- [Gone](gone.md)\r\n- [C](comment.md)\r\n"
-        "- [cut](cut.md) — Fixed in #12\r\n"
     )
     assert read(folder / "sub/moved.md") == '---\r\ndescription: "Rule: never push"\r\n---\r\nOne'
     assert read(folder / "comment.md") == files["comment.md"]
@@ -96,9 +99,19 @@ async def test_bad_paths_are_named(connect, workspace):
         assert next(iter(params)) in error.message
 
 
-async def test_a_new_pointer_spreads_no_secret(connect, workspace):
-    put(folder := workspace / ".dsh/hme/notes", {"a.md": "Use ghp_" + "a1" * 18})
+async def test_fixing_is_in_history_and_can_be_rolled_back(connect, workspace):
+    note = "---\ndescription: Rule: never push\n---\nOne"
+    files = {"MEMORY.md": "- [A](a.md) — here\n", "sub/a.md": note}
+    put(folder := workspace / ".dsh/hme/notes", files)
+    client = await connect()
+    assert len((await client.request("memory/check", fix=True))["fixed"]) == 2
+    assert read(folder / "sub/a.md") != note
+    await client.request("memory/rollback", name="a")
+    assert read(folder / "sub/a.md") == note
 
-    await (await connect()).request("memory/check", fix=True)
 
-    assert read(folder / "MEMORY.md") == "- [a](a.md) — Use [redacted]\n"
+async def test_prose_between_two_rules_is_never_rewritten(connect, workspace):
+    log = "---\nSource: the logbook: page 3\ntime: 09:10: pumps\n---\nThe valve leaks.\n"
+    put(folder := workspace / ".dsh/hme/notes", {"log.md": log})
+    assert (await (await connect()).request("memory/check", fix=True))["fixed"] == []
+    assert read(folder / "log.md") == log
