@@ -3,11 +3,10 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.changes import move
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.heat import Heat
@@ -37,8 +36,8 @@ def twins(workspace: Workspace, mount: Mount) -> list[Pair]:
     for entry in mount.contents.entries.values():
         if entry.live and entry.path != mount.contents.index and not _is_step(entry):
             groups[_wording(entry)].append(entry)
-    heat = Heat(mount, workspace.now)
-    ordered = (sorted(group, key=lambda e: _age(heat, e)) for group in groups.values() if group[1:])
+    age = _age_in(workspace)
+    ordered = (sorted(group, key=age) for group in groups.values() if group[1:])
     # Two sections under one topic share one archived flag, so neither can be archived alone.
     return [
         Pair(older, group[-1], 1.0)
@@ -128,19 +127,21 @@ def _are_parallel(one: Entry, other: Entry) -> bool:
 
 
 def _by_age(workspace: Workspace, pairs: Iterable[tuple[Entry, Entry, float]]) -> list[Pair]:
-    heats = {tag: Heat(mount, workspace.now) for tag, mount in workspace.mounts.items()}
-
-    def age(entry: Entry) -> tuple[float, str, int]:
-        return _age(heats[entry.id[:TAG_LENGTH]], entry)
-
+    age = _age_in(workspace)
     return [
         Pair(one, other, score) if age(one) <= age(other) else Pair(other, one, score)
         for one, other, score in pairs
     ]
 
 
-def _age(heat: Heat, entry: Entry) -> tuple[float, str, int]:
-    """Sorts older entries first. Where no time is known, files grow downwards."""
-    is_whole_file = entry.name is not None and entry.line == 0
-    is_dated = entry.updated or heat.created(entry) or is_whole_file
-    return heat.updated(entry) if is_dated else 0, entry.path, entry.line
+def _age_in(workspace: Workspace) -> Callable[[Entry], tuple[float, str, int]]:
+    """A key that sorts older entries first. Where no time is known, files grow downwards."""
+    heats = {mount.store: Heat(mount, workspace.now) for mount in workspace}
+
+    def age(entry: Entry) -> tuple[float, str, int]:
+        mount = workspace.mount_of(entry)
+        heat, has_own_file = heats[mount.store], mount.contents.has_frontmatter(entry.path)
+        is_dated = entry.updated or heat.created(entry) or has_own_file
+        return heat.updated(entry) if is_dated else 0, entry.path, entry.line
+
+    return age
