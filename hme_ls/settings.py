@@ -6,7 +6,7 @@ Nothing here comes from a repository, and nothing here reads a file.
 import difflib
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 import msgspec
@@ -52,19 +52,29 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
 KEYS = tuple(field.encode_name for field in msgspec.structs.fields(Settings))
 
 
+class ProjectTable(msgspec.Struct, frozen=True):
+    """One `[projects."~/code/shop"]` table."""
+
+    name: str
+    """The path as it is written."""
+    folder: str
+    """The same, made `comparable`."""
+    values: Mapping[str, Any]
+
+
 class Config(msgspec.Struct, frozen=True):
-    """What config.toml says: keys for every project, and keys by project folder."""
+    """What config.toml says: keys for every project, and a table for some."""
 
     shared: Mapping[str, Any] = {}
-    projects: Mapping[str, Mapping[str, Any]] = {}
+    projects: tuple[ProjectTable, ...] = ()
     notices: tuple[str, ...] = ()
 
-    def settings(self, folders: list[str], options: Mapping[str, Any]) -> Settings:
-        """The settings for a workspace. Later `folders` override earlier ones."""
+    def settings(self, overrides: Iterable[Mapping[str, Any]]) -> Settings:
+        """The shared settings, with each of `overrides` laid over them in turn."""
         merged = dict(self.shared)
-        for folder in dict.fromkeys(folders) if self.projects else ():
-            merged.update(self.projects.get(_comparable(folder), {}))
-        return msgspec.convert({**merged, **options}, Settings)
+        for values in overrides:
+            merged.update(values)
+        return msgspec.convert(merged, Settings)
 
 
 def parse_config(text: str) -> Config:
@@ -77,8 +87,8 @@ def parse_config(text: str) -> Config:
     for table in (shared, *projects.values()):
         msgspec.convert(table, Settings)
         notices += unknown_keys(table)
-    by_folder = {_comparable(folder): table for folder, table in projects.items()}
-    return Config(shared, by_folder, tuple(notices))
+    tables = (ProjectTable(name, comparable(name), values) for name, values in projects.items())
+    return Config(shared, tuple(tables), tuple(notices))
 
 
 def unknown_keys(table: Mapping[str, Any]) -> list[str]:
@@ -91,5 +101,5 @@ def unknown_keys(table: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _comparable(folder: str) -> str:
+def comparable(folder: str) -> str:
     return os.path.normcase(os.path.realpath(os.path.expanduser(folder)))

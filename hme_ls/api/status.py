@@ -1,4 +1,4 @@
-"""The server."""
+"""The server, and the stores that it uses."""
 
 import os
 from typing import Annotated
@@ -8,20 +8,29 @@ from hme_ls.api.reading import Faults
 from hme_ls.api.service import Client
 from hme_ls.api.shapes import Params, Shape, doc, faults
 from hme_ls.api.table import method
+from hme_ls.engine.stores import offers
 from hme_ls.engine.stores.workspace import Mount, Workspace, gauges
-from hme_ls.model import Dialect, Gauge, Scope
+from hme_ls.errors import InvalidParams
+from hme_ls.model import Dialect, Gauge, Policy, Scope
 from hme_ls.settings import Settings
 
 
 class StoreStatus(Shape, kw_only=True):
     dialect: Dialect
     scope: Scope
+    policy: Annotated[Policy, doc("`beside`: another tool's, which is searched but not shown.")]
     root: str
     why: str
     exists: bool
     takes_notes: Annotated[bool, doc("New notes of its scope go here.")]
     entries: int
     gauges: list[Gauge]
+
+
+class Offer(Shape, kw_only=True):
+    root: Annotated[str, doc("What to give `store/use` as `folder`.")]
+    why: Annotated[str, doc("What it is.")]
+    entries: Annotated[int | None, doc("Its Markdown files. Null for a stranded project.")]
 
 
 class Attached(Shape, kw_only=True):
@@ -35,6 +44,7 @@ class Status(Shape, kw_only=True):
     clients: list[Attached]
     project: str | None
     stores: list[StoreStatus]
+    offered: Annotated[list[Offer], doc("As `store/offered` gives.")]
     settings: Settings
     notices: Annotated[list[str], doc("Unknown settings, each with the nearest known one.")]
     unreadable: Faults
@@ -50,10 +60,58 @@ def status(client: Client, params: Params) -> Status:
         clients=[Attached(name=c.hello.name, roots=c.roots) for c in tuple(client.service.clients)],
         project=workspace.project.root if workspace.project else None,
         stores=[_store(workspace, mount) for mount in workspace],
+        offered=_offers(workspace),
         settings=workspace.settings,
         notices=list(workspace.notices),
         unreadable=faults(workspace.faults()),
     )
+
+
+class Offered(Shape, kw_only=True):
+    offered: list[Offer]
+
+
+@method("store/offered", repeatable=True)
+def offered(client: Client, params: Params) -> Offered:
+    """Memory that may be this project's, and that no model reads until `store/use` takes it."""
+    return Offered(offered=_offers(client.workspace(params)))
+
+
+class UseParams(Params, kw_only=True):
+    folder: Annotated[str, doc("A folder of notes, or an offer's `root`. Relative to the project.")]
+    undo: Annotated[bool, doc("Stop using it. An empty `folder` means the last one taken.")] = False
+
+
+class Used(Shape, kw_only=True):
+    root: str
+    takes_notes: Annotated[bool, doc("New notes go here. False for a stranded project.")]
+    entries: Annotated[int, doc("How many of the project's entries are now in this folder.")]
+    warnings: list[str]
+
+
+@method("store/use", folder=".dsh/hme/notes")
+def use(client: Client, params: UseParams) -> Used:
+    """Take a folder as this project's notes, or take over a stranded project. No file moves."""
+    before = client.workspace(params)
+    if "\0" in params.folder or not (params.folder or params.undo):
+        raise InvalidParams("`folder` must be the path of a folder.")
+    if params.undo:
+        root, warnings = offers.stop_using(before, params.folder), list[str]()
+    else:
+        root, warnings = offers.use(before, params.folder)
+    client.forget_workspaces()
+    after = client.workspace(params)
+    mounts = [mount for mount in after if os.path.realpath(mount.place.root) == root]
+    return Used(
+        root=root,
+        takes_notes=after.notes("project") in mounts,
+        entries=sum(len(mount.contents.entries) for mount in mounts),
+        warnings=warnings,
+    )
+
+
+def _offers(workspace: Workspace) -> list[Offer]:
+    return [Offer(**offer._asdict()) for offer in offers.offers(workspace)]
 
 
 def _store(workspace: Workspace, mount: Mount) -> StoreStatus:
@@ -61,6 +119,7 @@ def _store(workspace: Workspace, mount: Mount) -> StoreStatus:
     return StoreStatus(
         dialect=place.dialect,
         scope=place.scope,
+        policy=place.policy,
         root=place.root,
         why=mount.why,
         exists=bool(contents.documents or contents.faults),

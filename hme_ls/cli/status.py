@@ -1,11 +1,17 @@
-"""The `status` command."""
+"""The commands `status` and `use`."""
+
+import os
 
 from hme_ls.cli import wording
+from hme_ls.cli.grammar import JSON, Commands, argument, flag
 from hme_ls.cli.invocation import CLIENT_NAME, Invocation, Json
 from hme_ls.cli.output import Cell
 from hme_ls.errors import Refusal
 
+COMMANDS = Commands()
 
+
+@COMMANDS("status", JSON, examples=["", "--json"])
 def status(run: Invocation) -> None:
     """Show each store, why it was chosen, and who is attached."""
     result = run.call("server/status")
@@ -18,9 +24,70 @@ def status(run: Invocation) -> None:
             if store["scope"] == scope:
                 _print_store(run, store)
         run.out.line()
+    if result["offered"]:
+        run.out.line(("Offered", "bold"))
+        _print_offers(run, result["offered"])
+        run.out.line()
     run.out.table([(title, "bold"), cell] for title, cell in _facts(run, result))
     for notice in result["notices"] + result["dsh"]["problems"] + result["dsh"]["leftovers"]:
         run.warn(notice)
+
+
+@COMMANDS(
+    "use",
+    argument(
+        "taken", metavar="FOLDER", nargs="?", help="a folder of notes, or one that is offered"
+    ),
+    flag("--undo", help="stop using FOLDER, or else the folder that was taken last"),
+    JSON,
+    examples=["", "docs/notes", "--undo"],
+)
+def use(run: Invocation) -> None:
+    """Take a folder as this project's notes.
+
+    Its notes are shown to agents from then on, and new notes go there. No file is moved.
+    Without a folder, list the memory that was found and is not in use.
+    """
+    taken, undo = run.options.taken, run.options.undo
+    if not (taken or undo):
+        result = run.call("store/offered")
+        if not run.printed_json(result):
+            _print_offers(run, result["offered"])
+            if not result["offered"]:
+                run.remark("No other memory was found for this project.")
+        return
+    folder = os.path.join(run.folder, os.path.expanduser(taken)) if taken else ""
+    result = run.call("store/use", folder=folder, undo=undo)
+    if not run.printed_json(result):
+        root = _shown(run, result["root"])
+        if undo:
+            run.out.line("No longer using ", root, ". Its files are as they were.")
+        elif result["takesNotes"]:
+            entries = wording.counted(result["entries"], "entry", "entries")
+            run.out.line("Using ", root, f", with {entries}. New notes go there.")
+        else:
+            run.out.line(
+                "This project now has the history, settings and notes of the stranded one."
+            )
+        if not undo:
+            run.remark("`hme-ls use --undo` reverses this.")
+    for warning in result["warnings"]:
+        run.warn(warning)
+
+
+def _print_offers(run: Invocation, offers: list[Json]) -> None:
+    for offer in offers:
+        size = (
+            [] if offer["entries"] is None else [wording.counted(offer["entries"], "file", "files")]
+        )
+        run.out.line("  ", _shown(run, offer["root"]), *(f"  {text}" for text in size))
+        run.out.table([[(offer["why"], "dim")]], indent=4)
+    if offers:
+        run.remark("No agent reads these through hme-ls until you run `hme-ls use FOLDER`.")
+
+
+def _shown(run: Invocation, path: str) -> tuple[str, str]:
+    return wording.short_path(path, tilde=True) if run.out.is_terminal else path, "cyan"
 
 
 def _plugin() -> Json:
@@ -44,8 +111,8 @@ def _print_store(run: Invocation, store: Json) -> None:
     entries = wording.counted(store["entries"], "entry", "entries")
     details = [entries if store["exists"] else "not created yet", f"{store['dialect']} dialect"]
     details += ["new notes go here"] * store["takesNotes"]
-    root = wording.short_path(store["root"], tilde=True) if is_terminal else store["root"]
-    run.out.line("  ", (root, "cyan"), "  ", " · ".join(details))
+    details += ["searched, not in the snapshot"] * (store["policy"] == "beside")
+    run.out.line("  ", _shown(run, store["root"]), "  ", " · ".join(details))
     run.out.table([[(store["why"], "dim")]], indent=4)
     rows: list[list[Cell]] = [
         [

@@ -1,4 +1,4 @@
-"""What one process shares between its clients: the open stores and the user's config.toml."""
+"""What one process shares between its clients: the open stores, and where each project's are."""
 
 import gc
 import threading
@@ -6,20 +6,19 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
 from hme_ls.embedding.models import Models
 from hme_ls.engine.citations.tracker import Trackers
-from hme_ls.engine.stores.discovery import Layout, Project, find_project, lay_out
+from hme_ls.engine.stores.identity.birth import birth_mark
 from hme_ls.engine.stores.indexing import Indexer
+from hme_ls.engine.stores.site import Locator, Request
+from hme_ls.engine.stores.site import Site as Site
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Author, Place
-from hme_ls.settings import Config, Settings, parse_config, unknown_keys
-from hme_ls.storage import files
-from hme_ls.storage.path_cache import PathCache
 from hme_ls.storage.state import State
 from hme_ls.storage.store import Listener, Store
 
@@ -32,19 +31,10 @@ _SAVING_SHARE = 0.02
 class _Open:
     store: Store
     indexer: Indexer
+    project_mark: str
+    """The birth mark of the project that holds the store, when it was opened."""
     used: float = 0.0
     next_save: float = 0.0
-
-
-class Site(NamedTuple):
-    """Where a folder's memory is, for one client. It holds for as long as its path_cache do."""
-
-    project: Project | None
-    settings: Settings
-    layout: Layout
-    notices: tuple[str, ...]
-    config_fault: tuple[str, str] | None
-    path_cache: PathCache
 
 
 class Engine:
@@ -55,36 +45,28 @@ class Engine:
         self.background = Background()
         self.models = Models(self.state.root)
         self.trackers = Trackers()
+        self._locator = Locator(self.state)
         self._listener = listener
         self._clock = clock
         self._open: dict[Place, _Open] = {}
         self._mutex = threading.Lock()
-        self._config = "", Config()
 
     def locate(
         self, root: str | None, options: Mapping[str, Any], environment: Mapping[str, str]
     ) -> Site:
         self.state.journal.recover()  # An unfinished change may be what creates a store.
-        path_cache, path = PathCache(), self.state.path("config.toml")
-        config, fault = self._read_config(path, path_cache)
-        project = find_project(root, self.state.home, path_cache) if root else None
-        settings = config.settings([project.root, project.workspace] if project else [], options)
-        layout = lay_out(project, settings, environment, self.state, path_cache)
-        notices = *config.notices, *unknown_keys(options)
-        return Site(
-            project, settings, layout, notices, (path, fault) if fault else None, path_cache
-        )
+        return self._locator.locate(Request(root, options, environment))
 
     def workspace(self, site: Site, author: Author, client: object = None) -> Workspace:
         """The memory at `site` right now. Cheap enough to ask for with every request."""
         self.state.journal.recover()
         mounts: dict[str, Mount] = {}
-        for place, why in site.layout.reasons.items() if site.settings.enabled else ():
-            mount = self._mount(place, why)
-            mounts.setdefault(mount.contents.tag, mount)
+        if site.settings.enabled:
+            for place, why in site.layout.reasons.items():
+                mount = self._mount(place, why)
+                mounts.setdefault(mount.contents.tag, mount)
         return Workspace(
-            project=site.project,
-            settings=site.settings,
+            site=site,
             layout=site.layout,
             state=self.state,
             background=self.background,
@@ -92,12 +74,10 @@ class Engine:
             trackers=self.trackers,
             clock=self._clock,
             now=self._clock(),
-            open_store=self._mount,
+            open_store=lambda place, why: self._mount(site.keyed(place), why),
             mounts=mounts,
             author=author,
             client=client,
-            notices=site.notices,
-            config_fault=site.config_fault,
         )
 
     def keep_house(self) -> None:
@@ -108,11 +88,13 @@ class Engine:
             if now >= opened.next_save and not opened.store.usage.is_saved:
                 self._save_usage(opened.store)
                 opened.next_save = now + (time.monotonic() - now) / _SAVING_SHARE
+            # What comes to its path next is another project's, and must stay out of its history.
+            has_moved = opened.project_mark not in ("", _project_mark(place))
             with self._mutex:
-                is_idle = now - opened.used > IDLE_SECONDS
-                if is_idle:
+                is_done = has_moved or now - opened.used > IDLE_SECONDS
+                if is_done:
                     del self._open[place]
-            if is_idle:
+            if is_done:
                 self._close(opened.store)
             else:
                 opened.store.keep_watching()
@@ -155,14 +137,8 @@ class Engine:
             indexer.note(contents)
             self._listener(store, contents, paths, by)
 
-        return _Open(Store(place, self.state, changed), indexer)
+        return _Open(Store(place, self.state, changed), indexer, _project_mark(place))
 
-    def _read_config(self, path: str, path_cache: PathCache) -> tuple[Config, str | None]:
-        try:
-            text = path_cache.text(path)
-            if text != self._config[0]:
-                self._config = text, parse_config(text)
-        except (files.Unreadable, ValueError, RecursionError) as error:
-            # While someone is editing it, the last settings that made sense are the best guess.
-            return self._config[1], str(error)
-        return self._config[1], None
+
+def _project_mark(place: Place) -> str:
+    return birth_mark(place.fence) if place.fence else ""

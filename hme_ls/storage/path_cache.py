@@ -14,11 +14,16 @@ class PathCache:
         self._present: dict[str, bool] = {}
         self._stamps: dict[str, files.Stamp] = {}
         self._expiry = time.monotonic() + _SECONDS
+        self._is_settled = True
 
     def still_hold(self) -> bool:
+        return time.monotonic() < self._expiry and self.is_unchanged()
+
+    def is_unchanged(self) -> bool:
+        """Whether every probe gives the same answer again, however long ago it was made."""
         present = list(self._present.items())
         return (
-            time.monotonic() < self._expiry
+            self._is_settled
             and all(os.access(path, os.F_OK) == was_there for path, was_there in present)
             and files.are_unchanged(self._stamps)
         )
@@ -47,4 +52,4 @@ class PathCache:
     def depend_on(self, path: str) -> None:
         """Call this before reading what the path holds."""
         if not files.is_settled(self._stamps.setdefault(path, files.stamp(path))):
-            self._expiry = 0
+            self._is_settled = False

@@ -2,23 +2,13 @@
 
 import json
 import os
-import subprocess
 
 import pytest
 
-from hme_ls.engine.stores.discovery import zcode_bucket
+from hme_ls.engine.stores.sources.zcode import bucket_name
 from tests.support import samples
+from tests.support.git import git
 from tests.support.memory import put, refused, tree
-
-
-@pytest.fixture
-def git(require):
-    def git(folder, *arguments):
-        identity = ["-c", "user.name=Tests", "-c", "user.email=tests@example.invalid"]
-        command = [require("git"), *identity, "-C", str(folder), *map(str, arguments)]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-    return git
 
 
 def checkout(folder, branch="main"):
@@ -48,7 +38,7 @@ async def test_the_project_is_the_nearest_store_or_else_the_git_root(start, work
     assert (await memory.call("server/status"))["project"] == str(deep.parent)
 
 
-async def test_a_worktree_shares_memory_and_git_sees_none_of_our_files(start, workspace, git):
+async def test_a_worktree_shares_memory_and_git_sees_none_of_our_files(start, workspace):
     git(workspace, "init")
     git(workspace, "commit", "--allow-empty", "-m", "Start")
     git(workspace, "worktree", "add", workspace.parent / "linked")
@@ -57,7 +47,7 @@ async def test_a_worktree_shares_memory_and_git_sees_none_of_our_files(start, wo
     await memory.recall("shared")
     await memory.client.close()
     assert (workspace / ".dsh" / "hme" / "archive.meta.json").exists()
-    assert git(workspace, "status", "--short", "-uall") == "?? .dsh/hme/archive.md\n"
+    assert git(workspace, "status", "--short", "-uall") == "?? .dsh/hme/archive.md"
 
 
 async def test_home_is_neither_a_git_root_nor_the_global_store(start, home):
@@ -84,8 +74,8 @@ async def test_without_a_workspace_only_global_memory_is_there(connect, workspac
 
 @pytest.mark.skipif(os.name == "nt", reason="the examples are POSIX paths")
 def test_the_zcode_bucket_is_the_one_zcode_computes():
-    assert zcode_bucket("/srv/code/My App") == "my-app-0fc614ca8d6cb071"
-    assert zcode_bucket("/srv/code/记忆") == "project-3dfb7414dc560246"
+    assert bucket_name("/srv/code/My App") == "my-app-0fc614ca8d6cb071"
+    assert bucket_name("/srv/code/记忆") == "project-3dfb7414dc560246"
 
 
 async def test_new_notes_go_to_the_first_rule_that_applies(start, home, workspace, tmp_path):
@@ -98,7 +88,7 @@ async def test_new_notes_go_to_the_first_rule_that_applies(start, home, workspac
     own, shared = workspace / ".dsh" / "hme" / "notes", home / ".dsh" / "hme" / "notes"
     assert await chosen(memory) == [str(own), str(shared)]
     (home / ".zcode").mkdir()
-    bucket = home / ".zcode/cli/memories/projects" / zcode_bucket(str(workspace)) / "memory"
+    bucket = home / ".zcode/cli/memories/projects" / bucket_name(str(workspace)) / "memory"
     assert await note_folder(memory) == str(bucket)
     assert "outside the workspace, so use `memory_write`" in await memory.snapshot()
     layered = home / ".dsh" / "memory"
@@ -113,15 +103,18 @@ async def test_new_notes_go_to_the_first_rule_that_applies(start, home, workspac
     assert await memory.texts() == ["Here"]
 
 
-async def test_an_automatic_namespace_belongs_to_one_project(start, home, tmp_path):
+async def test_an_automatic_namespace_belongs_to_the_project_that_writes_to_it(
+    start, home, tmp_path
+):
     put(home / ".dsh" / "memory" / "app__main", samples.LAYERED)
     first, second = (checkout(tmp_path / parent / "app") for parent in "ab")
-    assert len(await (await start(root=first)).entries()) == 4
-    other = await start(root=second)
+    owner, other = await start(root=first), await start(root=second)
+    assert len(await other.entries()) == len(await owner.entries()) == 4
+    await note_folder(owner)
     assert await other.entries() == []
     assert await note_folder(other) == str(second / ".dsh" / "hme" / "notes")
     assert len(await other.recall("8080", allNamespaces=True)) == 1
-    assert len(await other.entries(namespace="app__main")) == 4
+    assert len(await other.entries(namespace="app__main")) == 5
 
 
 @pytest.mark.parametrize("name", ["记忆", "default"])

@@ -26,7 +26,7 @@ def test_the_versions_of_a_file_follow_the_side_that_changed_it(workspace, optio
     git(workspace, "switch", "-c", "side")
     commit(workspace, {"docs/记忆.md": "two"}, "1700000100 +0000")
     git(workspace, "switch", "main")
-    commit(workspace, {"other": "x", ".gitignore": "build/\n"})
+    commit(workspace, {"other": "x"})
     git(workspace, "merge", "--no-ff", "side", "-m", "Merge")
     git(workspace, "gc")
     with opened(workspace) as read:
@@ -35,8 +35,6 @@ def test_the_versions_of_a_file_follow_the_side_that_changed_it(workspace, optio
             (1700000000, b"one", False),
         ]
         assert list(read.versions("other/absent")) == []
-        assert read.tracked_paths() == [".gitignore", "docs/记忆.md", "other"]
-        assert [read.is_ignored("build/a.js"), read.is_ignored("other")] == [True, False]
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])

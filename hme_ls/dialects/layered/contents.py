@@ -20,8 +20,11 @@ from hme_ls.text.markdown import CONFLICT_MARKER, Link
 from hme_ls.text.names import composed, slug
 from hme_ls.text.times import to_iso
 
-FACTS_TITLE = "# [Facts - L2]"
-_BLANK_FACTS = f"{FACTS_TITLE}\nVerified facts, one section each.\n"
+TEXT_FILES = ("facts.md", "index.txt")
+META_FILE = "memory-meta.json"
+LABEL_FILE = ".namespace.json"
+_FACTS_TITLE = "# [Facts - L2]"
+_BLANK_FACTS = f"{_FACTS_TITLE}\nVerified facts, one section each.\n"
 _RULES = """\
 # Rules for this memory
 1. Keep only what was verified, with its evidence.
@@ -35,6 +38,11 @@ _MOST_PARSED_SINGLY = 16
 """Up to this many notes are quicker to parse one by one than with all the others."""
 
 
+def looks_layered(text: str) -> bool:
+    """Whether one of the `TEXT_FILES` is this dialect's. Other plugins use the same names."""
+    return any(mark in text for mark in (_FACTS_TITLE, index_file.TITLE, index_file.BEGIN))
+
+
 class Layered(Contents):
     index: str
     index_is_generated = True
@@ -46,7 +54,7 @@ class Layered(Contents):
         super().__init__(place, tag)
         self.index = self.file("index.txt")
         self.facts = self.file("facts.md")
-        self.meta = self.file("memory-meta.json")
+        self.meta = self.file(META_FILE)
         self.rules = self.file("memory_management_sop.md")
         self.usage_file = self.file("file_access_stats.json"), usage_formats.LAYERED_USAGE
         self._meta: Meta | None = Meta()

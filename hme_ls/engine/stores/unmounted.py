@@ -1,37 +1,28 @@
-"""Folders of notes that no workspace mounts, such as Claude Code's, and how to look at one."""
+"""Folders of notes that a workspace does not mount, and how to look at one all the same."""
 
 import os
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from hme_ls.dialects.notes.contents import INDEX_NAME
 from hme_ls.dialects.notes.pointers import parse_pointer
-from hme_ls.engine.stores.discovery import HME_FOLDER, loose_store
+from hme_ls.engine.stores.loose import loose_store
 from hme_ls.engine.stores.namespaces import DEFAULT
+from hme_ls.engine.stores.project import HME_FOLDER
+from hme_ls.engine.stores.sources.in_repository import NOT_SEARCHED, walk
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Place
 from hme_ls.storage import files
 
-_SKIPPED = {
-    *(".git", ".hg", ".svn", ".hme-ls", ".cache", ".tox", ".venv", "venv", "site-packages"),
-    *("node_modules", "__pycache__", ".mypy_cache", ".ruff_cache", "target", "vendor"),
-}
 _WHY = "a folder of notes with an index"
 
 
 def stores_under(folder: str, home: str) -> Iterator[Place | None]:
     """For each folder at or under `folder`, nearest first, the store that it is, if any."""
-    waiting = deque([folder])
-    while waiting:
-        parent, children, names = next(os.walk(waiting.popleft()), ("", [], []))
-        if os.path.basename(parent) == "memory" and INDEX_NAME in names:
-            yield loose_store(parent, home)
-        else:
-            paths = (os.path.join(parent, name) for name in sorted(set(children) - _SKIPPED))
-            waiting.extend(path for path in paths if not os.path.islink(path))
-            yield None
+    for inner in walk(folder, NOT_SEARCHED):
+        place = loose_store(inner, home) if os.path.basename(inner) == "memory" else None
+        yield place if place and place.root == inner else None
 
 
 def store_of(workspace: Workspace, path: str) -> Place | None:
@@ -60,6 +51,7 @@ def indexed_folder(folder: str) -> Place | None:
 
 def view_of(workspace: Workspace, place: Place) -> Workspace:
     """A loose store in place of the project's own. Its links can still reach global notes."""
+    workspace.site.locator.memory_folders.report(place.root)
     mounts = {tag: m for tag, m in workspace.mounts.items() if m.place.scope == "global"}
     return replace(workspace, mounts=mounts).including(place, _WHY)
 

@@ -1,22 +1,24 @@
 """A workspace's memory at one moment: its settings, and the contents of each of its stores."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from hme_ls.background import Background
 from hme_ls.dialects.contents import TAG_LENGTH, Contents
+from hme_ls.dialects.parsed_files import remembered
 from hme_ls.embedding.models import Models
 from hme_ls.engine.citations.tracker import Trackers
-from hme_ls.engine.stores.discovery import Layout, Project
+from hme_ls.engine.stores.discovery import Layout
 from hme_ls.engine.stores.indexing import Indexer
+from hme_ls.engine.stores.project import Project
+from hme_ls.engine.stores.site import Site
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import Author, Entry, Gauge, Place, Scope
 from hme_ls.settings import Settings
 from hme_ls.storage.state import State
 from hme_ls.storage.store import Store
 from hme_ls.text.document import Document
-from hme_ls.text.names import digest
 
 
 class Mount(NamedTuple):
@@ -34,9 +36,9 @@ class Mount(NamedTuple):
 
 @dataclass(frozen=True)
 class Workspace:
-    project: Project | None
-    settings: Settings
+    site: Site
     layout: Layout
+    """The site's, unless this is the view from a namespace."""
     state: State
     background: Background
     models: Models
@@ -47,9 +49,6 @@ class Workspace:
     author: Author
     mounts: Mapping[str, Mount]
     """By tag, project stores first."""
-    notices: tuple[str, ...] = ()
-    """What is wrong with the settings without stopping us."""
-    config_fault: tuple[str, str] | None = None
     unsaved: frozenset[str] = frozenset()
     """Files that the client is editing. A change to one would discard what it has typed."""
     client: object = None
@@ -59,13 +58,31 @@ class Workspace:
         return iter(self.mounts.values())
 
     @property
+    def project(self) -> Project | None:
+        return self.site.project
+
+    @property
+    def settings(self) -> Settings:
+        return self.site.settings
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What is wrong with the settings without stopping us."""
+        return self.site.notices
+
+    @property
+    def config_fault(self) -> tuple[str, str] | None:
+        """The path of config.toml and the cause, while it cannot be used."""
+        return self.site.config_fault
+
+    @property
     def nearest_scope(self) -> Scope:
         return "project" if self.project else "global"
 
     @property
     def state_folder(self) -> str:
         """Holds what we keep about the project as a whole. It may not exist yet."""
-        return self.state.path("projects", digest(self.project.root) if self.project else "global")
+        return self.state.path("projects", self.site.id)
 
     def entries(self) -> Iterator[Entry]:
         """Every entry, by store, then by file and line."""
@@ -102,6 +119,18 @@ class Workspace:
         """The store that takes new notes."""
         return self._home(self.layout.notes, scope)
 
+    def loaded_by(self, host: str) -> set[str]:
+        """The folders of the mounted stores whose index that agent loads by itself."""
+        return {place.root for place, loader in self.layout.hosts.items() if loader == host}
+
+    def former_places(self, place: Place) -> list[Place]:
+        """Stores that are gone, and whose history belongs with this one's: a removed worktree's."""
+        return self.site.former.get(place, [])
+
+    def claim(self, places: Collection[Place]) -> None:
+        """Call this after a write: it ties these stores, and a new token, to the project."""
+        self.site.claim(places)
+
     def gauges(self, entry: Entry | None = None) -> list[Gauge]:
         """How full each capped file is: all of them, or those of an entry's store."""
         mounts = [self.mount_of(entry)] if entry else self
@@ -135,7 +164,7 @@ class Workspace:
         """The view from one layered namespace: notes come from there and go there."""
         if not name or not self.settings.enabled:
             return self
-        place = self.layout.namespaces.place(name)
+        place = self.site.keyed(self.layout.namespaces.place(name))
         mounts = {tag: m for tag, m in self.mounts.items() if m.place.scope == "global"}
         # `default` means global scope, which is the layered root only for those who use it.
         place = self.layout.notes["global"] if place.scope == "global" else place
@@ -143,9 +172,25 @@ class Workspace:
         return replace(self, mounts=mounts, layout=layout).including(place, "asked for by name")
 
     def with_all_namespaces(self) -> Self:
+        if not self.settings.enabled:
+            return self
         workspace, namespaces = self, self.layout.namespaces
-        for name in namespaces.all() if self.settings.enabled else ():
+        for name in namespaces.all():
             workspace = workspace.including(namespaces.place(name), "another namespace")
+        return workspace
+
+    def with_all_projects(self, *, switched_off: bool = False) -> Self:
+        """With the stores of every other project that is still where it was last seen.
+
+        Those whose memory is `switched_off` are left out, unless they are asked for.
+        """
+        if not self.settings.enabled:
+            return self
+        workspace = self
+        for site in self.site.others():
+            if site.project and (site.settings.enabled or switched_off):
+                for place in site.layout.reasons:
+                    workspace = workspace.including(place, f"of the project {site.project.root}")
         return workspace
 
     def with_buffers(self, buffers: Mapping[str, str]) -> Self:
@@ -189,9 +234,6 @@ class Workspace:
         return self.mount_at(places[scope])
 
 
+@remembered
 def gauges(contents: Contents, settings: Settings) -> list[Gauge]:
-    key = gauges, settings
-    if key not in contents.memo:
-        contents.memo[key] = contents.gauges(settings)
-    measured: list[Gauge] = contents.memo[key]
-    return measured
+    return contents.gauges(settings)

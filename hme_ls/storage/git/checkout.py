@@ -46,6 +46,21 @@ class Checkout(NamedTuple):
                 return root
         return None
 
+    def has_worktree(self, name: str) -> bool:
+        """False once a linked worktree has been removed, with git's knowledge or without."""
+        listing = os.path.join(self.common_folder, "worktrees", name)
+        backlink = _text(PathCache(), listing, "gitdir")
+        return bool(backlink) and os.path.exists(os.path.join(listing, backlink))
+
+    def has_objects(self) -> bool:
+        """False for a repository with no commit, unless files have been staged in it."""
+        objects = os.path.join(self.common_folder, "objects")
+        with suppress(OSError):
+            loose = set(files.names(objects)) - {"info", "pack"}
+            is_borrowing = os.path.exists(os.path.join(objects, "info", "alternates"))
+            return bool(loose or is_borrowing or files.names(os.path.join(objects, "pack")))
+        return False
+
     def branch(self, path_cache: PathCache | None = None) -> str:
         """Empty if HEAD is detached or cannot be read."""
         path_cache = path_cache or PathCache()

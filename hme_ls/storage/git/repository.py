@@ -1,4 +1,4 @@
-"""A repository's commits, index, ignore rules and config, read with dulwich.
+"""A repository's commits, files and config, read with dulwich.
 
 This uses dulwich's parts and not its `Repo`, which refuses partial clones and writes to a reftable
 repository when it opens one. No hook or filter is ever run.
@@ -9,11 +9,9 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple, Self
 
 from dulwich import errors
-from dulwich.ignore import IgnoreFilter, IgnoreFilterManager
 from dulwich.object_format import get_object_format
 from dulwich.object_store import DiskObjectStore, tree_lookup_path
 from dulwich.objects import Blob, Commit, ObjectID
@@ -93,7 +91,7 @@ class Repository:
         return found
 
     def parents(self, commit: Commit) -> list[ObjectID]:
-        return [] if self.shallow and self._id(commit) in self.shallow else commit.parents
+        return [] if self.shallow and self.id_of(commit) in self.shallow else commit.parents
 
     def first_parents(self, start: ObjectID | None = None) -> Iterator[Commit]:
         """The commit `start`, or else HEAD, then its first parent, and so on."""
@@ -132,31 +130,19 @@ class Repository:
             data = self.blob(id)
             if data is None:
                 return
-            yield Version(commit.author_time, data, is_edge=self._id(commit) in self.shallow)
+            yield Version(commit.author_time, data, is_edge=self.id_of(commit) in self.shallow)
             commit, id = (parents[0], earlier[0]) if parents else (None, None)
 
-    def tracked_paths(self) -> list[str]:
-        """The paths in the index."""
-        from dulwich.index import Index
-
-        index = Index(os.path.join(self.checkout.git_folder, "index"), object_format=self._format)
-        return [os.fsdecode(path) for path in index]
-
-    def is_ignored(self, path: str) -> bool:
-        """By the repository's own rules. End a folder's path with `/`."""
-        return bool(self._ignore_rules.is_ignored(path))
+    def origin(self) -> str:
+        """The address that it was cloned from, if any."""
+        with suppress(KeyError):
+            return self.config.get(("remote", "origin"), "url").decode(errors="replace")
+        return ""
 
     def save_config(self) -> None:
         self.config.write_to_path()
 
-    @cached_property
-    def _ignore_rules(self) -> IgnoreFilterManager:
-        exclude = self._common("info", "exclude")
-        filters = [IgnoreFilter.from_path(exclude)] if os.path.isfile(exclude) else []
-        ignores_case = bool(self.config.get_boolean("core", "ignorecase"))
-        return IgnoreFilterManager(self.checkout.root, filters, ignores_case)
-
-    def _id(self, commit: Commit) -> ObjectID:
+    def id_of(self, commit: Commit) -> ObjectID:
         return ObjectID(commit.get_id(self._format))
 
     def _common(self, *parts: str) -> str:

@@ -1,0 +1,160 @@
+"""Finding the record of the project in a folder, or making one. In doubt, the project is new."""
+
+import os
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from hme_ls.engine.stores.identity.birth import birth_mark
+from hme_ls.engine.stores.identity.marks import read_marks, shares_history
+from hme_ls.engine.stores.identity.records import Record, Records
+from hme_ls.engine.stores.project import Project
+from hme_ls.storage import git
+from hme_ls.storage.state import State
+
+
+def recognise(records: Records, project: Project, state: State) -> tuple[str, str | None]:
+    """The project's id and, if it has moved since it was last seen, the path that it had."""
+    here = _Sighting(records, project, state)
+    id = here.find()
+    if id is None:
+        _forget_empty(records, state)
+        id = records.add(Record(here.location), project.main_root)
+    record, moved_from = records.projects[id], None
+    if record.location != here.location and has_left(
+        record, state, is_copied=here.is_abroad(record)
+    ):
+        moved_from = state.absolute(record.location)
+        if record.location not in record.earlier_locations:
+            record.earlier_locations.append(record.location)
+        record.location = here.location
+
+    others = [other for other in records.projects.values() if other is not record]
+    if here.exists:
+        record.is_displaced = False
+        for other in others:
+            other.is_displaced |= other.location == record.location
+    # A copy has the token of its original, until its own first write.
+    marks = here.marks
+    is_borrowed = any((o.marks.token, o.marks.inner) == (marks.token, marks.inner) for o in others)
+    record.marks = replace(marks, token="") if is_borrowed else marks
+    return id, moved_from
+
+
+def has_left(record: Record, state: State, *, is_copied: bool = False) -> bool:
+    """Whether the project is no longer where it was last seen."""
+    root, marks = state.absolute(record.location), record.marks
+    if is_copied or record.is_displaced or not os.path.isdir(root):
+        return True
+    is_comparable = bool(marks.folder) and marks.home == birth_mark(state.home)
+    return is_comparable and marks.folder != birth_mark(root)
+
+
+def main_checkout(records: Records, checkout: git.Checkout, state: State) -> str | None:
+    """Where we have seen the main checkout of a repository that does not say where it is."""
+    git_folder = birth_mark(checkout.common_folder)
+    for record in records.projects.values():
+        if _same(record.marks.git_folder, git_folder) and not record.marks.inner:
+            root = state.absolute(record.location)
+            if root != checkout.common_folder and not has_left(record, state):
+                return root
+    return None
+
+
+class _Sighting:
+    """A project's folder as it is now, to hold against each record."""
+
+    def __init__(self, records: Records, project: Project, state: State) -> None:
+        self._records, self._checkout, self._state = records, project.checkout, state
+        self.location = state.relative(project.main_root)
+        self.exists = os.path.isdir(project.root)
+        self.marks = read_marks(project, state.home, (r.marks for r in records.projects.values()))
+
+    def find(self) -> str | None:
+        """Records with a commit or a token go first: a clone in progress gets a bare one."""
+        strong, bare = dict[str, Record](), dict[str, Record]()
+        for id, record in self._records.projects.items():
+            (strong if record.marks.commit or record.marks.token else bare)[id] = record
+        tests: list[tuple[dict[str, Record], Callable[[Record], bool]]] = [
+            (strong, self._is_same_folder),
+            (strong, self._is_restored),
+            (strong, self._is_carried_here),
+            (strong, self._is_cloned_again),
+            (strong, self._is_cloned_elsewhere),
+            (bare, self._is_same_folder),
+            (bare, self._is_uncontradicted),
+        ]
+        for records, test in tests:
+            found = [id for id, record in records.items() if test(record)]
+            if len(found) == 1 or (found and test != self._is_cloned_elsewhere):
+                return found[-1]
+        return None
+
+    def is_abroad(self, record: Record) -> bool:
+        """Whether the record was made in another home folder, as on an earlier laptop."""
+        return bool(record.marks.home) and record.marks.home != self.marks.home
+
+    def _is_same_folder(self, record: Record) -> bool:
+        old, new = record.marks, self.marks
+        if _same(old.git_folder, new.git_folder) and old.inner == new.inner:
+            return self._may_be_here(record)
+        return _same(old.folder, new.folder) and (
+            not old.commit
+            or _same(old.memory_folder, new.memory_folder)
+            or shares_history(self._checkout, new, old)
+        )
+
+    def _is_restored(self, record: Record) -> bool:
+        return record.location == self.location and self._has_token_of(record)
+
+    def _is_carried_here(self, record: Record) -> bool:
+        return self._has_token_of(record) and self._may_be_here(record)
+
+    def _is_cloned_again(self, record: Record) -> bool:
+        is_here = record.location == self.location
+        return is_here and shares_history(self._checkout, self.marks, record.marks)
+
+    def _is_cloned_elsewhere(self, record: Record) -> bool:
+        """Shared commits alone may only mean a shared template, so this asks for more."""
+        is_namesake = os.path.basename(record.location) == os.path.basename(self.location)
+        is_unwritten = not (record.marks.token or self.marks.token)
+        return (
+            (self.is_abroad(record) or (is_namesake and is_unwritten))
+            and has_left(record, self._state)
+            and shares_history(self._checkout, self.marks, record.marks)
+        )
+
+    def _is_uncontradicted(self, record: Record) -> bool:
+        """The path is all that there is to go by."""
+        is_comparable = bool(record.marks.folder) and not self.is_abroad(record)
+        return record.location == self.location and not (is_comparable or record.is_displaced)
+
+    def _has_token_of(self, record: Record) -> bool:
+        return (
+            _same(record.marks.token, self.marks.token) and record.marks.inner == self.marks.inner
+        )
+
+    def _may_be_here(self, record: Record) -> bool:
+        """False while the original is still in its place, which makes this one a copy."""
+        if record.location == self.location:
+            return True
+        return has_left(record, self._state, is_copied=self.is_abroad(record))
+
+
+def _same(old: str, new: str) -> bool:
+    return bool(old) and old == new
+
+
+def holds_something(id: str, record: Record, state: State) -> bool:
+    keys = [key for table in (record.stores, *record.worktrees.values()) for key in table.values()]
+    folders = [state.path("projects", id), *(state.path("stores", key) for key in keys)]
+    is_bound = record.named_folders or record.names_read or record.names_claimed or record.tables
+    return bool(is_bound or record.used or record.adopted) or any(map(os.path.exists, folders))
+
+
+def _forget_empty(records: Records, state: State) -> None:
+    """Drop the records of folders that were only looked at, and are gone."""
+    adopted = {id for record in records.projects.values() for id in record.adopted}
+    for id, record in list(records.projects.items()):
+        if id not in adopted and not holds_something(id, record, state) and has_left(record, state):
+            del records.projects[id]

@@ -1,0 +1,143 @@
+"""`~/.hme-ls/projects.json`: what is known of each project. Paths are as `State.relative` gives."""
+
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import msgspec
+
+from hme_ls.dialects.contents import unreadable
+from hme_ls.engine.stores.identity.marks import Marks
+from hme_ls.errors import Refusal
+from hme_ls.model import Place
+from hme_ls.storage import files
+from hme_ls.storage.state import State
+from hme_ls.text.document import Document
+from hme_ls.text.names import digest
+
+Result = TypeVar("Result")
+Keys = dict[str, str]
+"""Each store's key, by its dialect and path: `{"hme:.dsh/hme": "5d9bd4cab19d07e1"}`."""
+
+
+class Record(msgspec.Struct, omit_defaults=True, rename="camel"):
+    location: str
+    marks: Marks = Marks()
+    is_displaced: bool = False
+    """Another project has been seen at `location` since."""
+    earlier_locations: list[str] = []
+    stores: Keys = {}
+    """The stores inside the project, by their path in it."""
+    worktrees: dict[str, Keys] = {}
+    """The same for each linked worktree, by git's name for it."""
+    named_folders: dict[str, dict[str, str]] = {}
+    """For each kind of store that is named after a path: its folders, each with that path."""
+    names_read: list[str] = []
+    """The folder names under which it has found layered namespaces of the first generation."""
+    names_claimed: list[str] = []
+    """The names of such namespaces that it has written to. No other project gets them."""
+    tables: dict[str, str] = {}
+    """Its tables in config.toml: a digest of each one's name, and one of its values."""
+    used: list[str] = []
+    """The folders taken with `hme-ls use`, latest first. One inside the project starts `./`."""
+    adopted: list[str] = []
+    """The stranded projects taken with `hme-ls use`, latest first."""
+
+
+class Records(msgspec.Struct):
+    projects: dict[str, Record] = {}
+    stores: Keys = {}
+    """The stores outside every project."""
+
+    def keys(self) -> set[str]:
+        tables = [self.stores]
+        for record in self.projects.values():
+            tables += [record.stores, *record.worktrees.values()]
+        return {key for table in tables for key in table.values()}
+
+    def add(self, record: Record, root: str) -> str:
+        """File a new project, under an id that every process would choose alike."""
+        id = unused(digest(os.path.realpath(root), 8), set(self.projects))
+        self.projects[id] = record
+        return id
+
+
+def path_key(place: Place) -> str:
+    """The key that a store gets at its first path, if no other has had it. 0.1 used only this."""
+    return digest(f"{place.dialect}:{os.path.normcase(os.path.realpath(place.root))}", 8)
+
+
+def unused(key: str, taken: set[str]) -> str:
+    while key in taken:
+        key = digest(key, 8)
+    return key
+
+
+class RecordFile:
+    """Any thread may use it. Processes are kept apart by the lock on our folder."""
+
+    def __init__(self, state: State, first_records: Callable[[], Records]) -> None:
+        self.path = state.path("projects.json")
+        self.fault: str | None = None
+        """Why the file could not be read the last time."""
+        self._state, self._first_records = state, first_records
+        self._mutex = threading.Lock()
+        self._unsaved: dict[str, str] = {}
+        """With a read-only home: what the file would hold, by what it does hold."""
+
+    def update(self, change: Callable[[Records], Result]) -> Result:
+        """Run `change`, perhaps twice, and save the records if it has altered them.
+
+        If they cannot be saved, this process still goes by them.
+        """
+        with self._mutex:
+            saved = self._read()
+            before = self._unsaved.get(saved, saved)
+            result, after = self._apply(change, before)
+            if after != before:
+                with suppress(Refusal):
+                    return self._save(change, {saved: (result, after)})
+                self._unsaved = {saved: after}
+            return result
+
+    def update_or_refuse(self, change: Callable[[Records], Result]) -> Result:
+        with self._mutex:
+            self._read()
+            return self._save(change, {})
+
+    def _read(self) -> str:
+        self.fault = None
+        try:
+            document = files.read(self.path)
+            if document:
+                _decode(document.text)
+        except (files.Unreadable, msgspec.DecodeError) as error:
+            self.fault, document = str(error), None
+        return document.text if document else ""
+
+    def _apply(self, change: Callable[[Records], Result], text: str) -> tuple[Result, str]:
+        records = _decode(text) if text else self._first_records()
+        result = change(records)
+        return result, msgspec.json.format(msgspec.json.encode(records)).decode() + "\n"
+
+    def _save(
+        self, change: Callable[[Records], Result], outcomes: dict[str, tuple[Result, str]]
+    ) -> Result:
+        """`outcomes` has what `change` has made of a text already."""
+        if self.fault:
+            raise unreadable(self.path, self.fault)
+        results = []
+
+        def changed(document: Document | None) -> str:
+            text = document.text if document else ""
+            result, after = outcomes.get(text) or self._apply(change, text)
+            results.append(result)
+            return after
+
+        self._state.rewrite(self.path, changed)
+        return results[-1]
+
+
+_decode = msgspec.json.Decoder(Records).decode

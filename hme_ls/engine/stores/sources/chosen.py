@@ -1,0 +1,46 @@
+"""Folders of notes that the user has named: with `hme-ls use`, or in the settings."""
+
+import os
+from collections.abc import Iterator
+
+from hme_ls.engine.stores.project import HME_FOLDER, Project, is_within
+from hme_ls.engine.stores.sources.in_repository import with_index_beside
+from hme_ls.engine.stores.sources.survey import Found, Survey, absolute
+from hme_ls.model import Place
+from hme_ls.storage.state import State
+
+
+def used_folders(survey: Survey) -> Iterator[Found]:
+    for record in survey.identity.own:
+        for spelling in record.used:
+            folder = used_folder(spelling, survey.project, survey.state)
+            place = survey.namespaces.place_at(folder) or _notes_in(folder, survey)
+            # A folder that has been deleted is not made again.
+            if survey.path_cache.is_folder(folder):
+                yield Found(with_index_beside(place), "taken with `hme-ls use`", "notes")
+
+
+def used_spelling(folder: str, project: Project, state: State) -> str:
+    """How a used folder is recorded. One inside the project moves with it."""
+    real, top = os.path.realpath(folder), os.path.realpath(project.code_root)
+    if is_within(real, top) and project.code_root != state.home:
+        return "./" + os.path.relpath(real, top).replace(os.sep, "/")
+    return state.relative(folder)
+
+
+def used_folder(spelling: str, project: Project, state: State) -> str:
+    if spelling.startswith("./"):
+        return os.path.normpath(os.path.join(project.code_root, spelling))
+    return state.absolute(spelling)
+
+
+def memory_root(survey: Survey) -> Iterator[Found]:
+    if folder := survey.settings.memory_root or survey.environment.get("DSH_HIRAME_MEMORY_ROOT"):
+        place = _notes_in(absolute(folder, survey.project.root), survey)
+        yield Found(place, "set by memoryRoot or DSH_HIRAME_MEMORY_ROOT", "notes")
+
+
+def _notes_in(folder: str, survey: Survey) -> Place:
+    # In `.dsh/hme`, MEMORY.md is the core, and cannot be an index too.
+    is_ours = folder.endswith(os.sep + HME_FOLDER)
+    return survey.place("notes", os.path.join(folder, "notes") if is_ours else folder)

@@ -1,0 +1,119 @@
+"""dsh-layered-memory's namespaces. It has named a project's in two ways.
+
+Up to 0.6 the name is the folder's name and the branch, as in `shop__main`. Any folder of that name
+reads it, until one writes to it. Later it is the folder's name and a hash of its path.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hme_ls.engine.stores.namespaces import DEFAULT, RESERVED, normal_name
+from hme_ls.engine.stores.sources.survey import Found, Survey
+from hme_ls.storage import git
+
+_WHY = "the project's layered namespace"
+
+
+def project_namespaces(survey: Survey) -> Iterator[Found]:
+    settings, namespaces = survey.settings, survey.namespaces
+    if settings.default_namespace:
+        yield Found(namespaces.place(settings.default_namespace), _WHY, "notes")
+    elif not settings.auto_namespace:
+        if settings.memory_dir:
+            yield Found(namespaces.place(DEFAULT), _WHY, "notes")
+    elif namespaces.names() or settings.memory_dir:
+        by_path = list(_named_by_path(survey))
+        yield from by_path
+        # The plugin's migration copies a namespace, and leaves the old one in place.
+        copied = {namespaces.label(found.place.namespace).migrated_from for found in by_path}
+        yield from (f for f in _named_by_branch(survey) if f.place.namespace not in copied)
+
+
+def default_namespace(survey: Survey) -> Iterator[Found]:
+    is_layered = survey.settings.is_layered or any(
+        found.place.dialect == "layered" and found.takes for found in survey.found
+    )
+    if is_layered or survey.namespaces.exists(DEFAULT):
+        place, why = survey.namespaces.place(DEFAULT), "the layered namespace `default`"
+        yield Found(place, why, "notes" if is_layered else None)
+
+
+def _named_by_path(survey: Survey) -> Iterator[Found]:
+    namespaces = survey.namespaces
+
+    def name(folder: str) -> list[str]:
+        path = os.path.normcase(os.path.realpath(folder))
+        hash = hashlib.sha512(os.fsencode(path)).hexdigest()[:12]
+        automatic = f"{normal_name(os.path.basename(path))[:40]}-{hash}"
+        labelled = (
+            other for other in namespaces.names() if namespaces.label(other).workspace == path
+        )
+        names = dict.fromkeys([automatic, *labelled])
+        return [namespaces.place(name).root for name in names if namespaces.exists(name)]
+
+    own, anothers = survey.named_folders("layered", name)
+    for place in filter(None, map(namespaces.place_at, own)):
+        yield Found(place, _WHY, "notes")
+    for place in filter(None, map(namespaces.place_at, anothers)):
+        yield Found(place, "the namespace of an earlier project at this path", is_doubtful=True)
+
+
+class _Choice(NamedTuple):
+    folder_name: str
+    namespace: str
+    """The one for the present branch."""
+    existing: list[str]
+    """Those of all branches."""
+
+
+def _named_by_branch(survey: Survey) -> Iterator[Found]:
+    """The namespace of the workspace if that exists; else that of the project, under any name."""
+    project, identity, namespaces = survey.project, survey.identity, survey.namespaces
+    now = [_choice(survey, folder, os.path.basename(folder)) for folder in project.folders]
+    earlier = [name for record in identity.own for name in record.names_read]
+    if identity.moved_from:
+        earlier.append(os.path.basename(identity.moved_from))
+    choices = [now[0]] if now[0].namespace in now[0].existing else []
+    choices += [*reversed(now), *(_choice(survey, project.main_root, name) for name in earlier)]
+    choices = [
+        choice
+        for choice in choices
+        if normal_name(choice.folder_name) != DEFAULT and choice.namespace not in RESERVED
+    ]
+
+    free = [choice for choice in choices if not _is_anothers(survey, choice.folder_name)]
+    in_use = [choice for choice in free if choice.existing]
+    for folder_name, namespace, _ in (in_use or free * bool(survey.settings.memory_dir))[:1]:
+        is_new = (
+            folder_name == now[-1].folder_name and folder_name not in identity.record.names_read
+        )
+        if (is_new or identity.moved_from) and in_use and os.path.isdir(project.root):
+            identity.record.names_read = list(
+                dict.fromkeys([*identity.record.names_read, folder_name])
+            )
+        yield Found(namespaces.place(namespace), _WHY, "notes", claim=normal_name(folder_name))
+    for choice in choices:
+        if choice not in free and choice.namespace in choice.existing:
+            why = "the namespace of another project of this name"
+            yield Found(namespaces.place(choice.namespace), why, is_doubtful=True)
+
+
+def _choice(survey: Survey, folder: str, name: str) -> _Choice:
+    namespaces, base, prefix = survey.namespaces, normal_name(name), normal_name(f"{name}__")
+    alike = (other for other in namespaces.names() if other == base or other.startswith(prefix))
+    existing = list(filter(namespaces.exists, alike))
+    checkout = git.find_checkout(folder, survey.home, survey.path_cache)
+    branch = checkout.branch(survey.path_cache) if checkout else ""
+    return _Choice(name, normal_name(f"{name}__{branch}") if branch else base, existing)
+
+
+def _is_anothers(survey: Survey, folder_name: str) -> bool:
+    """Whether another project has written under this name, or read under it at this very path."""
+    identity, base = survey.identity, normal_name(folder_name)
+    if any(base in record.names_claimed for record in identity.own):
+        return False
+    return any(base in other.names_claimed for other in identity.others.values()) or any(
+        folder_name in other.names_read for other in identity.predecessors()
+    )
