@@ -3,6 +3,7 @@
 
 import { spawn } from "node:child_process";
 import { homedir } from "node:os";
+import path from "node:path";
 
 /** @import { Json } from "./host.d.ts" */
 
@@ -33,6 +34,7 @@ export class Connection {
   /** @param {string} command @param {object} settings */
   constructor(command, settings) {
     const env = Object.fromEntries(INHERITED.map((name) => [name, process.env[name]]));
+    env.DSH_HOME = absolute(env.DSH_HOME);
     const child = spawn(command, ["serve"], { cwd: homedir(), env, windowsHide: true });
     this.#child = child;
     this.#exited = new Promise((resolve) => child.on("close", resolve));
@@ -111,6 +113,15 @@ export class Connection {
       if (error && id === 1) return this.end(new Ended(error.message));
     }
   }
+}
+
+/**
+ * A folder as DSH means it, since the sidecar does not start in DSH's working directory.
+ * @param {string | undefined} folder
+ */
+function absolute(folder) {
+  if (!folder?.trim()) return undefined;
+  return /^~($|[\\/])/.test(folder) ? path.join(homedir(), folder.slice(1)) : path.resolve(folder);
 }
 
 /**

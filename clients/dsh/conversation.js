@@ -1,7 +1,7 @@
 // One agent's link to memory: its tools, what it has been shown, and where its log stands.
 
 import { randomUUID } from "node:crypto";
-import { START_DEADLINE } from "./sidecar.js";
+import { HOOK_DEADLINE, REMINDER_DEADLINE, START_DEADLINE } from "./sidecar.js";
 
 /** @import { Agent, Description, Execution, Json, Message, Result, SessionEvent } from "./host.d.ts" */
 /** @import { Sidecar } from "./sidecar.js" */
@@ -9,6 +9,7 @@ import { START_DEADLINE } from "./sidecar.js";
 const KIND = "plugin:hme-ls";
 const RECENT_CALLS = 4;
 const LONGEST_OUTPUT = 20_000;
+const LONGEST_PROMPT = 100_000;
 const LONGEST_FILE = 1 << 20;
 
 /** The one text that cannot come from the sidecar. @param {unknown} failure */
@@ -27,6 +28,12 @@ function saying(text, about) {
     : [];
 }
 
+/** @param {{text?: string}[]} content */
+const textOf = (content) => content.flatMap((block) => block.text ?? []).join("\n");
+
+/** Without the model's reasoning. @param {Message["content"]} content */
+const spoken = (content) => content.filter(({ type }) => type === "text");
+
 export class Conversation {
   /** What `harness/describe` said, once it has. @type {Description | undefined} */
   description;
@@ -42,6 +49,8 @@ export class Conversation {
   #revision;
   /** @type {number[]} */
   #prompt = [];
+  /** The model's latest words in this turn. */
+  #answer = "";
   /** This turn's tool calls, and their numbers in the log. @type {Map<string, number>} */
   #calls = new Map();
 
@@ -92,9 +101,8 @@ export class Conversation {
    * @param {number} turn
    */
   async #news(turn) {
-    const { session } = this.#agent;
-    if (session.header.origin === "subagent") return [];
-    const shown = session
+    if (this.#isSubagent) return [];
+    const shown = this.#agent.session
       .deriveMessages()
       .flatMap(({ source }) => (source?.kind === KIND && source.revision ? [source] : []));
     const hasSnapshot = shown.some((source) => source.complete);
@@ -109,13 +117,33 @@ export class Conversation {
     return [...saying(text, { revision, complete }), ...saying(aside)];
   }
 
+  /**
+   * What memory has to say about the user's prompt, if a step has one.
+   * @param {Message[]} messages The step's new messages.
+   */
+  async reminder(messages) {
+    const prompts = messages.filter(({ source }) => source?.kind === "user");
+    if (!prompts.length) return [];
+    const text = textOf(prompts.flatMap(({ content }) => content)).slice(0, LONGEST_PROMPT);
+    const params = { ...this.#origin(), ...this.#reader(REMINDER_DEADLINE), text };
+    const answer = await this.#sidecar.askBriefly("harness/prompt", params);
+    return saying(answer?.text ?? "");
+  }
+
   /** @param {SessionEvent} event */
   async follow({ type, seq, data }) {
     if (type === "user/message" && data.source?.kind === "user") this.#prompt = [seq];
     if (type === "tool/call") this.#calls.set(data.callId, seq);
+    if (type === "assistant/message")
+      this.#answer = textOf(spoken(data.message.content)) || this.#answer;
+    if (type === "compaction/summary") {
+      await this.#ask("harness/compact", { ...this.#reader(), summary: textOf(data.summary) });
+    }
     if (type !== "turn/end") return;
+    const answer = this.#answer.slice(-LONGEST_OUTPUT);
+    this.#answer = "";
     this.#calls.clear();
-    if (this.#agent.session.header.origin !== "subagent") await this.#ask("harness/endTurn");
+    if (!this.#isSubagent) await this.#ask("harness/endTurn", { answer });
   }
 
   /** Report another tool's result. @param {Execution} exec @param {Result} result */
@@ -125,14 +153,12 @@ export class Conversation {
     if (this.description?.tools.some(({ name }) => name === exec.name) ?? true) return [];
     const seq = this.#calls.get(exec.rootCallId);
     const { text } = await this.#ask("harness/observe", {
+      ...this.#reader(),
       events: seq === undefined ? [] : [seq],
       tool: exec.name,
       arguments: given.slice(0, LONGEST_OUTPUT),
       command: exec.arguments?.command,
-      output: content
-        .map((block) => block.text ?? "")
-        .join("\n")
-        .slice(-LONGEST_OUTPUT),
+      output: textOf(content).slice(-LONGEST_OUTPUT),
       isError,
       exitCode: value?.exitCode,
       path: value?.path,
@@ -144,6 +170,20 @@ export class Conversation {
   /** @type {(method: string, params?: object) => Promise<Json>} */
   #ask(method, params) {
     return this.#sidecar.ask(method, { ...this.#origin(), ...params });
+  }
+
+  get #isSubagent() {
+    return this.#agent.session.header.origin === "subagent";
+  }
+
+  /** Who would read a reminder, and until when. @param {number} wait In milliseconds. */
+  #reader(wait = HOOK_DEADLINE) {
+    const { isSeeded, parentSession } = this.#agent.session.header;
+    return {
+      isSubagent: this.#isSubagent,
+      forkOf: isSeeded ? parentSession : undefined,
+      deadline: (Date.now() + wait) / 1000,
+    };
   }
 
   #origin() {

@@ -30,7 +30,7 @@ export interface SessionEvent {
 }
 
 export interface Session {
-  header: { id: string; cwd: string; origin?: string };
+  header: { id: string; cwd: string; origin?: string; isSeeded?: boolean; parentSession?: string };
   deriveMessages(): Message[];
   ownEvents(): Iterable<SessionEvent>;
   append(type: "user/message", message: Message, options: { surfaceOp: "append" }): void;
@@ -67,7 +67,12 @@ interface Tool {
 interface Command {
   name: string;
   description: string;
-  handler(input: { agent: Agent; signal: AbortSignal }): Promise<{ kind: "success"; text: string }>;
+  input: { hint: string };
+  handler(input: {
+    agent: Agent;
+    rawInput: string;
+    signal: AbortSignal;
+  }): Promise<{ kind: "success"; text: string }>;
 }
 
 type Next<Value> = () => Promise<Value>;

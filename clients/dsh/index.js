@@ -50,7 +50,8 @@ export function apply(ctx, config) {
     const step = await next();
     if (step.kind !== "enter") return step;
     const added = await safely(agent, (conversation) => conversation.briefing(turn));
-    return { ...step, messages: [...(added ?? []), ...step.messages] };
+    const reminder = await safely(agent, (conversation) => conversation.reminder(step.messages));
+    return { ...step, messages: [...(added ?? []), ...step.messages, ...(reminder ?? [])] };
   });
 
   // After a context overflow the host compacts and retries, with no `agent/pre-step` in between.
@@ -86,10 +87,12 @@ export function apply(ctx, config) {
   ctx.inject(["commands"], ({ commands }) => {
     commands.register({
       name: "memory",
-      description: "Show what memory holds, the room left and any problems",
-      handler: async ({ agent, signal }) => {
+      description: "Show what memory holds and what it last brought up, or search it",
+      input: { hint: "[words to search for]" },
+      handler: async ({ agent, rawInput, signal }) => {
+        const params = { workspace: agent.session.header.cwd, query: rawInput.trim() };
         const { text } = await sidecar
-          .call("harness/report", { workspace: agent.session.header.cwd }, signal)
+          .call("harness/report", params, signal)
           .catch((failure) => ({ text: unavailable(failure) }));
         return { kind: "success", text };
       },

@@ -7,7 +7,8 @@ import { Connection, Ended, Silent } from "./connection.js";
 /** @import { Json } from "./host.d.ts" */
 
 // In milliseconds.
-const HOOK_DEADLINE = 2_000;
+export const HOOK_DEADLINE = 2_000;
+export const REMINDER_DEADLINE = 1_000;
 /** Enough to start the daemon and load a large store. */
 export const START_DEADLINE = 5_000;
 const EXIT_DEADLINE = 800;
@@ -48,6 +49,16 @@ export class Sidecar {
         .then(resolve, reject)
         .finally(() => clearTimeout(timer));
     });
+  }
+
+  /**
+   * For a reminder, which is dropped if it is late. That alone says nothing about the process.
+   * @type {(method: string, params: object) => Promise<Json | undefined>}
+   */
+  async askBriefly(method, params) {
+    if (this.#overdue) return undefined;
+    const late = sleep(REMINDER_DEADLINE, undefined, { ref: false });
+    return Promise.race([this.#send(method, params), late]);
   }
 
   /**

@@ -1,5 +1,6 @@
 """Recent conversations."""
 
+from itertools import islice
 from typing import Annotated
 
 from hme_ls.api.lifecycle import Change
@@ -64,7 +65,7 @@ def recent(client: Client, params: RecentParams) -> RecentResult:
     """The project's latest conversations, changes to memory and reminders, each newest first."""
     workspace, limit = client.workspace(params), params.limit
     return RecentResult(
-        conversations=list(map(Digest.of, digests.recent(workspace)[:limit])),
+        conversations=list(map(Digest.of, islice(digests.recent(workspace), limit))),
         changes=list(map(Change.of, lineage.log(workspace)[:limit])),
         reminders=list(map(Reminded.of, records.last_reminders(workspace, limit))),
     )

@@ -8,5 +8,3 @@ from hme_ls.harness import calls, reminding, report
 
 GROUPS = (calls, reminding, report)
 """The modules that add methods, in the order in which protocol.md presents them."""
-
-import hme_ls.hosts.dsh.events  # noqa: E402, F401 (until the server imports it)

@@ -62,6 +62,9 @@ This conversation was just summarised. Save any preference, decision or fix from
 outlast the summary and is not stored yet, then go on.
 """
 
+_AFTER_RETRY = """\
+That retry worked. If this could happen again, save the error, its cause and the cure{how} now."""
+
 _READING = """\
 # Using memory
 
@@ -122,6 +125,12 @@ def contract(settings: Settings) -> str:
 def after_compaction(settings: Settings) -> str:
     """The last line of the snapshot that follows a compaction."""
     return _AFTER_COMPACTION if settings.enabled and not settings.read_only else ""
+
+
+def after_retry(settings: Settings) -> str:
+    """The line that goes with the result of a retry that has just worked."""
+    how = " with `archive`" if settings.tools else ""
+    return "" if settings.read_only else _AFTER_RETRY.format(how=how)
 
 
 def skill(settings: Settings) -> str:

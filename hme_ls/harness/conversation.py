@@ -5,14 +5,25 @@ A host's adapter translates its own events into these five: `start`, `prompt`, `
 """
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
 from hme_ls.api import Client, upkeep
 from hme_ls.api.shapes import Params
-from hme_ls.engine.conversations import candidates, digests, records, retries, turns
+from hme_ls.engine.conversations import (
+    candidates,
+    digests,
+    outputs,
+    paths,
+    records,
+    retries,
+    saved,
+    shell,
+    turns,
+)
 from hme_ls.engine.conversations.records import Record
-from hme_ls.engine.retrieval import snapshot
+from hme_ls.engine.retrieval import meaning, snapshot
 from hme_ls.engine.retrieval.snapshot import Snapshot
 from hme_ls.errors import Refusal
 from hme_ls.harness import contract, file_edits, prompts, reminding, replies
@@ -23,6 +34,7 @@ __all__ = ["Action", "Conversation", "Reader", "ToolResult"]
 Action = Literal["run", "read", "edit", "other"]
 
 _ANY_READER = Reader()
+_MOST_FILES = 8
 
 
 class ToolResult(NamedTuple):
@@ -64,34 +76,15 @@ class Conversation:
 
     def tool_result(self, result: ToolResult) -> str:
         """A reminder, the problems that an edit of memory caused, or an invitation to save."""
-        workspace = self.workspace
-        if not workspace.settings.enabled:
+        if not self.workspace.settings.enabled:
             return ""
-        paths = [self._absolute(path) for path in result.paths]
-        call = retries.ToolCall(
-            tool=result.tool,
-            input=", ".join(result.paths) or result.input,
-            output=result.output,
-            ok=result.ok is not False,
-            is_shell=result.action == "run",
-            changes_files=result.action == "edit",
-            event=max(self._params.events, default=None),
-        )
-        said: list[str] = []
-        with records.changing(workspace) as record:
-            retry = retries.observe(record.calls, call)
-            if call.is_shell and not call.ok:
-                said.append(self._remind(record, f"{result.input}\n{result.output}", "failure"))
-            for path in paths:
-                if result.action == "read":
-                    file_edits.opened(workspace, path)
-                elif result.action == "edit":
-                    digests.note_changed_file(workspace, record, path)
-                    said.append(file_edits.edited(workspace, path, result.before))
-        if retry:
-            with suppress(Refusal):
-                candidates.capture(workspace, retry)
-        return replies.for_model(replies.paragraphs(*said))
+        call = self._as_call(result)
+        with self._changing_record() as record:
+            problems = self._follow_files(record, result) if call.ok else ""
+            reminder = self._remind_of_result(record, result, call)
+            retry = retries.observe(record.calls, call._replace(was_reminded=bool(reminder)))
+        invitation = self._keep_lesson(retry) if retry else ""
+        return replies.for_model(replies.paragraphs(problems, reminder, invitation))
 
     def turn_end(self, answer: str = "") -> upkeep.TurnResult:
         """Save the digest, and count the turn. A request to tidy up waits for the next prompt."""
@@ -99,6 +92,7 @@ class Conversation:
         if self._reader.is_subagent:
             return upkeep.TurnResult(turn=0, upkeep=False, tidy=None)
         digests.save(workspace, records.read(workspace, self._params.session), answer=answer)
+        workspace.background.submit(saved.delete_expired, saved.delete_expired(workspace))
         turn = upkeep.end_turn(self._client, self._params)
         if turn.tidy and workspace.settings.tools:
             turns.keep_tidy_request(workspace, turn.tidy)
@@ -120,6 +114,8 @@ class Conversation:
             follows_compaction = record.compacted > 0 and record.revision is None
             taken = snapshot.snapshot(workspace, since, self._reader.limit)
             record.revision = taken.revision
+        if since is None:
+            meaning.warm_up(workspace)
         request = contract.after_compaction(workspace.settings) if follows_compaction else ""
         return taken._replace(text=replies.for_model(taken.text + request, budget=None))
 
@@ -134,14 +130,70 @@ class Conversation:
         """The part of `prompt` that depends on its text."""
         if not self.workspace.settings.enabled:
             return ""
-        with records.changing(self.workspace) as record:
+        with self._changing_record() as record:
             if not self._reader.is_subagent:
                 digests.note_prompt(self.workspace, record, prompts.typed_by_user(text))
             return self._remind(record, text, "prompt")
 
+    def was_not_delivered(self) -> None:
+        """The host gave up waiting for the last text, so the whole snapshot is due again."""
+        with self._changing_record() as record:
+            record.revision, record.seen, record.touched = None, set(), set()
+
+    @contextmanager
+    def _changing_record(self) -> Iterator[Record]:
+        with records.changing(self.workspace) as record:
+            if self._reader.fork_of and record == Record():
+                record.seen = records.read(self.workspace, self._reader.fork_of).seen
+            yield record
+
     def _remind(self, record: Record, text: str, cause: records.Cause) -> str:
         return reminding.give(self.workspace, record, self._reader, text, cause).text
 
-    def _absolute(self, path: str) -> str:
-        project = self.workspace.project
-        return os.path.normpath(os.path.join(project.workspace if project else "", path))
+    def _as_call(self, result: ToolResult) -> retries.ToolCall:
+        ok = result.ok is not False
+        if result.action == "run":
+            ok = retries.has_worked(result.input, result.output, result.ok)
+        shown = [paths.relative(self.workspace, path) or path for path in self._files(result)]
+        return retries.ToolCall(
+            tool=result.tool,
+            input=", ".join(shown) if result.paths else result.input,
+            output=result.output,
+            ok=ok,
+            is_shell=result.action == "run",
+            changes_files=result.action == "edit",
+            event=max(self._params.events, default=None),
+        )
+
+    def _files(self, result: ToolResult) -> list[str]:
+        """The files that a call read or edited. Some agents read them with `cat` or `sed`."""
+        if result.action != "run":
+            return [paths.absolute(self.workspace, path) for path in result.paths]
+        named = shell.files_read(result.input)[:_MOST_FILES]
+        return list(filter(os.path.isfile, (paths.absolute(self.workspace, n) for n in named)))
+
+    def _follow_files(self, record: Record, result: ToolResult) -> str:
+        """Note what was read and changed, and describe the problems that it caused in memory."""
+        problems = []
+        for path in self._files(result):
+            if result.action == "edit":
+                digests.note_changed_file(self.workspace, record, path)
+                problems.append(file_edits.edited(self.workspace, record, path, result.before))
+            else:
+                file_edits.opened(self.workspace, record, path, result.output)
+        return replies.paragraphs(*problems)
+
+    def _remind_of_result(self, record: Record, result: ToolResult, call: retries.ToolCall) -> str:
+        if call.ok:
+            found = (self._remind(record, path, "path") for path in self._files(result))
+            return next(filter(None, found), "")
+        if call.is_shell and (shell.jobs(result.input) or outputs.looks_failed(result.output)):
+            return self._remind(record, f"{result.input}\n{result.output}", "failure")
+        return ""
+
+    def _keep_lesson(self, retry: retries.Retry) -> str:
+        """Queue a candidate, and invite the model to save the lesson unless memory gave it."""
+        with suppress(Refusal):
+            candidates.capture(self.workspace, retry)
+        was_known = any(failure.was_reminded for failure in retry.failures)
+        return "" if was_known else contract.after_retry(self.workspace.settings)

@@ -2,31 +2,41 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 
 from hme_ls.engine import checks
+from hme_ls.engine.conversations.records import Record
 from hme_ls.engine.entries.heat import count_reads
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.harness import replies
+from hme_ls.model import Entry
 
 _MOST_PROBLEMS = 10
 _MOST_FILES = 200
 """With more, only the changed file is checked, since the agent waits for the answer."""
 
 
-def opened(workspace: Workspace, path: str) -> None:
-    """A file of many entries does not say which of them was wanted, so only a note's counts."""
+def opened(workspace: Workspace, record: Record, path: str, output: str) -> None:
+    """Note which entries the model has now read. `output` is what the tool showed of the file.
+
+    A file of many entries does not say which of them was wanted, so only a note's own warms it.
+    """
     path = _as_mounted(workspace, path)
     if mount := workspace.owner(path):
         entries = mount.contents.by_file.get(path, ())
-        count_reads(workspace, [e for e in entries if mount.contents.stem(e) is not None])
+        notes = [entry for entry in entries if mount.contents.stem(entry) is not None]
+        count_reads(workspace, notes)
+        record.see(notes or [e for e in entries if not output or _first_line(e) in output])
 
 
-def edited(workspace: Workspace, path: str, before: str | None) -> str:
+def edited(workspace: Workspace, record: Record, path: str, before: str | None) -> str:
     """Take in the change at once, and describe the problems that it caused."""
     path = _as_mounted(workspace, path)
-    if not workspace.owner(path):
+    if not (old := workspace.owner(path)):
         return ""
     workspace = workspace.refreshed(path)
+    written = workspace.mounts[old.contents.tag].contents.by_file.get(path, ())
+    record.see(_new_among(written, before or ""))
     is_small = sum(len(mount.contents.documents) for mount in workspace) <= _MOST_FILES
     paths = None if is_small and before is not None else [path]
     earlier = [] if before is None else checks.check(workspace.with_buffers({path: before}), paths)
@@ -42,6 +52,16 @@ def edited(workspace: Workspace, path: str, before: str | None) -> str:
     return replies.lines(heading, *replies.problems(caused, _MOST_PROBLEMS))
 
 
+def _new_among(entries: Sequence[Entry], old_text: str) -> list[Entry]:
+    """The entries with a line that the old text of their file lacks."""
+    old_lines = set(old_text.splitlines())
+    return [entry for entry in entries if not old_lines.issuperset(entry.source.splitlines())]
+
+
+def _first_line(entry: Entry) -> str:
+    return entry.text.partition("\n")[0]
+
+
 def _identity(problem: checks.Problem) -> tuple[str, str, str]:
     """Without its position, or a size or line in its message, which any edit can move."""
     has_figures = problem.code.endswith(("oversized", "nearly-full", "near-duplicate"))
@@ -51,7 +71,9 @@ def _identity(problem: checks.Problem) -> tuple[str, str, str]:
 def _as_mounted(workspace: Workspace, path: str) -> str:
     """The host may have resolved symbolic links that the stores' own paths still hold."""
     path = os.path.normpath(path)
-    for mount in () if workspace.owner(path) else workspace:
+    if workspace.owner(path):
+        return path
+    for mount in workspace:
         real = os.path.join(os.path.realpath(mount.place.root), "")
         if path.startswith(real):
             return os.path.join(mount.place.root, path.removeprefix(real))

@@ -6,17 +6,24 @@ from typing import Annotated, NamedTuple
 from hme_ls.api import Client, reading
 from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
-from hme_ls.engine.conversations import records
+from hme_ls.engine.conversations import digests, paths, records
 from hme_ls.engine.conversations.records import Cause, Record
 from hme_ls.engine.entries import lookup
-from hme_ls.engine.retrieval import relevance, reminders, snapshot
+from hme_ls.engine.retrieval import reminders
+from hme_ls.engine.retrieval.relevance import Match
 from hme_ls.engine.stores.workspace import Workspace
-from hme_ls.harness import prompts, replies
+from hme_ls.harness import previews, prompts, replies
 from hme_ls.harness.reader import Reader
+from hme_ls.model import Entry
 from hme_ls.text import credentials
+from hme_ls.text.lines import one_line, utf16_length
 
 LONGEST = 1000
+
 _ABOUT: dict[Cause, str] = {"prompt": "this request", "failure": "this error", "path": "this file"}
+_LONGEST_FACT = 700
+"""A longer one, such as a table, is shown by its best lines."""
+_EXCERPT_LENGTHS = (240, 120, 60)
 
 
 class RemindParams(Params, kw_only=True):
@@ -25,63 +32,123 @@ class RemindParams(Params, kw_only=True):
     peek: Annotated[bool, doc("Only show it: nothing counts as shown.")] = False
 
 
-class Reminder(Shape, kw_only=True):
+class RemindResult(Shape, kw_only=True):
     hits: Annotated[list[reading.Hit], doc("At most three, best first.")]
     text: Annotated[str, doc("For the model: at most 1,000 characters, and empty for none.")]
 
 
 @method("memory/remind", repeatable=True, session="s1", text="Deploy the new version")
-def remind(client: Client, params: RemindParams) -> Reminder:
+def remind(client: Client, params: RemindParams) -> RemindResult:
     """What memory has to say about a text, if anything. It does not count as a read.
 
-    A `session` is not reminded of what it has been shown, has read or has written.
+    A `session` is not reminded of what it has been shown, has read or has written, until its
+    history is compacted.
     """
-    workspace = client.workspace(params)
+    workspace, text, cause = client.workspace(params), params.text, params.cause
     if params.peek or not params.session:
         record = records.read(workspace, params.session)
-        return _compose(workspace, record, Reader(), params.text, params.cause).reminder
-    with records.changing(workspace) as record:
-        return give(workspace, record, Reader(), params.text, params.cause)
+        reminder = _compose(workspace, record, Reader(), text, cause)
+    else:
+        with records.changing(workspace) as record:
+            reminder = give(workspace, record, Reader(), text, cause)
+    hits = [_hit(workspace, match, text) for match in reminder.matches]
+    return RemindResult(hits=hits, text=reminder.text)
+
+
+def _hit(workspace: Workspace, match: Match, text: str) -> reading.Hit:
+    return reading.Hit.of(
+        match.entry, text=credentials.mask(match.entry.text)[:600], score=match.score, age=0
+    )
+
+
+class Reminder(NamedTuple):
+    text: str = ""
+    matches: tuple[Match, ...] = ()
+    digest: digests.Digest | None = None
 
 
 def give(workspace: Workspace, record: Record, reader: Reader, text: str, cause: Cause) -> Reminder:
     """The reminder for a text, which from now on counts as shown."""
-    reminder, matches = _compose(workspace, record, reader, text, cause)
-    if not reminder.text or (reader.deadline and time.time() > reader.deadline):
-        return Reminder(hits=[], text="")
-    entries = [match.entry for match in matches]
+    reminder = _compose(workspace, record, reader, text, cause)
+    if reader.deadline and time.time() > reader.deadline:
+        return Reminder()
+    if cause == "path":
+        record.touch(paths.absolute(workspace, text))
+    if not reminder.text:
+        return reminder
+    entries = [match.entry for match in reminder.matches]
     record.see(entries)
+    labels = list(map(lookup.label, entries))
+    if reminder.digest:
+        record.has_seen_digest = True
+        labels.insert(0, f"The conversation of {reminder.digest.when_and_where}")
     reminded = records.Reminded(
         at=workspace.now,
         session=workspace.author.session or "",
         cause=cause,
-        trigger=credentials.preview(text.strip().partition("\n")[0], 100),
-        entries=tuple(map(lookup.label, entries)),
+        trigger=_trigger(workspace, text, cause),
+        entries=tuple(labels),
     )
     records.note_reminder(workspace, reminded)
     return reminder
 
 
-class _Composed(NamedTuple):
-    reminder: Reminder
-    matches: list[relevance.Match]
-
-
 def _compose(
     workspace: Workspace, record: Record, reader: Reader, text: str, cause: Cause
-) -> _Composed:
-    matches: list[relevance.Match] = []
-    if workspace.settings.enabled and workspace.settings.reminders and cause != "path":
+) -> Reminder:
+    if not workspace.settings.enabled or not workspace.settings.reminders:
+        return Reminder()
+    if cause != "path":
         text = prompts.typed_by_user(text)
-        audience = reminders.Audience(
-            record, lambda e: not reader.is_subagent and e.id in snapshot.visible_ids(workspace)
-        )
-        matches = reminders.for_text(workspace, audience, text, cause)
-    hits = [
-        reading.Hit.of(m.entry, text=relevance.best_lines(m.entry, text, 220), score=m.score, age=0)
-        for m in matches
-    ]
-    shown = [f"{replies.label(hit)}\n{replies.quote(hit.text)}" for hit in hits]
+    elif record.has_touched(paths.absolute(workspace, text)):
+        return Reminder()
+    audience = reminders.Audience(record, reader.view_of(workspace))
+    matches = reminders.find(workspace, audience, text, cause) if text else []
+    wants_digest = cause == "prompt" and not record.has_seen_digest and digests.are_asked_for(text)
+    digest = next(digests.earlier(workspace), None) if wants_digest else None
     opening = f"From memory, for {_ABOUT[cause]}. {replies.DATA}"
-    said = replies.for_model(replies.lines(opening, *shown), LONGEST) if shown else ""
-    return _Composed(Reminder(hits=hits, text=said), matches)
+    if digest is None:
+        return _fitted(workspace, opening, matches, text) or Reminder()
+    opening = replies.for_model(replies.lines(opening, previews.of_digest(digest)), LONGEST)
+    reminder = _fitted(workspace, opening, matches, text) or Reminder(opening)
+    return reminder._replace(digest=digest)
+
+
+def _fitted(workspace: Workspace, opening: str, matches: list[Match], text: str) -> Reminder | None:
+    """Shorten the notes' excerpts until all fits, and failing that leave out the last entry."""
+    for number in range(len(matches), 0, -1):
+        entries = [match.entry for match in matches[:number]]
+        for size in _EXCERPT_LENGTHS:
+            shown = (_preview(workspace, entry, text, size) for entry in entries)
+            said = replies.for_model(
+                replies.lines(opening, *shown, _how_to_read(workspace, entries))
+            )
+            if utf16_length(said) <= LONGEST:
+                return Reminder(said, tuple(matches[:number]))
+    return None
+
+
+def _preview(workspace: Workspace, entry: Entry, text: str, size: int) -> str:
+    is_whole = entry.name is None and len(entry.text) <= _LONGEST_FACT
+    return previews.of_entry(workspace, entry, text, _LONGEST_FACT if is_whole else size)
+
+
+def _how_to_read(workspace: Workspace, entries: list[Entry]) -> str:
+    notes = [entry for entry in entries if entry.name is not None]
+    if not notes:
+        return ""
+    if workspace.settings.tools:
+        return "`memory_read` gives a whole note."
+    files = dict.fromkeys(_short_path(workspace, note.path) for note in notes)
+    return one_line(f"The whole text is in {', '.join(files)}.")
+
+
+def _trigger(workspace: Workspace, text: str, cause: Cause) -> str:
+    """What a person is told has caused a reminder."""
+    if cause == "path":
+        return _short_path(workspace, paths.absolute(workspace, text))
+    return digests.opening(prompts.typed_by_user(text).partition("\n")[0], 100)
+
+
+def _short_path(workspace: Workspace, path: str) -> str:
+    return paths.relative(workspace, path) or path

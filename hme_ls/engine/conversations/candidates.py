@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from hme_ls.dialects import candidate_file
 from hme_ls.dialects.contents import Edit
-from hme_ls.dialects.layered.contents import Layered
 from hme_ls.engine.changes import write
 from hme_ls.engine.changes.transaction import Transaction, check_writable, transact
 from hme_ls.engine.conversations.retries import Retry
@@ -26,7 +25,9 @@ MOST_CANDIDATES = 30
 class _Queue(NamedTuple):
     folder: str
     place: Place | None
-    """The layered store that the folder is in. Without one, it is in our own state."""
+    """The store that the folder is in. Without one, it is in our own state."""
+    accepted_folder: str | None = None
+    """Where that store keeps a candidate once it has become a note."""
 
 
 class _Queued(NamedTuple):
@@ -41,9 +42,10 @@ def waiting(workspace: Workspace) -> list[Candidate]:
 
 
 def accepted(mount: Mount) -> list[Candidate]:
-    """The ones that a layered store keeps after they have become notes."""
-    kept = _Queue(os.path.join(mount.place.root, "archive"), mount.place)
-    found = _read(kept) if isinstance(mount.contents, Layered) else ()
+    """The ones that a store keeps after they have become notes."""
+    if (folder := mount.contents.accepted_folder) is None:
+        return []
+    found = _read(_Queue(folder, mount.place))
     return [item.candidate for item in found if item.candidate.name.startswith("pending-")]
 
 
@@ -83,8 +85,8 @@ def accept(workspace: Workspace, name: str, scope: Scope, content: write.Content
     def plan(transaction: Transaction) -> write.Written:
         written = write.add(transaction, "note", scope, content)
         transaction.other_edits.append((Edit(document.path, document, None), None))
-        if queue.place:
-            kept = os.path.join(queue.place.root, "archive", candidate.name)
+        if queue.accepted_folder:
+            kept = os.path.join(queue.accepted_folder, candidate.name)
             if not os.path.exists(kept):
                 transaction.other_edits.append((Edit(kept, None, document), None))
         return written
@@ -122,9 +124,12 @@ def _queues(workspace: Workspace) -> list[_Queue]:
     if not workspace.mounts:
         return []
     home = workspace.notes(workspace.nearest_scope)
-    layered = [m for m in workspace if isinstance(m.contents, Layered) and m.contents.documents]
-    queues = [_Queue(os.path.join(m.place.root, "pending"), m.place) for m in layered]
-    facts = next(mount for mount in workspace if mount.place.dialect == "hme")
+    queues = [
+        _Queue(folder, mount.place, mount.contents.accepted_folder)
+        for mount in workspace
+        if (folder := mount.contents.candidates_folder)
+    ]
+    facts = next(mount for mount in workspace if mount.contents.holds_facts)
     ours = _Queue(os.path.join(facts.store.state_folder, "pending"), None)
     return sorted([ours, *queues], key=lambda queue: queue.place != home.place)
 

@@ -1,24 +1,34 @@
-"""Where we left off: one short, private digest of each conversation, made without a model."""
+"""Where we left off: one short, private digest of each conversation, made without a model.
 
-import os
+A digest's file is named after its time and its session, so the latest is found without reading any.
+"""
+
+import re
+from collections.abc import Iterator
 from datetime import datetime
 
 import msgspec
 
-from hme_ls.engine.conversations import saved
-from hme_ls.engine.conversations.records import LIFETIME, Record
+from hme_ls.engine.conversations import paths, saved
+from hme_ls.engine.conversations.records import Record
 from hme_ls.engine.stores.workspace import Workspace
-from hme_ls.storage.path_cache import PathCache
-from hme_ls.text import credentials
+from hme_ls.storage import derived
+from hme_ls.text import credentials, names
 from hme_ls.text.lines import shorten
-from hme_ls.text.names import fold_spacing
 
-_MOST_DIGESTS = 200
 _MOST_FILES = 20
 _PROMPT_LENGTH = 200
 _OUTCOME_LENGTH = 500
 _MARGIN = 20_000
 """Characters that are masked beyond the part that is kept, so that no credential is cut in two."""
+_ASKS_ABOUT_THEM = re.compile(
+    r"\b(?:(?:last|previous|earlier|recent) (?:session|conversation|chat)s?(?:\W*$|[?,.])"
+    r"|what (?:did|were|was|have) (?:we|you|I)\b.{0,40}\b(?:last|yesterday|recently)\b"
+    r"|(?:left|leave) off|where were we|from last time)|^\W*last time\W*$"
+    r"|(?:上一?次|上回|昨天).{0,6}(?:[做干聊改]了?(?:什么|啥|到哪)|会话|对话|进度)"
+    r"|(?:继续|接着)(?:上次|昨天)",
+    re.IGNORECASE,
+)
 
 
 class Digest(msgspec.Struct):
@@ -39,86 +49,92 @@ class Digest(msgspec.Struct):
         return f"{when} on {self.branch}" if self.branch else when
 
 
-class _Digests(msgspec.Struct):
-    newest_first: list[Digest] = []
-
-
-def are_kept(workspace: Workspace) -> bool:
-    settings = workspace.settings
-    return settings.enabled and settings.digests and not settings.read_only
-
-
 def note_prompt(workspace: Workspace, record: Record, prompt: str) -> None:
-    if are_kept(workspace) and not record.first_prompt:
-        record.first_prompt = _start(prompt, _PROMPT_LENGTH)
+    if _are_kept(workspace) and not record.first_prompt:
+        record.first_prompt = opening(prompt, _PROMPT_LENGTH)
 
 
 def note_changed_file(workspace: Workspace, record: Record, path: str) -> None:
     """Only the project's own files are listed: the rest are scratch files."""
-    root = os.path.join(workspace.project.workspace, "") if workspace.project else None
-    if are_kept(workspace) and root and path.startswith(root):
-        relative = path.removeprefix(root).replace(os.sep, "/")
+    if _are_kept(workspace) and (relative := paths.relative(workspace, path)):
         record.changed_files = list(dict.fromkeys([*record.changed_files, relative]))[:_MOST_FILES]
 
 
 def save(workspace: Workspace, record: Record, *, answer: str = "", summary: str = "") -> None:
     """Write the conversation's digest anew. With neither text, it keeps its earlier outcome."""
     session = workspace.author.session
-    outcome = _start(summary, _OUTCOME_LENGTH) or _end(answer, _OUTCOME_LENGTH)
-    if not session or not are_kept(workspace) or not (record.first_prompt or outcome):
+    if not session or not _are_kept(workspace):
         return
-    with _file(workspace).changing() as digests:
-        kept = {digest.session: digest for digest in _unexpired(workspace, digests)}
-        earlier = kept.pop(session, None)
-        digest = Digest(
-            session=session,
-            at=workspace.now,
-            branch=_branch(workspace),
-            prompt=record.first_prompt,
-            outcome=outcome or (earlier.outcome if earlier else ""),
-            files=record.changed_files,
-        )
-        digests.newest_first = [digest, *kept.values()][:_MOST_DIGESTS]
+    files, ending = saved.files_of(workspace, derived.DIGESTS), _name_ending(session)
+    old_names = [name for name in files.names() if name.endswith(ending)]
+    old = saved.decode(files.read(old_names[-1]), Digest) if old_names else None
+    checkout = workspace.project and workspace.project.checkout
+    outcome = opening(summary, _OUTCOME_LENGTH) or _end(answer, _OUTCOME_LENGTH)
+    digest = Digest(
+        session=session,
+        at=workspace.now,
+        branch=checkout.branch() if checkout else "",
+        prompt=old.prompt if old and old.prompt else record.first_prompt,
+        outcome=outcome or (old.outcome if old else ""),
+        files=record.changed_files,
+    )
+    if not (digest.prompt or digest.outcome or digest.files):
+        return
+    name = f"{round(digest.at * 1000):015}{ending}"
+    if files.write(name, msgspec.json.encode(digest)):
+        for outdated in set(old_names) - {name}:
+            files.discard(outdated)
 
 
-def recent(workspace: Workspace) -> list[Digest]:
-    """The project's digests, newest first."""
-    settings = workspace.settings
-    if not settings.enabled or not settings.digests:
-        return []
-    return _unexpired(workspace, _file(workspace).read())
+def recent(workspace: Workspace) -> Iterator[Digest]:
+    """The project's digests of the last 30 days, newest first."""
+    if not workspace.settings.enabled or not workspace.settings.digests:
+        return
+    files = saved.files_of(workspace, derived.DIGESTS)
+    for name in reversed(files.names()):
+        digest = saved.decode(files.read(name), Digest)
+        if digest and workspace.now - digest.at < saved.LIFETIME:
+            yield digest
 
 
-def earlier(workspace: Workspace) -> list[Digest]:
+def earlier(workspace: Workspace) -> Iterator[Digest]:
     """The digests of all conversations but the one that asks, newest first."""
-    return [digest for digest in recent(workspace) if digest.session != workspace.author.session]
+    return (digest for digest in recent(workspace) if digest.session != workspace.author.session)
+
+
+def are_asked_for(text: str) -> bool:
+    """Whether a prompt or a query is like "What did we do last time?"."""
+    return bool(_ASKS_ABOUT_THEM.search(text[:1000]))
 
 
 def latest_line(workspace: Workspace) -> str:
     """One quoted line about the latest other conversation, for the snapshot. Empty if none."""
-    for digest in earlier(workspace):
-        parts = digest.when_and_where, shorten(digest.prompt, 80), _end(digest.outcome, 120)
-        return "> " + " | ".join(filter(None, parts))
-    return ""
+    digest = next(earlier(workspace), None)
+    if digest is None:
+        return ""
+    parts = digest.when_and_where, shorten(digest.prompt, 80), _end(digest.outcome, 120)
+    return "> " + " | ".join(filter(None, parts))
 
 
-def _unexpired(workspace: Workspace, digests: _Digests) -> list[Digest]:
-    return [digest for digest in digests.newest_first if workspace.now - digest.at < LIFETIME]
+def opening(text: str, size: int) -> str:
+    """The start of something said in a conversation, fit to be stored."""
+    return shorten(_masked_line(text[: size + _MARGIN]), size)
 
 
-def _start(text: str, size: int) -> str:
-    return shorten(fold_spacing(credentials.mask(text[: size + _MARGIN], eager=True)), size)
+def _are_kept(workspace: Workspace) -> bool:
+    settings = workspace.settings
+    return settings.enabled and settings.digests and not settings.read_only
+
+
+def _name_ending(session: str) -> str:
+    return f"-{names.digest(session, 10)}.json"
 
 
 def _end(text: str, size: int) -> str:
-    line = fold_spacing(credentials.mask(text[-size - _MARGIN :], eager=True))
+    line = _masked_line(text[-size - _MARGIN :])
     return line if len(line) <= size else f"…{line[1 - size :].lstrip()}"
 
 
-def _branch(workspace: Workspace) -> str:
-    checkout = workspace.project and workspace.project.checkout
-    return checkout.branch(PathCache()) if checkout else ""
-
-
-def _file(workspace: Workspace) -> saved.Saved[_Digests]:
-    return saved.Saved(os.path.join(saved.folder(workspace), "digests.json"), _Digests)
+def _masked_line(text: str) -> str:
+    """Masked before it is stored, and eagerly, since nobody chose these words for keeping."""
+    return names.fold_spacing(credentials.mask(text, eager=True))

@@ -1,22 +1,19 @@
 """What is known of one conversation: what its model has seen, and what it has lately done."""
 
-import os
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
 import msgspec
 
-from hme_ls.engine.conversations import saved
 from hme_ls.engine.conversations.retries import ToolCall
+from hme_ls.engine.conversations.saved import LIFETIME, Saved
 from hme_ls.engine.stores.workspace import Workspace
-from hme_ls.model import DAY, Entry
-from hme_ls.storage import files
+from hme_ls.model import Entry, in_context
 from hme_ls.text.names import digest, fold_spacing
 
 Cause = Literal["prompt", "failure", "path"]
 
-LIFETIME = 30 * DAY
 _KEPT_REMINDERS = 10
 
 
@@ -24,11 +21,12 @@ class Record(msgspec.Struct, omit_defaults=True):
     revision: str | None = None
     """Of the snapshot that the model has. None before the first, and after a compaction."""
     compacted: float = 0.0
-    """When the conversation was last compacted."""
+    """When the conversation was last compacted. The next three fields count from then."""
     seen: set[str] = set()
-    """The fingerprints of the entries that the model was shown since then."""
+    """The fingerprints of the entries that the model was shown."""
     touched: set[str] = set()
-    """The files that it has read or edited since then, by a digest of their paths."""
+    """The files that it has read or edited, by a digest of their paths."""
+    has_seen_digest: bool = False
     calls: list[ToolCall] = []
     """Its latest tool calls, masked and cut short."""
     first_prompt: str = ""
@@ -40,15 +38,16 @@ class Record(msgspec.Struct, omit_defaults=True):
     def see(self, entries: Iterable[Entry]) -> None:
         self.seen.update(map(fingerprint, entries))
 
-    def touch(self, path: str) -> bool:
-        """Note that a file was read or edited. Returns whether that was the first time."""
-        is_first = digest(path) not in self.touched
+    def has_touched(self, path: str) -> bool:
+        return digest(path) in self.touched
+
+    def touch(self, path: str) -> None:
         self.touched.add(digest(path))
-        return is_first
 
     def compact(self, now: float) -> None:
         """The host has replaced the history with a summary, so the model has seen nothing."""
-        self.revision, self.compacted, self.seen, self.touched = None, now, set(), set()
+        self.revision, self.compacted, self.has_seen_digest = None, now, False
+        self.seen, self.touched = set(), set()
 
 
 class Reminded(msgspec.Struct):
@@ -69,7 +68,7 @@ class _Reminders(msgspec.Struct):
 
 def fingerprint(entry: Entry) -> str:
     """Goes by the text, so a copy or a moved entry counts as seen, and a rewritten one does not."""
-    return digest(fold_spacing(entry.text))
+    return digest(fold_spacing(in_context(entry) if entry.name is None else entry.text))
 
 
 def read(workspace: Workspace, session: str | None) -> Record:
@@ -102,20 +101,9 @@ def last_reminders(workspace: Workspace, limit: int = 5) -> list[Reminded]:
     return [reminded for reminded in given if workspace.now - reminded.at < LIFETIME][:limit]
 
 
-def delete_expired(workspace: Workspace) -> None:
-    """Delete the files that nothing has changed for 30 days."""
-    folder = saved.folder(workspace)
-    for name in files.names(folder):
-        path = os.path.join(folder, name)
-        with suppress(OSError):
-            if workspace.now - os.path.getmtime(path) > LIFETIME:
-                files.discard(path)
+def _file(workspace: Workspace, session: str) -> Saved[Record]:
+    return Saved(workspace, f"record-{digest(session, 10)}.json", Record)
 
 
-def _file(workspace: Workspace, session: str) -> saved.Saved[Record]:
-    name = f"record-{digest(session, 10)}.json"
-    return saved.Saved(os.path.join(saved.folder(workspace), name), Record)
-
-
-def _reminders(workspace: Workspace) -> saved.Saved[_Reminders]:
-    return saved.Saved(os.path.join(saved.folder(workspace), "reminders.json"), _Reminders)
+def _reminders(workspace: Workspace) -> Saved[_Reminders]:
+    return Saved(workspace, "reminders.json", _Reminders)

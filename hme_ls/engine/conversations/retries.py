@@ -45,6 +45,8 @@ class ToolCall(NamedTuple):
     is_shell: bool = False
     changes_files: bool = False
     event: int | None = None
+    was_reminded: bool = False
+    """Memory had something to say about it."""
 
 
 class Retry(NamedTuple):

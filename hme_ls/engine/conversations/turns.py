@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from hme_ls.dialects.layered.contents import Layered
+from hme_ls.engine.citations import staleness
 from hme_ls.engine.conversations import candidates, saved
+from hme_ls.engine.entries import lookup
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Author
 from hme_ls.text import json_files
@@ -15,6 +16,7 @@ from hme_ls.text.lines import one_line
 from hme_ls.text.times import to_iso
 
 QUIET_TURNS = 10
+_MOST_NAMED = 3
 UPKEEP = Author("upkeep")
 
 
@@ -48,8 +50,8 @@ def end_turn(workspace: Workspace) -> Turn:
         counts |= {"totalTurns": number, "lastAt": to_iso(workspace.now)}
         return json_files.encode(counts | ({"lastTidyTurn": number} if may_ask else {}), document)
 
-    if isinstance(home.contents, Layered) and home.contents.documents:
-        workspace.state.rewrite(home.contents.file("turn-state.json"), counted, home.place)
+    if home.contents.turns_file:
+        workspace.state.rewrite(home.contents.turns_file, counted, home.place)
     else:
         folder = workspace.facts(scope).store.state_folder
         workspace.state.rewrite(os.path.join(folder, "turn-state.json"), counted)
@@ -71,7 +73,7 @@ def take_tidy_request(workspace: Workspace) -> str:
 
 
 def _waiting(workspace: Workspace) -> saved.Saved[_Waiting]:
-    return saved.Saved(os.path.join(saved.folder(workspace), "tidy.json"), _Waiting)
+    return saved.Saved(workspace, "tidy.json", _Waiting)
 
 
 def _tidy_request(workspace: Workspace) -> str | None:
@@ -98,8 +100,20 @@ def _tidy_request(workspace: Workspace) -> str | None:
         for gauge in workspace.gauges()
         if gauge.tier == "note" and gauge.share > 1
     ]
+    if stale := staleness.entries(workspace):
+        chores.append(_correcting(stale))
     heading = "Memory needs tidying, once the user's request is done:"
     return "\n- ".join([heading, *chores]) if chores else None
+
+
+def _correcting(stale: list[staleness.StaleEntry]) -> str:
+    """Name the worst few entries that cite what the code no longer has."""
+    subject = "1 entry cites" if len(stale) == 1 else f"{len(stale)} entries cite"
+    lines = [f"{subject} what is gone from the code. Correct or archive each:"]
+    for entry, gone in stale[:_MOST_NAMED]:
+        which = f"id {entry.id}" if entry.name is None else f'"{lookup.label(entry)}"'
+        lines.append(one_line(f"> {which}, {staleness.Staleness(gone).remark}"))
+    return "\n".join(lines)
 
 
 def _whole(value: Any) -> int:

@@ -1,55 +1,75 @@
 """Reminders: the entries that a prompt, a failure or a file calls for, and the model has not seen.
 
-How likely an entry is to matter is decided in `relevance`. This module decides what is searched
-for, and what is held back although it matches.
+How likely an entry is to matter is decided in `relevance`, and what it cites in `citations`. This
+module decides what is held back although it matches.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from hme_ls.engine.conversations.records import Record, fingerprint
+from hme_ls.engine.citations import cited_files
+from hme_ls.engine.conversations import paths
+from hme_ls.engine.conversations.records import Cause, Record, fingerprint
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.retrieval import relevance
+from hme_ls.engine.retrieval.relevance import Match
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry
 
 MOST_ENTRIES = 3
 _CONSIDERED = 12
 """More than are shown, since the best matches may all have been seen."""
+_PATH_IN_PROMPT = re.compile(r"(?<![\w/:.@-])(?:[\w.@-]+/)+[\w.@-]*[\w/]", re.ASCII)
+_PROMPT_START = 500
+"""Paths further down belong to something that was pasted, and not to the request."""
+_BROAD_FOLDERS = {"src", "source", "lib", "app", "apps", "packages", "test", "tests", "docs"}
 _CALLS_ITSELF_SUPERSEDED = re.compile(
-    r"\W{0,6}(?:status\W{1,4})?(?:superseded|obsolete|deprecated|已废弃|已过时|已作废)(?:\s+by\b|\s*[^\w\s]|$)",
+    r"\W{0,6}(?:status\W{1,4})?(?:superseded|obsolete|已废弃|已过时|已作废)(?: by\b| ?[^\w ]|$)",
     re.IGNORECASE,
 )
 
 
 class Audience(NamedTuple):
-    """What the model that would be reminded has before it."""
+    """The model that would be reminded."""
 
     record: Record
     has_in_view: Callable[[Entry], bool]
-    """Whether an entry's line in a core or an index is in the model's context."""
+    """Whether an entry's line in a core or an index is in its context."""
 
 
-def for_text(
-    workspace: Workspace, audience: Audience, text: str, cause: relevance.Cause
-) -> list[relevance.Match]:
-    """What a prompt, or a failed command with its output, brings to mind. Best first."""
-    matches = relevance.rank(workspace, text, cause, _CONSIDERED).matches
-    return _unseen(workspace, audience, filter(_is_strong_enough, matches))
+def find(workspace: Workspace, audience: Audience, text: str, cause: Cause) -> list[Match]:
+    """Up to three entries that are news to the model, best first.
+
+    `text` is a prompt, a failed command followed by its output, or a file's path.
+    """
+    if cause == "path":
+        return _news(workspace, audience, _citing(workspace, text))
+    ranked = relevance.rank(workspace, text, cause, _CONSIDERED).matches
+    named = _PATH_IN_PROMPT.findall(text[:_PROMPT_START]) if cause == "prompt" else []
+    citing = (match for path in named[:MOST_ENTRIES] for match in _citing(workspace, path))
+    return _news(workspace, audience, chain(filter(_is_strong_enough, ranked), citing))
 
 
-def _is_strong_enough(match: relevance.Match) -> bool:
+def _is_strong_enough(match: Match) -> bool:
     """Someone retired an archived note, whereas the archive is simply where a fact is kept."""
     is_retired = match.entry.name is not None and not match.entry.live
     return match.very_strong if is_retired else match.strong
 
 
-def _unseen(
-    workspace: Workspace, audience: Audience, matches: Iterable[relevance.Match]
-) -> list[relevance.Match]:
-    """The first few matches that are news to the model, each text once."""
-    chosen: dict[str, relevance.Match] = {}
+def _citing(workspace: Workspace, path: str) -> Iterator[Match]:
+    """The entries that cite a file, facts first: a fact that cites one is about nothing else."""
+    found = cited_files.citing(workspace, paths.absolute(workspace, path), include_archive=True)
+    for entry, by, written in sorted(found, key=lambda citing: citing.entry.name is not None):
+        mentions_in_passing = by == "folder" and written.strip("./") in _BROAD_FOLDERS
+        if entry.name is None or not mentions_in_passing:
+            yield Match(entry, score=1.0, likelihood=1.0)
+
+
+def _news(workspace: Workspace, audience: Audience, matches: Iterable[Match]) -> list[Match]:
+    """The first few matches that still hold and that the model does not know, each text once."""
+    chosen: dict[str, Match] = {}
     for match in matches:
         entry = match.entry
         if not _is_known(workspace, audience, entry) and not _is_superseded(workspace, entry):
@@ -72,6 +92,4 @@ def _is_known(workspace: Workspace, audience: Audience, entry: Entry) -> bool:
 
 
 def _is_superseded(workspace: Workspace, entry: Entry) -> bool:
-    return entry.name is not None and any(
-        map(_CALLS_ITSELF_SUPERSEDED.match, (entry.description, entry.text))
-    )
+    return any(map(_CALLS_ITSELF_SUPERSEDED.match, (entry.description, entry.text)))
