@@ -7,7 +7,7 @@ from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import contract, replies
-from hme_ls.harness.tools import fact_tools, repeats, upkeep_tools  # noqa: F401 (fill the table)
+from hme_ls.harness.tools import arguments, repeats, write_replies
 from hme_ls.harness.tools.toolbox import ACTIVATE, TOOLS, Call, LogRequest, NeedsLog
 from hme_ls.harness.transcript import LogEvent
 
@@ -43,7 +43,7 @@ def describe(client: Client, params: Params) -> Description:
         ToolDescription(
             name=tool.name,
             description=tool.description,
-            parameters=tool.schema(),
+            parameters=arguments.schema(tool.arguments),
             deferred=tool.is_deferred and settings.progressive,
             activates=tool.name == ACTIVATE,
             everyday=not tool.is_deferred,
@@ -81,10 +81,23 @@ def call_tool(client: Client, params: CallParams, log: list[LogEvent] | None) ->
     try:
         reply = _run(client, params, log)
     except (Refusal, InvalidParams) as error:
-        return Reply(text=replies.for_model(replies.refused(error)), is_error=True)
+        text = replies.lines(replies.refused(error), _next_step(error))
+        return Reply(text=replies.for_model(text), is_error=True)
     if isinstance(reply, NeedsLog):
         return Reply(text=replies.for_model(reply.text), is_error=False, needs_log=reply.request)
     return Reply(text=replies.for_model(reply), is_error=False)
+
+
+def _next_step(error: Exception) -> str:
+    """What to do about a refusal with these tools. The engine words its own for any client."""
+    match getattr(error, "data", None):
+        case {"reason": "core-full"}:
+            return f"To make room: {write_replies.call('archive', action='move', entry='…')}"
+        case {"elsewhere": {"tier": "core" | "archive" as tier}}:
+            return f"`{write_replies.fact_tool(tier)}` changes a fact there, by that id."
+        case {"elsewhere": _}:
+            return "`memory_edit` changes it, by that id."
+    return ""
 
 
 def _run(client: Client, params: CallParams, log: list[LogEvent] | None) -> str | NeedsLog:
@@ -94,7 +107,8 @@ def _run(client: Client, params: CallParams, log: list[LogEvent] | None) -> str 
         raise InvalidParams(f"There is no memory tool called {replies.named(params.tool)}.")
     if not tool.is_offered(workspace.settings):
         raise InvalidParams(f"The user's settings switch {tool.name} off here.")
-    arguments = tool.decode(workspace, {} if params.arguments is None else params.arguments)
+    given = {} if params.arguments is None else params.arguments
+    decoded = arguments.decode(tool.name, tool.arguments, given)
     if tool.writes and (earlier := repeats.earlier_reply(workspace)):
         return earlier
-    return tool.adapter(Call(client, params, workspace, log), arguments)
+    return tool.adapter(Call(client, params, workspace, log), decoded)

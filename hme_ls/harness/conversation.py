@@ -102,7 +102,12 @@ class Conversation:
         """A summary has replaced the history, so the snapshot and reminders are due again."""
         with records.changing(self.workspace) as record:
             record.compact(self.workspace.now)
+        self.note_summary(summary)
+
+    def note_summary(self, summary: str) -> None:
+        """The part of `compaction` that saves the digest, for a host that has the summary later."""
         if summary and not self._reader.is_subagent:
+            record = records.read(self.workspace, self._params.session)
             digests.save(self.workspace, record, summary=summary)
 
     def snapshot(self, since: str | None) -> Snapshot:

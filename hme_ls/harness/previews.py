@@ -12,10 +12,15 @@ from hme_ls.model import Entry, in_context
 from hme_ls.text.names import fold_spacing
 
 _DESCRIPTION_LENGTH = 160
+_LONGEST_FACT = 700
+"""A longer one, such as a table, is shown by its best lines, like a note."""
 
 
 def of_entry(workspace: Workspace, entry: Entry, text: str, size: int) -> str:
-    """What it is and how old, the `size` characters that best match `text`, and any warning."""
+    """What it is and how old, what it says, and any warning about the files that it cites.
+
+    A fact is shown whole. A note has its description, and the `size` characters nearest to `text`.
+    """
     heading = ", ".join(filter(None, [replies.label(entry), age(workspace, entry)]))
     return replies.lines(f"{heading}:", *_quoted(entry, text, size), stale_paths(workspace, entry))
 
@@ -48,8 +53,9 @@ def of_digest(digest: Digest) -> str:
 
 def _quoted(entry: Entry, text: str, size: int) -> list[str]:
     if entry.name is None:
-        shown = entry.text if len(entry.text) <= size else relevance.best_lines(entry, text, size)
-        return [replies.quote(in_context(replace(entry, text=shown)))]
+        if len(entry.text) > _LONGEST_FACT:
+            entry = replace(entry, text=relevance.best_lines(entry, text, size))
+        return [replies.quote(in_context(entry))]
     best = relevance.best_lines(entry, text, size)
     description = fold_spacing(entry.description)
     if description.removesuffix("…") in fold_spacing(best):

@@ -21,8 +21,6 @@ from hme_ls.text.lines import one_line, utf16_length
 LONGEST = 1000
 
 _ABOUT: dict[Cause, str] = {"prompt": "this request", "failure": "this error", "path": "this file"}
-_LONGEST_FACT = 700
-"""A longer one, such as a table, is shown by its best lines."""
 _EXCERPT_LENGTHS = (240, 120, 60)
 
 
@@ -119,18 +117,13 @@ def _fitted(workspace: Workspace, opening: str, matches: list[Match], text: str)
     for number in range(len(matches), 0, -1):
         entries = [match.entry for match in matches[:number]]
         for size in _EXCERPT_LENGTHS:
-            shown = (_preview(workspace, entry, text, size) for entry in entries)
+            shown = (previews.of_entry(workspace, entry, text, size) for entry in entries)
             said = replies.for_model(
                 replies.lines(opening, *shown, _how_to_read(workspace, entries))
             )
             if utf16_length(said) <= LONGEST:
                 return Reminder(said, tuple(matches[:number]))
     return None
-
-
-def _preview(workspace: Workspace, entry: Entry, text: str, size: int) -> str:
-    is_whole = entry.name is None and len(entry.text) <= _LONGEST_FACT
-    return previews.of_entry(workspace, entry, text, _LONGEST_FACT if is_whole else size)
 
 
 def _how_to_read(workspace: Workspace, entries: list[Entry]) -> str:

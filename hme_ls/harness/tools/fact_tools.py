@@ -1,58 +1,54 @@
-"""The tools for one-line facts, and `recall`. Their names and parameters are hme-plugin's."""
+"""The tools for one-line facts. They also take hme-plugin's `target` and `old_text`."""
 
 from typing import Literal
 
-from msgspec.structs import replace
-
-from hme_ls.api import lifecycle, reading, writing
+from hme_ls.api import lifecycle, writing
 from hme_ls.api.shapes import EntryParams
-from hme_ls.errors import Refusal
+from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
-from hme_ls.harness.tools import naming
-from hme_ls.harness.tools.toolbox import Arguments, Call, tool
-from hme_ls.model import Category, Scope
+from hme_ls.harness.tools import write_replies
+from hme_ls.harness.tools.arguments import Arguments, Unlisted
+from hme_ls.harness.tools.toolbox import Call, tool
+from hme_ls.model import Category, Entry, Scope, Tier
 
 
 class MemoryArguments(Arguments, kw_only=True):
     action: Literal["add", "replace", "remove"]
-    target: Literal["memory", "user"]
     content: str = ""
-    old_text: str = ""
-    demote: tuple[str, ...] = ()
+    entry: str = ""
+    scope: Scope | None = None
+    demote: Unlisted[tuple[str, ...]] = ()
 
 
 @tool(writes=True)
 def memory(call: Call, arguments: MemoryArguments) -> str:
-    """Edit core facts of this project (memory) or all projects (user). old_text: part of the
-    fact to replace whole or remove. demote: facts to archive for room."""
-    scope: Scope = "global" if arguments.target == "user" else "project"
+    """Change core facts. entry: words from the fact to remove, or to replace whole."""
+    scope = arguments.scope
     try:
-        return _write(call, arguments, tier="core", scope=scope, demote=arguments.demote)
+        return _write(call, arguments, "core", scope=scope, demote=arguments.demote)
     except Refusal as refusal:
+        fact = _found_elsewhere(call, refusal)
         # A fact in an index is always shown too, so to a model it is one of the core.
-        is_miss = refusal.reason == "no-match" and arguments.action != "add"
-        fact = naming.index_fact(call.workspace, arguments.old_text, scope) if is_miss else None
-        if fact is None:
+        if not (fact and fact.live and fact.name is None and scope in (None, fact.scope)):
             raise
-    return _write(call, replace(arguments, old_text=fact.id), tier="note")
+    return _write(call, arguments, fact.tier, id=fact.id, demote=arguments.demote)
 
 
 class ArchiveArguments(Arguments, kw_only=True):
     action: Literal["add", "replace", "remove", "move", "restore"]
-    category: Category | None = None
     content: str = ""
-    old_text: str = ""
+    entry: str = ""
     scope: Scope | None = None
+    category: Category | None = None
 
 
 @tool(writes=True)
 def archive(call: Call, arguments: ArchiveArguments) -> str:
-    """Edit archive facts; move demotes a core fact, restore undoes it. Add only on four yeses:
-    Useful in later sessions? Not in the code or docs? A method, not an instance? Lasting?"""
+    """Likewise for archive facts. move takes one out of the core."""
     scope, category = arguments.scope, arguments.category
     if arguments.action not in ("move", "restore"):
-        return _write(call, arguments, tier="archive", scope=scope, category=category)
-    which = naming.fact(arguments.old_text) | {"scope": scope or call.workspace.nearest_scope}
+        return _write(call, arguments, "archive", scope=scope, category=category)
+    which = {"old_text": _named(arguments), "scope": scope or call.workspace.nearest_scope}
     if arguments.action == "restore":
         restored = lifecycle.restore(call.client, call.params(EntryParams, **which))
         return replies.moved("restore", restored)
@@ -60,21 +56,33 @@ def archive(call: Call, arguments: ArchiveArguments) -> str:
     return replies.moved("archive", lifecycle.archive(call.client, params))
 
 
-class RecallArguments(Arguments, kw_only=True):
-    query: str
-
-
-@tool()
-def recall(call: Call, arguments: RecallArguments) -> str:
-    """Search all memory by key words."""
-    params = call.params(reading.RecallParams, query=arguments.query)
-    return replies.hits(reading.search(call.client, params))
-
-
-def _write(call: Call, arguments: MemoryArguments | ArchiveArguments, **where: object) -> str:
+def _write(
+    call: Call, arguments: MemoryArguments | ArchiveArguments, tier: Tier, **fields: object
+) -> str:
     action = arguments.action
-    which = {} if action == "add" else naming.fact(arguments.old_text)
     params = call.params(
-        writing.WriteParams, action=action, content=arguments.content, **which, **where
+        writing.WriteParams,
+        action=action,
+        tier=tier,
+        content=arguments.content,
+        old_text=None if action == "add" else _named(arguments),
+        **fields,
     )
-    return replies.written(writing.write_entry(call.client, params), is_removal=action == "remove")
+    result = writing.write_entry(call.client, params)
+    if action == "remove":
+        return write_replies.removed(result)
+    return write_replies.written(call.workspace.latest(), result)
+
+
+def _named(arguments: MemoryArguments | ArchiveArguments) -> str:
+    if not arguments.entry:
+        raise InvalidParams("Say which fact: give `entry`, with its id or some of its words.")
+    return arguments.entry
+
+
+def _found_elsewhere(call: Call, refusal: Refusal) -> Entry | None:
+    """The one entry that a miss found in another tier or scope."""
+    match refusal.data:
+        case {"elsewhere": {"id": str(id)}, "candidates": [_]}:
+            return call.workspace.get(id)
+    return None

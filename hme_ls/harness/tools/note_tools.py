@@ -1,4 +1,4 @@
-"""The tools that write and move notes. Their names and parameters are dsh-layered-memory's."""
+"""The tools that write and move notes. They take dsh-layered-memory's parameters."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -10,68 +10,84 @@ from hme_ls.api.shapes import EntryParams, doc
 from hme_ls.engine.changes.write import first_line
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.stores.namespaces import DEFAULT
-from hme_ls.errors import InvalidParams, Refusal
+from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.errors import Refusal
 from hme_ls.harness import replies
-from hme_ls.harness.tools.toolbox import Arguments, Call, Namespace, tool
-from hme_ls.model import EntryType
+from hme_ls.harness.tools import write_replies
+from hme_ls.harness.tools.arguments import Arguments, Expected, Unlisted
+from hme_ls.harness.tools.toolbox import Call, Namespace, tool
+from hme_ls.model import EntryType, Scope
 
 Topic = Annotated[str, doc("A note's name, or any entry's id.")]
 
 
 class WriteArguments(Arguments, kw_only=True):
     topic: str
-    entry_type: EntryType
     content: str
-    evidence: str
-    related: list[str] | None = None
-    namespace: str = ""
-    source_session: Annotated[str, msgspec.Meta(max_length=200)] = msgspec.field(
-        default="", name="sourceSession"
-    )
-    source_seqs: Annotated[tuple[int, ...], msgspec.Meta(max_length=1000)] = msgspec.field(
-        default=(), name="sourceSeqs"
-    )
+    evidence: Expected[str] = ""
+    scope: Scope | None = None
+    namespace: Unlisted[str] = ""
+    description: Unlisted[str] = ""
+    entry_type: Unlisted[EntryType | None] = None
+    related: Unlisted[list[str] | None] = None
+    source_session: Unlisted[Annotated[str, msgspec.Meta(max_length=200)]] = ""
+    source_seqs: Unlisted[Annotated[tuple[int, ...], msgspec.Meta(max_length=1000)]] = ()
 
 
 @tool(writes=True)
 def memory_write(call: Call, arguments: WriteArguments) -> str:
-    """Save or replace the note named topic (sop: a procedure). Line 1 is its index line.
-    evidence: how you verified it. namespace "default" is global. The source fills itself in."""
-    if not arguments.evidence.strip():
-        raise InvalidParams('`evidence` is blank. Say how you verified it, or "the user said so".')
+    """Save a whole note. Line 1 says when it matters. evidence: how you know."""
     source: dict[str, Any] = {}
     if arguments.source_session or arguments.source_seqs:
         session = arguments.source_session or call.origin.session
         source = {"session": session, "events": arguments.source_seqs}
-    which = {"name": arguments.topic, "namespace": arguments.namespace}
-    return _write(call, arguments, action="save", **which, **source)
+    namespace = arguments.namespace or (DEFAULT if arguments.scope == "global" else "")
+    return _write(call, arguments, namespace, action="save", **source)
+
+
+class EditArguments(Arguments, kw_only=True):
+    entry: str
+    find: str | None = None
+    replacement: str | None = None
+    append: str | None = None
+    description: Unlisted[str | None] = None
+    evidence: Unlisted[str | None] = None
+    namespace: Unlisted[str] = ""
+
+
+@tool(writes=True)
+def memory_edit(call: Call, arguments: EditArguments) -> str:
+    """Change part of a note (by name) or fact, or append to it."""
+    params = call.params(writing.EditParams, **msgspec.structs.asdict(arguments))
+    return _reply(call, writing.edit_entry(call.client, params), arguments.namespace)
 
 
 class UpdateArguments(Arguments, kw_only=True):
     topic: str
-    entry_type: EntryType
     content: Annotated[str, doc("The whole new text.")]
     evidence: Annotated[str, doc("Omit to keep the old evidence.")] = ""
     description: Annotated[str, doc("A new index line.")] = ""
     related: Annotated[list[str] | None, doc("Names of other notes; [] clears them.")] = None
-    supersede: Annotated[bool, doc("Ignored: history always keeps the old text.")] = True
+    entry_type: Annotated[EntryType | None, doc("sop is a procedure.")] = None
     namespace: Namespace = ""
+    supersede: Unlisted[bool] = True
+    """Has no effect, since history always keeps the old text."""
 
 
 @tool(deferred=True, writes=True)
 def memory_update(call: Call, arguments: UpdateArguments) -> str:
-    """Replace a note's text where it lives, or create the note."""
-    which = call.note(arguments.topic, "topic", arguments.namespace)
-    which["description"] = arguments.description
-    is_anywhere = arguments.namespace in ("", DEFAULT)
-    notes = lookup.resolve(call.workspace.in_namespace(arguments.namespace), which.get("name", ""))
+    """Replace a note's whole text where it lives, or create the note."""
+    namespace = arguments.namespace
+    is_anywhere = call.namespace(namespace) in (None, DEFAULT)
+    notes = lookup.resolve(call.view(namespace), arguments.topic)
     scope = notes[0].scope if notes and is_anywhere else None
     try:
-        return _write(call, arguments, action="replace", scope=scope, **which)
+        return _write(call, arguments, namespace, action="replace", scope=scope)
     except Refusal as refusal:
-        if refusal.reason != "no-match" or "id" in which:
+        is_id = lookup.interpret(call.workspace, lookup.Target(name=arguments.topic)).id
+        if refusal.reason != "no-match" or is_id:
             raise
-    return _write(call, arguments, action="save", **which)
+    return _write(call, arguments, namespace, action="save")
 
 
 class NoteArguments(Arguments, kw_only=True):
@@ -79,8 +95,9 @@ class NoteArguments(Arguments, kw_only=True):
     entry_type: EntryType | None = None
     namespace: Namespace = ""
 
-    def which(self, call: Call) -> dict[str, Any]:
-        return call.note(self.topic, "topic", self.namespace) | {"entry_type": self.entry_type}
+    @property
+    def which(self) -> dict[str, Any]:
+        return {"entry": self.topic, "entry_type": self.entry_type, "namespace": self.namespace}
 
 
 class RetireArguments(NoteArguments, kw_only=True):
@@ -90,7 +107,7 @@ class RetireArguments(NoteArguments, kw_only=True):
 @tool(deferred=True, writes=True)
 def memory_archive(call: Call, arguments: RetireArguments) -> str:
     """Take a note out of the index. Its text stays, and recall still finds it."""
-    which = arguments.which(call)
+    which = arguments.which
     if arguments.restore:
         restored = lifecycle.restore(call.client, call.params(EntryParams, **which))
         return replies.moved("restore", restored)
@@ -101,7 +118,7 @@ def memory_archive(call: Call, arguments: RetireArguments) -> str:
 @tool(deferred=True, writes=True)
 def memory_rollback(call: Call, arguments: NoteArguments) -> str:
     """Undo an entry's latest change. A second rollback undoes the first."""
-    params = call.params(lifecycle.RollbackParams, **arguments.which(call))
+    params = call.params(lifecycle.RollbackParams, **arguments.which)
     result = lifecycle.roll_back(call.client, params)
     return replies.lines(
         replies.done(replies.VERBS["rollback"], result), replies.brief(result.entry.text)
@@ -121,36 +138,48 @@ def memory_promote(call: Call, arguments: PromoteArguments) -> str:
     """Copy a project's entry to global memory, and archive the original."""
     params = call.params(
         lifecycle.PromoteParams,
-        **call.note(arguments.topic, "topic", arguments.from_namespace),
+        entry=arguments.topic,
+        namespace=arguments.from_namespace,
         entry_type=arguments.entry_type,
-        to_namespace=arguments.to_namespace,
+        to_namespace=call.namespace(arguments.to_namespace),
         archive_source=arguments.archive_source,
     )
     return replies.moved("promote", lifecycle.promote(call.client, params))
 
 
-def _write(call: Call, arguments: WriteArguments | UpdateArguments, **fields: object) -> str:
-    if not arguments.topic.strip():
-        raise InvalidParams("`topic` is blank. Give the note a short name.")
+def _write(
+    call: Call, arguments: WriteArguments | UpdateArguments, namespace: str, **fields: Any
+) -> str:
     params = call.params(
         writing.WriteParams,
         tier="note",
+        name=arguments.topic,
+        namespace=namespace,
         entry_type=arguments.entry_type,
         content=arguments.content,
         evidence=arguments.evidence,
+        description=arguments.description,
         related=arguments.related,
         **fields,
     )
-    result = writing.write_entry(call.client, params)
-    return replies.lines(replies.written(result), *_caveats(call, result, arguments.namespace))
+    return _reply(call, writing.write_entry(call.client, params), namespace)
 
 
-def _caveats(call: Call, result: writing.WriteResult, namespace: str) -> Iterator[str]:
+def _reply(call: Call, result: writing.WriteResult, namespace: str) -> str:
+    view = call.view(namespace)
+    return replies.lines(write_replies.written(view, result), *_caveats(call, view, result))
+
+
+def _caveats(call: Call, view: Workspace, result: writing.WriteResult) -> Iterator[str]:
     """What a later conversation will see of the note, where that is not what one would expect."""
-    new, old = result.entry, result.replaced
-    if namespace and call.client.workspace(call.origin).get(new.id) is None:
+    old, new = result.replaced, view.get(result.entry.id)
+    if new is None or new.name is None:
+        return
+    if not call.workspace.owner(new.path):
         yield "This project does not use that namespace, so the index and `recall` leave it out."
     is_kept = old and old.text != new.text and old.description == new.description
-    if is_kept and new.dialect == "notes" and new.description not in ("", first_line(new.text)):
-        yield "Its index line stays. If that is now wrong, give `memory_update` a `description`:"
+    is_own = new.description not in ("", first_line(new.text, new.name))
+    if is_kept and is_own and view.mount_of(new).contents.has_frontmatter(new.path):
+        redescribing = write_replies.call("memory_edit", entry=new.id, description="…")
+        yield f"Its index line stays. If that is now wrong, call {redescribing}:"
         yield replies.brief(new.description)

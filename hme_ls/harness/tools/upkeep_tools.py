@@ -1,4 +1,4 @@
-"""The tools for candidates and upkeep. Their names and parameters are dsh-layered-memory's."""
+"""The tools for candidates and upkeep. They take dsh-layered-memory's parameters."""
 
 from typing import Annotated
 
@@ -106,8 +106,9 @@ def _confirm(call: Call, arguments: MaintainArguments) -> str:
     if len(arguments.confirm) != 2:
         raise InvalidParams("`confirm` takes exactly two ids or names.")
     first, other = arguments.confirm
-    which = call.note(first, "confirm", arguments.namespace)
-    params = call.params(upkeep.ConfirmParams, other=other, **which)
+    params = call.params(
+        upkeep.ConfirmParams, entry=first, other=other, namespace=arguments.namespace
+    )
     pair = upkeep.confirm_duplicate(call.client, params)
     return replies.lines(
         f"Kept the {_entry(pair, 'newer')}", f"Retired the {_entry(pair, 'older')}"
@@ -131,7 +132,7 @@ def _pair(pair: upkeep.Pair) -> str:
 
 def _entry(pair: upkeep.Pair, which: str) -> str:
     entry = getattr(pair, which)
-    return f"{which} {replies.label(entry)}, id {entry.id}\n{replies.brief(entry.text)}"
+    return f"{which} {replies.label(entry)}, id {entry.id}\n{replies.start_of(entry)}"
 
 
 def _rebuilt(path: str) -> str:
