@@ -93,8 +93,8 @@ archive's categories are `facts` (stack, versions, paths), `preferences` (conven
 ## Writing a note
 - One subject each, under a short name such as `release-steps`. Search first, and correct the note \
 that exists.
-- The first line becomes the index line, unless you give a `description`. Make it say when the note \
-matters.
+- The first line becomes the index line, unless you give a `description`. Make it say when the \
+note matters.
 - Use the words that someone would search for: commands, error messages, file names.
 - For a fix, give the symptom, the cause and the cure. Write dates in full.
 - `evidence` is what you ran and saw, or "the user said so". A guess is not worth saving.

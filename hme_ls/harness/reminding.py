@@ -55,7 +55,12 @@ def remind(client: Client, params: RemindParams) -> RemindResult:
 
 def _hit(workspace: Workspace, match: Match, text: str) -> reading.Hit:
     return reading.Hit.of(
-        match.entry, text=credentials.mask(match.entry.text)[:600], score=match.score, age=0
+        match.entry,
+        text=credentials.mask(match.entry.text)[:600],
+        score=match.score,
+        age=0,
+        strong=True,
+        best_lines="",
     )
 
 

@@ -15,8 +15,8 @@ async def test_settings_choose_the_tools_and_are_enforced(start):
         described = await (await start(**settings)).ask("harness/describe")
         return {tool["name"]: tool["deferred"] for tool in described["tools"]}
 
-    assert sorted((await offered()).values()) == [False] * 5 + [True] * 13
-    assert list((await offered(progressive=False)).values()) == [False] * 17
+    assert sorted((await offered()).values()) == [False] * 7 + [True] * 12
+    assert list((await offered(progressive=False)).values()) == [False] * 18
     assert await offered(tools=False) == await offered(enabled=False) == {}
     assert {"recall", "memory_read"} <= (readers := await offered(readOnly=True)).keys()
     assert "memory" not in readers
@@ -217,12 +217,16 @@ async def test_a_fact_in_an_index_can_be_corrected_like_one_in_the_core(start, h
 @pytest.mark.parametrize("dialect", ["notes", "layered"])
 async def test_no_note_goes_out_of_sight_unawares(start, dialect):
     agent = await start(dialect)
-    for word in ("global", "project", "shop"):
-        said = await agent.use("memory_write", topic=word, content=word, namespace=word, **NOTE)
-        assert ("`recall` leave it out" in said) == (word == "shop")
+    words = {"global": "global", "user": "global", "project": "project", "null": "project"}
+    for word in words:
+        await agent.use("memory_write", topic=word, content=word, namespace=word, **NOTE)
+    elsewhere = {"topic": "shop", "content": "Sells tea", "namespace": "shop", **NOTE}
+    if dialect == "layered":
+        assert "`recall` leave it out" in await agent.use("memory_write", **elsewhere)
+    else:
+        assert "one of: global" in await agent.fail("memory_write", **elsewhere)
 
-    seen = {(entry["name"], entry["scope"]) for entry in await agent.entries()}
-    assert seen == {("global", "global"), ("project", "project")}
+    assert {entry["name"]: entry["scope"] for entry in await agent.entries()} == words
 
 
 async def test_a_write_says_when_it_leaves_the_old_index_line(start, home, workspace):

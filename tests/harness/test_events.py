@@ -9,10 +9,10 @@ from tests.support.samples import SAMPLES
 async def test_a_command_that_is_still_running_is_no_success(start):
     agent = await start()
     await agent.ask("harness/observe", tool="bash", command="make a", exitCode=2)
-    await agent.ask("harness/observe", tool="bash", command="make b")
+    await agent.ask("harness/observe", tool="bash", command="make a -j1")
     assert (await agent.ask("candidate/list"))["candidates"] == []
 
-    await agent.ask("harness/observe", tool="bash", command="make c", exitCode=0)
+    await agent.ask("harness/observe", tool="bash", command="make a -j1", exitCode=0)
     assert len((await agent.ask("candidate/list"))["candidates"]) == 1
 
 

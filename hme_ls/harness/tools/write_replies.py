@@ -9,7 +9,6 @@ from hme_ls.engine.conversations import records
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.harness import previews, replies
 from hme_ls.model import Entry as StoredEntry
-from hme_ls.text.lines import changed_span
 
 _EXCERPT_LENGTH = 300
 
@@ -48,8 +47,7 @@ def _change(workspace: Workspace, old: Entry, new: Entry) -> list[str]:
     """The lines that differ, and the way back if most of the old text is gone."""
     if old.text == new.text:
         return []
-    start, old_end, new_end = changed_span(old.text, new.text)
-    was, now = old.text[start:old_end], new.text[start:new_end]
+    was, now = replies.differing_parts(old.text, new.text)
     parts = ["It now says:", replies.brief(now)] if now.strip() else []
     if was.strip() and was.strip() not in now:
         parts += "In place of:" if parts else "It no longer says:", replies.brief(was)

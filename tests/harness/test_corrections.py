@@ -1,0 +1,171 @@
+"""Arguments as models send them, partial edits, and writes that meet what they correct."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.memory import put
+
+TOKEN = "ghp_" + "a1B2" * 9
+NOTE = {"topic": "deploy", "content": "Run make", "evidence": "ran it"}
+
+
+async def make_suggested_call(agent, reply, tool):
+    return await agent.use(tool, **json.loads(re.search(rf"{tool} (\{{.*\}})", reply)[1]))
+
+
+@pytest.mark.parametrize(
+    ("related", "meant"),
+    [('["a", "b"]', ["a", "b"]), ("a", ["a"]), ("", []), ([""], []), (None, [])],
+)
+async def test_a_list_in_any_shape(start, related, meant):
+    agent = await start()
+    await agent.use("memory_write", related=related, **NOTE)
+
+    assert (await agent.entries())[0].get("related", []) == meant
+
+
+async def test_blanks_and_other_names(start):
+    agent = await start()
+    await agent.use(
+        "archive", action="Add", content="Uses make", category="", scope="", old_text=""
+    )
+    await agent.use("archive", action="add", content="Make is slow", category="lesson")
+    await agent.use("memory", action="add", content="Port 8080", demote=[""])
+    await agent.use("memory", action="update", old_text=8080, new_text="Port 9090")
+    note = {"content": "Run make", "evidence": "ran it", "entryType": "procedure"}
+    await agent.use("memory_write", name="deploy", description="Shipping", **note)
+
+    assert "> Run make" in await agent.use("memory_read", topic="deploy")
+    assert "2. " not in await agent.use("recall", query="make", limit="1")
+    assert {(e["text"], e["category"], e.get("description")) for e in await agent.entries()} == {
+        ("Uses make", "facts", None),
+        ("Make is slow", "lessons", None),
+        ("Port 9090", None, None),
+        ("Run make", None, "Shipping"),
+    }
+
+
+@pytest.mark.parametrize("key", ["scope", "target", "namespace"])
+@pytest.mark.parametrize("word", ["global", "user", "default"])
+async def test_every_spelling_of_global(start, key, word):
+    agent = await start()
+    await agent.use("memory", action="add", content="Likes tea", **{key: word})
+    await agent.use("archive", action="add", content="Has a kettle", **{key: word})
+    await agent.use("memory_write", **NOTE, **{key: word})
+
+    assert [entry["scope"] for entry in await agent.entries()] == ["global"] * 3
+
+
+async def test_a_refusal_names_only_what_the_tool_takes(start):
+    agent = await start(progressive=False)
+    tools = (await agent.ask("harness/describe"))["tools"]
+    names = {tool["name"] for tool in tools}
+
+    for tool in tools:
+        schema = tool["parameters"]
+        filled = {key: "quokka" for key in schema.get("required", ()) if key != "action"}
+        actions = schema["properties"].get("action", {"enum": [None]})["enum"]
+        for arguments in ({}, *(filled | {"action": action} for action in actions)):
+            reply = await agent.ask("harness/call", tool=tool["name"], arguments=arguments)
+            named = set(re.findall(r"`(\w+)`", reply["text"])) if reply["isError"] else set()
+            assert named <= schema["properties"].keys() | names, reply["text"]
+
+
+@pytest.mark.parametrize("key", ["allowSecret", "allow_secret", "force"])
+async def test_no_argument_overrides_the_refusal_of_a_credential(start, key):
+    agent = await start()
+    await agent.use("memory_write", **NOTE)
+
+    for tool, arguments in {
+        "memory": {"action": "add", "content": TOKEN},
+        "archive": {"action": "add", "content": TOKEN},
+        "memory_write": NOTE | {"content": TOKEN},
+        "memory_update": NOTE | {"content": TOKEN},
+        "memory_edit": {"entry": "deploy", "append": TOKEN},
+    }.items():
+        await agent.fail(tool, **arguments | {key: True})
+        reply = await agent.ask("harness/call", tool=tool, arguments=arguments, **{key: True})
+        assert "GitHub token" in reply["text"]
+    assert [entry["text"] for entry in await agent.entries()] == ["Run make"]
+
+
+@pytest.mark.parametrize("dialect", ["notes", "layered"])
+async def test_a_part_of_a_note_is_changed_without_activation(start, dialect):
+    agent = await start(dialect)
+    text = f"Shipping\n\n{'A long line. ' * 60}Run ops/ship.sh now."
+    await agent.use("memory_write", **NOTE | {"content": text})
+    tools = (await agent.ask("harness/describe"))["tools"]
+
+    said = await agent.use("memory_edit", name="deploy", find="ops/", replacement="tools/")
+    await agent.use("memory_edit", entry="deploy", find=" now", replacement="", append="")
+    await agent.use("memory_edit", entry="deploy", find="", replacement="", append="Then tag.")
+
+    assert not next(tool for tool in tools if tool["name"] == "memory_edit")["deferred"]
+    assert "Run tools/ship.sh now." in said
+    assert "memory_rollback" not in said
+    assert (await agent.entries())[0]["text"].split()[-4:] == [
+        "Run",
+        "tools/ship.sh.",
+        "Then",
+        "tag.",
+    ]
+
+
+async def test_a_replacement_that_drops_most_of_a_fact_says_how_to_undo_it(start):
+    agent, fact = await start(), "Install with npm, never as root, and commit the lock file"
+    await agent.use("memory", action="add", content=fact)
+
+    said = await agent.use("memory", action="replace", old_text="npm", content="pnpm")
+    await make_suggested_call(agent, said, "memory_rollback")
+
+    assert [entry["text"] for entry in await agent.entries()] == [fact]
+
+
+@pytest.mark.parametrize(("tool", "scope"), [("memory", "global"), ("archive", "project")])
+async def test_a_write_shows_what_it_contradicts_with_the_call_that_settles_it(start, tool, scope):
+    agent = await start()
+    await agent.use(tool, action="add", scope=scope, content="The coverage gate is 100%")
+
+    said = await agent.use("memory", action="add", content="The coverage gate is 95%")
+    await make_suggested_call(agent, said, tool)
+
+    assert "> The coverage gate is 100%" in said
+    assert [entry["text"] for entry in await agent.entries()] == ["The coverage gate is 95%"]
+
+
+async def test_a_miss_names_the_tool_for_the_tier_that_has_the_fact(start):
+    agent = await start()
+    await agent.use("archive", action="add", content="Never edit vendor/ by hand")
+
+    said = await agent.fail("memory", action="remove", entry="vendor/")
+
+    assert "by hand" in said
+    assert "`archive`" in said
+
+
+async def test_hits_fit_in_two_thousand_characters_and_carry_their_descriptions(start, workspace):
+    body = "Filler about other things.\n" * 40 + f"The kiln fires at dawn {'and so on ' * 30}\n"
+    notes = {f"n{n}.md": f"---\ndescription: Kiln number {n}\n---\n{body}" for n in range(12)}
+    put(workspace / ".dsh/hme/notes", notes)
+
+    said = await (await start()).use("recall", query="kiln fires at dawn")
+
+    assert len(said) <= 2000
+    assert said.count("> Kiln number") == said.count("The kiln fires at dawn") >= 3
+
+
+async def test_browsing_by_tier_and_category(start):
+    agent = await start()
+    await agent.use("memory", action="add", content="Tea is brewed at ten")
+    await agent.use("archive", action="add", category="preferences", content="Tea without milk")
+    await agent.use("archive", action="add", category="lessons", content="Tea stains the desk")
+
+    for said in (
+        await agent.use("memory_list", category="preferences"),
+        await agent.use("memory_search", query="tea", category="preferences"),
+    ):
+        assert [word in said for word in ("milk", "stains", "brewed")] == [True, False, False]
+    assert "stains" in await agent.use("memory_list", tier="archive")
+    assert "stains" not in await agent.use("memory_search", query="tea", tier="core")
