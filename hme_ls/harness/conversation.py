@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from hme_ls.api import Client, upkeep
 from hme_ls.api.shapes import Params
+from hme_ls.engine.citations import staleness
 from hme_ls.engine.conversations import (
     candidates,
     digests,
@@ -78,6 +79,7 @@ class Conversation:
         """A reminder, the problems that an edit of memory caused, or an invitation to save."""
         if not self.workspace.settings.enabled:
             return ""
+        staleness.follow(self.workspace)
         call = self._as_call(result)
         with self._changing_record() as record:
             problems = self._follow_files(record, result) if call.ok else ""
@@ -121,6 +123,7 @@ class Conversation:
             record.revision = taken.revision
         if since is None:
             meaning.warm_up(workspace)
+        staleness.follow(workspace)
         request = contract.after_compaction(workspace.settings) if follows_compaction else ""
         return taken._replace(text=replies.for_model(taken.text + request, budget=None))
 

@@ -1,7 +1,6 @@
 """What follows when the agent opens or changes a memory file with its own file tools."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 
 from hme_ls.engine import checks
@@ -12,8 +11,6 @@ from hme_ls.harness import replies
 from hme_ls.model import Entry
 
 _MOST_PROBLEMS = 10
-_MOST_FILES = 200
-"""With more, only the changed file is checked, since the agent waits for the answer."""
 
 
 def opened(workspace: Workspace, record: Record, path: str, output: str) -> None:
@@ -37,15 +34,7 @@ def edited(workspace: Workspace, record: Record, path: str, before: str | None) 
     workspace = workspace.refreshed(path)
     written = workspace.mounts[old.contents.tag].contents.by_file.get(path, ())
     record.see(_new_among(written, before or ""))
-    is_small = sum(len(mount.contents.documents) for mount in workspace) <= _MOST_FILES
-    paths = None if is_small and before is not None else [path]
-    earlier = [] if before is None else checks.check(workspace.with_buffers({path: before}), paths)
-    known = Counter(map(_identity, earlier))
-    caused = []
-    for problem in checks.check(workspace, paths):
-        known[_identity(problem)] -= 1
-        if known[_identity(problem)] < 0:
-            caused.append(problem)
+    caused = checks.caused_by(workspace, path, before)
     if not caused:
         return ""
     heading = f"That change to memory caused {replies.count(len(caused), 'problem')}:"
@@ -60,12 +49,6 @@ def _new_among(entries: Sequence[Entry], old_text: str) -> list[Entry]:
 
 def _first_line(entry: Entry) -> str:
     return entry.text.partition("\n")[0]
-
-
-def _identity(problem: checks.Problem) -> tuple[str, str, str]:
-    """Without its position, or a size or line in its message, which any edit can move."""
-    has_figures = problem.code.endswith(("oversized", "nearly-full", "near-duplicate"))
-    return problem.path, problem.code, "" if has_figures else problem.message
 
 
 def _as_mounted(workspace: Workspace, path: str) -> str:

@@ -6,8 +6,9 @@ then, so the functions here that do either mask first, and no tool needs to.
 """
 
 import json
-import os
 from collections.abc import Iterable, Sequence
+
+from rapidfuzz.distance import Prefix
 
 from hme_ls.api.shapes import Entry, EntryResult, Fault
 from hme_ls.api.upkeep import Stats
@@ -66,7 +67,7 @@ def differing_parts(old: str, new: str) -> tuple[str, str]:
     old, new = credentials.mask(old), credentials.mask(new)
     start, old_end, new_end = changed_span(old, new)
     was, now = old[start:old_end], new[start:new_end]
-    skipped = len(os.path.commonprefix([was, now])) - _LEAD_IN
+    skipped = Prefix.similarity(was, now) - _LEAD_IN
     return (f"…{was[skipped:]}", f"…{now[skipped:]}") if skipped > 0 else (was, now)
 
 

@@ -7,7 +7,8 @@ import time
 import pytest
 
 from hme_ls.engine.conversations import digests
-from tests.support.memory import eventually, put, tree
+from tests.support import eventually
+from tests.support.memory import put, tree
 
 TOKEN = "ghp_" + "a1B2" * 9
 

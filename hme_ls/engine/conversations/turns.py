@@ -9,7 +9,6 @@ from hme_ls.engine.citations import staleness
 from hme_ls.engine.conversations import candidates, saved
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.stores.workspace import Workspace
-from hme_ls.model import Author
 from hme_ls.text import json_files
 from hme_ls.text.document import Document
 from hme_ls.text.lines import one_line
@@ -17,7 +16,6 @@ from hme_ls.text.times import to_iso
 
 QUIET_TURNS = 10
 _MOST_NAMED = 3
-UPKEEP = Author("upkeep")
 
 
 class Turn(NamedTuple):

@@ -1,6 +1,6 @@
 """The tools for one-line facts. They also take hme-plugin's `target` and `old_text`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from hme_ls.api import lifecycle, writing
 from hme_ls.api.shapes import EntryParams
@@ -57,7 +57,7 @@ def archive(call: Call, arguments: ArchiveArguments) -> str:
 
 
 def _write(
-    call: Call, arguments: MemoryArguments | ArchiveArguments, tier: Tier, **fields: object
+    call: Call, arguments: MemoryArguments | ArchiveArguments, tier: Tier, **fields: Any
 ) -> str:
     action = arguments.action
     params = call.params(

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from hme_ls.api import candidates, upkeep
+from hme_ls.api.citations import StaleEntry
 from hme_ls.api.shapes import Params, doc
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
@@ -88,6 +89,12 @@ def memory_maintain(call: Call, arguments: MaintainArguments) -> str:
             map(_pair, report.near_duplicates)
         ),
         "Overlapping, and perhaps worth merging:": list(map(_pair, report.merge_candidates)),
+        "These may contradict each other. If so, remove or correct the wrong one:": list(
+            map(_pair, report.contradictions)
+        ),
+        "These cite what is gone from the code. Correct or archive them:": list(
+            map(_stale, report.stale)
+        ),
         "Not in any index:": list(map(replies.label, report.unlisted)),
         "Skipped:": list(map(one_line, report.skipped)),
     }
@@ -127,12 +134,22 @@ def _discard(call: Call, name: str, namespace: str) -> str:
 
 
 def _pair(pair: upkeep.Pair) -> str:
-    return f"- {pair.similarity:.0%} alike: {_entry(pair, 'older')}\nand {_entry(pair, 'newer')}"
+    return replies.lines(
+        f"- {pair.similarity:.0%} alike: {_entry(pair, 'older')}",
+        f"and {_entry(pair, 'newer')}",
+        "The words that differ:",
+        replies.brief(" / ".join(words or "(none)" for words in pair.difference)),
+    )
 
 
 def _entry(pair: upkeep.Pair, which: str) -> str:
     entry = getattr(pair, which)
     return f"{which} {replies.label(entry)}, id {entry.id}\n{replies.start_of(entry)}"
+
+
+def _stale(stale: StaleEntry) -> str:
+    gone = (f"{g.cited} (now {g.moved_to})" if g.moved_to else g.cited for g in stale.gone)
+    return f"{replies.label(stale.entry)}, id {stale.entry.id}\n{replies.brief(', '.join(gone))}"
 
 
 def _rebuilt(path: str) -> str:
