@@ -74,10 +74,16 @@ def _words(text: str) -> Iterator[tuple[int, int]]:
         if "*" not in word[first:last] and _has_separator(word[first:last]):
             yield start + first, start + last
             if not word.isascii():
-                # Chinese and Japanese put no space between a path and the words around it.
-                for part in _BETWEEN_UNSPACED.finditer(word, first, last):
-                    if _has_separator(path := part[0].rstrip(".")) and path[0] not in "/\\":
-                        yield start + part.start(), start + part.start() + len(path)
+                yield from _among_words(text, start + first, start + last)
+
+
+def _among_words(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Chinese and Japanese put no space between a path and the words around it."""
+    for part in _BETWEEN_UNSPACED.finditer(text, start, end):
+        path = part[0].rstrip(".")
+        goes_on = path.endswith("/") and re.search(r"[./]", text[part.end() : end])
+        if _has_separator(path) and path[0] not in "/\\" and not goes_on:
+            yield part.start(), part.start() + len(path)
 
 
 def _without_emphasis(word: str) -> tuple[int, int]:
