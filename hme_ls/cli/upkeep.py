@@ -3,15 +3,14 @@
 import os
 from collections import Counter
 
-from hme_ls.cli import wording
+from hme_ls.cli import status, wording
 from hme_ls.cli.changing import report
 from hme_ls.cli.grammar import JSON, Commands, argument, flag
 from hme_ls.cli.invocation import Failure, Invocation, Json, Misuse
 from hme_ls.cli.output import Cell
-from hme_ls.cli.status import status
 
 COMMANDS = Commands()
-COMMANDS("status", JSON, examples=["", "--json"])(status)
+COMMANDS.extend(status.COMMANDS)
 
 _LEVEL_STYLES = {"error": "bold red", "warning": "bold yellow", "information": "bold blue"}
 

@@ -87,6 +87,7 @@ python ‹src/old.py› --all
 ```
 Still there: `src/kept.py`, `kept.py`, `src/`, `util.py`.
 Never there: `src/never.py`, `lodash/fp`, os.path, and/or, legacy, app/views.
+Names of formats: `robots.txt`, `schema.json`.
 Ignored since: `dist/app.js`, `.env`.
 Patterns: `src/*.py`, `legacy/**`, `legacy/<name>.py`, `legacy/{a,b}.py`, `*old.py`.
 Elsewhere: https://example.com/src/old.py, https://example.com/?file=src/old.py, `~/src/old.py`,
@@ -106,7 +107,7 @@ We deleted `src/old.py` and `legacy/`.
 - The parser moved from `src/old.py` to `src/kept.py`
 - `src/kept.py` (formerly `src/old.py`)
 - `src/old.py` no longer exists
-- ~~Use `src/old.py`~~
+- ~~Use `src/old.py`. It is quick.~~
 - 删除了 `src/old.py`
 - `src/old.py` 已迁移到 `src/kept.py`
 - `‹src/old.py›` - Removed an unused import
@@ -127,6 +128,7 @@ We deleted `src/old.py` and `legacy/`.
 @pytest.mark.parametrize("text", [CITATIONS, SENTENCES], ids=["citations", "sentences"])
 def test_what_is_stale(project, text):
     gone = [
+        *("web/robots.txt", "tests/fixtures/schema.json"),
         *("src/old.py", "src/util.py", "legacy/a.py", "web/app/views/list.ts", "Dockerfile"),
         *("docs/Read me.md", "docs/说明.md", "dist/app.js", ".env", "web/[id]/(shop)/page.tsx"),
     ]

@@ -7,7 +7,6 @@ problem than raise a false alarm, and no message repeats a secret.
 import os
 from collections.abc import Collection, Iterator
 
-from hme_ls.dialects.notes.contents import INDEX_NAME
 from hme_ls.engine.checks.checker import Checker, check_setup, file_at, fixes
 from hme_ls.engine.checks.own_edit import caused_by
 from hme_ls.engine.checks.problem import File, Fix, Level, Problem
@@ -16,8 +15,8 @@ from hme_ls.engine.checks.stale_paths import STALE_PATH
 from hme_ls.engine.checks.table import KINDS
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.stores import unmounted
-from hme_ls.engine.stores.discovery import loose_store
-from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.engine.stores.loose import loose_store
+from hme_ls.engine.stores.workspace import Mount, Workspace
 
 __all__ = [
     "KINDS",
@@ -76,20 +75,25 @@ def run(
 def _views(
     workspace: Workspace, paths: set[str] | None, folder: str | None
 ) -> Iterator[tuple[Workspace, set[str] | None]]:
-    """The workspace, then each loose store by itself, with the files to report on."""
+    """The workspace, then each store that it does not mount, with the files to report on."""
     yield workspace, paths
+    if not workspace.settings.enabled:
+        return
     home = workspace.state.home
     strays = [path for path in sorted(paths or ()) if not workspace.owner(path)]
     places = [loose_store(os.path.dirname(path), home) for path in strays]
     if folder:
-        places += filter(None, unmounted.stores_under(folder, home))
+        places += unmounted.stores_under(folder, home)
         places += [loose_store(folder, home) or unmounted.indexed_folder(folder)]
-    reported: set[str] = set()
-    for place in dict.fromkeys(filter(None, places)) if workspace.settings.enabled else ():
-        index = os.path.join(place.root, INDEX_NAME)
-        if not workspace.owner(index):
-            view = unmounted.view_of(workspace, place)
-            for tag in view.mounts.keys() - workspace.mounts.keys():
-                own = {*view.mounts[tag].contents.documents, *view.mounts[tag].contents.faults}
-                yield view, (own if paths is None else own & paths) - reported
-                reported |= own
+    reported = {path for mount in workspace for path in _files(mount)}
+    roots = {mount.place.root for mount in workspace}
+    for place in dict.fromkeys(place for place in places if place and place.root not in roots):
+        view = unmounted.view_of(workspace, place)
+        for tag in view.mounts.keys() - workspace.mounts.keys():
+            own = _files(view.mounts[tag])
+            yield view, (own if paths is None else own & paths) - reported
+            reported |= own
+
+
+def _files(mount: Mount) -> set[str]:
+    return {*mount.contents.documents, *mount.contents.faults}

@@ -29,7 +29,7 @@ _BEFORE = (
     r"|\b(?:former|obsolete|defunct|the old|no longer(?: an?| has| have| uses?)?|is no)"
     rf"(?: {_KIND})?"
     r"|[(,]\s*was(?: in| at)?|\b(?:old|before|was):|\bgit (?:rm|mv)(?: -\w+)*"
-    r"|(?:删除|删掉|删|移除|去掉|废弃|取代|替代|重命名|不再有|原先|原来|以前|原|旧)[了的是在:：]*"
+    r"|(?:删除|删掉|删|移除|去掉|废弃|退役|取代|替代|重命名|不再有|原先|原来|以前|原|旧)[了的是在:：]*"
     rf")[\s(]*{_LIST}\Z"
 )
 _MOVED_FROM = rf"\b(?:moved|renamed|migrated|extracted)\b.* from (?:the )?{_LIST}\Z"
@@ -59,11 +59,12 @@ def reports_removal(text: str, start: int, end: int, context: Sequence[str] = ()
 
     `context` is the headings above the text, if it is a fact.
     """
+    line_before = text[max(start - 5 * _REACH, 0) : start].rpartition("\n")[2]
+    if line_before.count("~~") % 2 and "~~" in text[end : end + 5 * _REACH].partition("\n")[0]:
+        return True
     # The patterns are compiled when first used, since most memory cites nothing that is gone.
     before = re.split(_SENTENCE_END, text[max(start - _REACH, 0) : start])[-1]
     after = re.split(_SENTENCE_END, text[end : end + _REACH])[0]
-    if before.count("~~") % 2 and "~~" in after:
-        return True
     before, after = _simplified(before), _simplified(after)
     # "Removed from `a.py`" reports the removal of something else.
     is_partial = re.search(

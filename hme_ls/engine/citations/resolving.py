@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,16 @@ from hme_ls.engine.citations.commands import CitedCommand
 from hme_ls.engine.citations.past_tense import reports_removal
 from hme_ls.engine.citations.scanning import Citation, name_of
 from hme_ls.model import Entry
+
+_SAMPLES = {
+    *("fixtures", "__fixtures__", "testdata", "examples", "samples"),
+    *("vendor", "third_party", "node_modules"),
+}
+_SOURCE = re.compile(
+    r"[^.]*|.*\.(?:[cm]?[jt]sx?|pyi?|ipynb|rs|go|java|kts?|scala|swift|cs|csproj|[ch](?:pp|c|xx)?|mm?"
+    r"|rb|php|exs?|erl|hs|ml|clj|dart|lua|jl|r|pl|zig|gd|sol|vue|svelte|astro|html|s?css|less|sql"
+    r"|prisma|proto|graphql|tf|gradle|(?:ba)?sh|ps1|bat|mdx?|rst|json|toml|ya?ml|xml)"
+)
 
 
 class Stale(msgspec.Struct, frozen=True):
@@ -123,7 +134,7 @@ def _judge(
     if present:
         yield resolved._replace(paths=tuple(present))
         return
-    lost = list(filter(codebase.has_lost, exact if "/" in target and exact else meanings))
+    lost = _lost(codebase, target, exact, meanings)
     if lost and not reports_removal(entry.source, citation.start, citation.end, entry.context):
         moves = {path: move for path in lost if (move := codebase.move_of(path))}
         if len({move.to for move in moves.values()}) == 1:
@@ -131,6 +142,23 @@ def _judge(
             yield resolved._replace(stale=Stale(citation.written, path, *move))
         else:
             yield resolved._replace(stale=Stale(citation.written, lost[0]))
+
+
+def _lost(codebase: Codebase, target: str, exact: list[str], meanings: list[str]) -> list[str]:
+    """The lost paths that a citation surely means, when none of its meanings exists."""
+    if exact:
+        return list(filter(codebase.has_lost, exact))
+    if any(map(codebase.tree.is_ignored, meanings)):
+        return []
+    if "/" not in target:
+        meanings = [path for path in meanings if path.endswith("/") or _is_source(path)]
+    return list(filter(codebase.has_lost, meanings))
+
+
+def _is_source(path: str) -> bool:
+    """The name of a data file or a sample, such as `robots.txt`, often stands for a format."""
+    *folders, name = path.lower().split("/")
+    return _SAMPLES.isdisjoint(folders) and _SOURCE.fullmatch(name) is not None
 
 
 def _names_folder(entry: Entry, path: str, target: str) -> bool:

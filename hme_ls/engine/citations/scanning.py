@@ -21,7 +21,7 @@ _WITH_SPACES = re.compile(r"([\w./\\@+-]+(?: [\w./\\@+()-]+)+|[A-Z][a-z]+file)(?
 _LINE_NUMBER = re.compile(r"(?::|#L)([1-9]\d{0,6})")
 _QUALIFIER = re.compile(r"[A-Za-z0-9]:")
 """Before a path it names another place, as in `owner/repo:src/main.py` or `host:8080/a/b`."""
-_EMPHASIS = re.compile(r"(?:\*{1,3}(?=\w|\.\w+/))?(.*?)\.*(?:(?<=[\w/])\*{1,3}\.*)?")
+_EMPHASIS = re.compile(r"(?:\*{2,3}(?=\w|\.\w+/)|\*(?=\w.*\*))?(.*?)\.*(?:(?<=[\w/])\*{1,3}\.*)?")
 _UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _BETWEEN_UNSPACED = re.compile(f"[^{_UNSPACED_SCRIPT}]+")
 _LONGEST = 300
