@@ -53,7 +53,7 @@ class Folder(NamedTuple):
 class Pointer(NamedTuple):
     """A line of an index that starts with a link to a note. `head` is all before the hook."""
 
-    target: str
+    link: Link
     head: str
     hook: str
 
@@ -192,7 +192,7 @@ class Contents(ParsedFiles):
         return Words(
             "\n".join(dict.fromkeys(filter(None, title))),
             "\n".join(filter(None, (entry.description, *entry.context))),
-            "\n".join(filter(None, (entry.text, entry.evidence, *entry.related))),
+            "\n".join(filter(None, (entry.text, entry.hooks, entry.evidence, *entry.related))),
         )
 
     def find_twin(self, fact: Entry) -> Entry | None:

@@ -70,6 +70,9 @@ class ParsedFiles(ABC):
         """Why each unreadable file is so."""
         self.entries: dict[str, Entry] = {}
         self.by_file: dict[str, list[Entry]] = {}
+        self.live_count = 0
+        self.conflicts: frozenset[str] = frozenset()
+        """The files with an unresolved merge."""
         self._names = NameTable()
         self._is_loading = False
         self._begin(0.0)
@@ -105,6 +108,8 @@ class ParsedFiles(ABC):
             self.documents[path] = document
         if fault:
             self.faults[path] = fault
+        if (path in self.conflicts) != bool(document and document.conflict_line is not None):
+            self.conflicts ^= {path}
         self._results = {}
         self._absorb(path, old or Document(path))
         if not self._is_loading:
@@ -189,6 +194,7 @@ class ParsedFiles(ABC):
 
     def _touch(self, id: str, was: Entry | None, now: Entry | None) -> None:
         self.touched.add(id)
+        self.live_count += bool(now and now.live) - bool(was and was.live)
         if was and now and (was.name, was.aliases) == (now.name, now.aliases):
             return
         if (was and was.name is not None) or (now and now.name is not None):

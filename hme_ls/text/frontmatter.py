@@ -16,6 +16,14 @@ from hme_ls.text.lines import count_lines, paragraphs, split_lines
 MAX_DEPTH = 16
 _BLOCK = re.compile(r"\s*?---[ \t]*(?:\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n|\n|\r|\Z)", re.S)
 _KEY = re.compile(r"""( *)["']?([^\s:#"'\-][^:"']{0,100})["']?:(?:[ \t]+|\s*$)""")
+_USUAL_KEY = re.compile(
+    r"""(?<![^\r\n]) {0,4}["']?(?:name|description|metadata|type|title|tags|aliases)["']?:"""
+)
+_PROSE = re.compile(r"\n[ \t\r]*\n(?![\w-]+:|\s|- |# )")
+"""A new paragraph that starts with neither a key, an item of a list nor a comment."""
+_LIKE_MARKDOWN = re.compile(r"^(?:##+ |[^\s#:-][^:\n]* [^:\n]*:)|\S\s*?\n[ \t\r]*\n\s*\S", re.M)
+"""A heading, a "key" of several words, or a blank line in the middle."""
+_TYPED = re.compile(r"true|false|-?\d+(?:\.\d+)?|\d{4}-\d\d-\d\d[\w:.+-]*")
 _PLAIN = re.compile(r"[^\W\d][\w ./()+,;'=-]*(?<! )")
 _NOT_TEXT = {"y", "n", "yes", "no", "true", "false", "on", "off", "null"}
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -34,6 +42,11 @@ class Frontmatter(NamedTuple):
         found = metadata.get(key) if isinstance(metadata, dict) else None
         return self.fields.get(key) if found is None else found
 
+    def flattened(self) -> Mapping[str, Any]:
+        """The top-level keys together with those under `metadata`."""
+        metadata = self.fields.get("metadata")
+        return {**self.fields, **metadata} if isinstance(metadata, dict) else self.fields
+
     def text(self, key: str) -> str:
         value = self.fields.get(key) if key in ("name", "description") else self.get(key)
         return value.strip() if isinstance(value, str) else ""
@@ -42,6 +55,10 @@ class Frontmatter(NamedTuple):
         value = self.get(key)
         values = value if isinstance(value, list) else [value]
         return tuple(item for item in values if item and isinstance(item, str))
+
+
+class _Bare(str):
+    """A scalar to be written without quotes."""
 
 
 class Field(NamedTuple):
@@ -53,26 +70,32 @@ class Field(NamedTuple):
 
 
 def read(text: str) -> Frontmatter:
+    """A text's frontmatter. Prose between two `---` rules is none: it belongs to the text."""
     block = _BLOCK.match(text)
     if block is None:
         return Frontmatter({})
+    if not block[1].strip():
+        return Frontmatter({}, block.end())
+    has_usual_key = _USUAL_KEY.search(block[1])
     try:
         fields = _load(block[1])
     except yaml.YAMLError as error:
+        if not has_usual_key or (_PROSE.search(block[1]) and "archived: true" not in block[1]):
+            return Frontmatter({})
         lines = split_lines(block[1])
-        fields = _salvage(lines, 0, len(lines))
         mark = getattr(error, "problem_mark", None)
         line = count_lines(text[: block.start(1)]) + (min(mark.line, len(lines) - 1) if mark else 0)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        if fields:
-            return Frontmatter(fields, block.end(), (line, problem))
-        fields = block[1]
-    # Prose between two rules is the note's text, and no frontmatter.
-    return (
-        Frontmatter({})
-        if fields and not isinstance(fields, dict)
-        else Frontmatter(fields or {}, block.end())
-    )
+        return Frontmatter(_salvage(lines, 0, len(lines)), block.end(), (line, problem))
+    if isinstance(fields, dict) and (has_usual_key or not _LIKE_MARKDOWN.search(block[1])):
+        return Frontmatter(fields, block.end())
+    return Frontmatter({})
+
+
+def source(text: str) -> str:
+    """What stands between a text's first two `---`, if it starts with them."""
+    block = _BLOCK.match(text)
+    return block[1] if block else ""
 
 
 def split(text: str) -> tuple[Frontmatter, str]:
@@ -106,8 +129,15 @@ def edited(
     return document.spliced(start - 1, stop + 1) if start == stop else document.text
 
 
+def as_read(value: object) -> object:
+    """A value that `read` gave, for `edited`: a number, a date or `true` stays unquoted."""
+    return _Bare(value) if isinstance(value, str) and _TYPED.fullmatch(value) else value
+
+
 def scalar(value: object) -> str:
     """`value` as YAML on one line, because ZCode reads only 30 lines of frontmatter."""
+    if isinstance(value, _Bare):
+        return value
     if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT:
         return value
     quoted = json.dumps(value, ensure_ascii=False)

@@ -67,6 +67,10 @@ class Link(NamedTuple):
     is_certain: bool = True
     """False if it looks like code or an embedded file. Then it is a link only if it resolves."""
 
+    def shifted(self, by: int) -> "Link":
+        span, target_span = ((start + by, end + by) for start, end in (self.span, self.target_span))
+        return self._replace(span=span, target_span=target_span)
+
     def readings(self) -> Iterator[str]:
         """What it may name, likeliest first: `#` can start an anchor or be part of a name."""
         yield self.target
@@ -78,35 +82,45 @@ class Link(NamedTuple):
 
 def wiki_links(text: str) -> list[Link]:
     """The links that name a note, in order."""
-    links = []
+    links: list[Link] = []
     if "[[" in text:
-        for match in _WIKI_LINK.finditer(prose(text)):
-            is_code = _NOT_A_NAME.fullmatch(match["target"]) or _CODE_AROUND.match(
-                text, match.start()
-            )
-            link = _link_by_name(match, is_certain=not is_code)
-            links.append(link._replace(label=match["label"] or "", anchor=match["anchor"] or ""))
+        links += map(_wiki_link, _WIKI_LINK.finditer(prose(text)))
     if "mem:" in text:
-        links += (_link_by_name(match, is_certain=False) for match in _MEM_LINK.finditer(text))
+        for match in _MEM_LINK.finditer(text):
+            spans = match.span(), match.span("target")
+            links.append(Link(True, match["target"], "", *spans, by_name=True, is_certain=False))
         links.sort(key=lambda link: link.span)
     return links
-
-
-def _link_by_name(match: re.Match[str], *, is_certain: bool) -> Link:
-    spans = match.span(), match.span("target")
-    return Link(True, match["target"], "", *spans, by_name=True, is_certain=is_certain)
 
 
 def file_links(text: str) -> list[Link]:
     """Links to Markdown files, leaving out URLs."""
     if "](" not in text:
         return []
-    links = []
-    for match in FILE_LINK.finditer(prose(text)):
-        if target := file_target(match):
-            label, anchor = text[slice(*match.span("label"))], unquote(match["anchor"] or "")
-            links.append(Link(False, target, label, match.span(), match.span("target"), anchor))
-    return links
+    links = (_file_link(match, text) for match in FILE_LINK.finditer(prose(text)))
+    return [link for link in links if link.target]
+
+
+def link_at(line: str, offset: int) -> Link | None:
+    """The link to a note or a Markdown file that starts at `offset`."""
+    if match := FILE_LINK.match(line, offset):
+        link = _file_link(match, line)
+        return link if link.target else None
+    match = _WIKI_LINK.match(line, offset)
+    return _wiki_link(match) if match else None
+
+
+def _wiki_link(match: re.Match[str]) -> Link:
+    target, label, anchor = match["target"], match["label"] or "", match["anchor"] or ""
+    is_code = _NOT_A_NAME.fullmatch(target) or _CODE_AROUND.match(match.string, match.start())
+    spans = match.span(), match.span("target")
+    return Link(True, target, label, *spans, anchor, by_name=True, is_certain=not is_code)
+
+
+def _file_link(match: re.Match[str], text: str) -> Link:
+    """The label is taken from `text`, since `match` may have seen its code blanked out."""
+    label, anchor = text[slice(*match.span("label"))], unquote(match["anchor"] or "")
+    return Link(False, file_target(match), label, match.span(), match.span("target"), anchor)
 
 
 def normal_target(target: str) -> str:
@@ -132,6 +146,20 @@ def prose(text: str) -> str:
     return _COMMENT.sub(
         lambda match: _blank(match[0]) if match[0][-3:] == "-->" else match[0], text
     )
+
+
+def without_comments(text: str) -> str:
+    """`text` without its comments, and without the lines that held nothing else."""
+    if "<!--" not in text:
+        return text
+    kept, done = [], 0
+    for comment in _COMMENT.finditer(_without_code(text)):
+        if comment[0].endswith("-->"):
+            kept.append(text[done : comment.start()].rstrip(" \t"))
+            done = comment.end()
+            if kept[-1].endswith("\n") and not text[done:].partition("\n")[0].strip():
+                kept[-1] = kept[-1][:-1]
+    return "".join(kept) + text[done:]
 
 
 def plain(text: str) -> str:

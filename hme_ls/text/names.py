@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import count
 
-_TYPE_PREFIX = re.compile(r"^(?:user|feedback|project|reference)-")
+_TYPE_PREFIX = re.compile(r"^(user|feedback|project|reference)-")
 _DEVICE_NAME = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 _SLUG_LENGTH = 48
 
@@ -29,6 +29,12 @@ def fold_name(name: str) -> str:
 def bare_name(name: str) -> str:
     """A folded name without the prefix that states a note's type."""
     return _TYPE_PREFIX.sub("", fold_name(name))
+
+
+def type_prefix(name: str) -> str:
+    """The type that a name such as `feedback_tabs` states, if any."""
+    found = _TYPE_PREFIX.match(fold_name(name))
+    return found[1] if found else ""
 
 
 def slug(name: str) -> str:

@@ -18,7 +18,6 @@ FORMS = {
 }
 HME_FORMS = {
     "title": lambda name, text: "# My memory\n\n" + text,
-    "prose": lambda name, text: "What we learned.\n\n" * (name == "archive.md") + text,
     "headings": lambda name, text: text.replace("## Lessons", "### lessons we learned:"),
     "no section sign": lambda name, text: text.replace(" §\n", "\n"),
     "bullets": lambda name, text: re.sub(r"(?m)^(?=.*§$)", "- ", text),

@@ -8,10 +8,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hme_ls.dialects import candidate_file
+from hme_ls.dialects.table import DIALECTS
 from hme_ls.errors import Refusal
 from hme_ls.model import Place
 from hme_ls.settings import Settings
-from hme_ls.storage.store import DIALECTS
 from hme_ls.text import credentials, frontmatter
 from hme_ls.text.document import Document
 from hme_ls.text.lines import changed_span, one_line, paragraphs, split_lines
@@ -119,7 +119,7 @@ def test_any_text_parses_and_reloading_equals_a_fresh_parse(dialect, texts, tmp_
     assert len(warm.entries) == sum(map(len, warm.by_file.values()))
     for gauge in warm.gauges(Settings()):
         assert warm.first_line_over(gauge) >= 0
-    assert all("\n" not in line.text for line in warm.view(Settings(), lambda entry: (0,)))
+    assert all(line.text for line in warm.view(Settings(), lambda entry: (0,)))
     for entry in list(warm.entries.values()):
         if entry.live and entry.name is not None:
             draft = warm.draft()

@@ -1,77 +1,113 @@
 """Taking a note out of its index so that it can return exactly as it was.
 
-A pointer's line goes. On a line that says more, only the link goes and its label stays. The record
-of what was done is kept in the archived note, so it travels with the files.
+A pointer goes with the lines under it. Where a line says more, only the link goes and its label
+stays. The record of what was done is kept in the archived note, so it travels with the files.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 import msgspec
 
-from hme_ls.dialects.notes.pointers import parse_pointer
+from hme_ls.dialects import placement
+from hme_ls.dialects.notes.index import Index
+from hme_ls.dialects.placement import Spot, line_above, nearest_first
 from hme_ls.text.document import Document
-from hme_ls.text.lines import one_line
+from hme_ls.text.lines import one_line, with_line_feeds
 from hme_ls.text.markdown import Link, file_links
-from hme_ls.text.names import digest
+from hme_ls.text.outline import Outline
 
 
-class _Step(msgspec.Struct, omit_defaults=True):
+class _Step(msgspec.Struct, omit_defaults=True, rename="camel"):
+    """`was` stood at `line`. It became `now`, or else it was removed."""
+
     was: str
     line: int
     below: str
-    """A digest of the line above, which finds the place again after other lines have moved."""
     now: str | None = None
+    under: tuple[str, ...] | None = None
+    """The headings over it, if it was a whole block."""
+    is_unended: bool = False
 
 
-def unlist(index: Document, links: list[Link]) -> tuple[str, list[dict[str, Any]]]:
-    """The index without `links`, and the record that undoes it."""
-    by_line: dict[int, list[Link]] = defaultdict(list)
+def unlist(index: Index, id: str, links: list[Link]) -> tuple[str, list[dict[str, Any]]]:
+    """The index without the note's pointers and its other `links`, and the record to undo that."""
+    document = index.outline.document
+    by_line: dict[int, set[Link]] = defaultdict(set)
     for link in links:
-        by_line[index.position(link.span[0])[0]].append(link)
-    steps, lines = [], list(index.lines)
-    for number in sorted(by_line, reverse=True):
-        was = lines[number].rstrip("\r\n")
-        now = None
-        if not parse_pointer(was) or len(file_links(was)) > len(by_line[number]):
-            now, offset = was, index.line_starts[number]
-            for link in reversed(by_line[number]):
-                now = now[: link.span[0] - offset] + link.label + now[link.span[1] - offset :]
-        steps.append(_Step(was, number, _above(lines, number), now))
-        lines[number] = "" if now is None else now + lines[number][len(was) :]
-    return "".join(lines), msgspec.to_builtins(steps[::-1])
+        number = document.position(link.span[0])[0]
+        by_line[number].add(link.shifted(-document.line_starts[number]))
+    for number in index.lines_of({id}):
+        by_line[number].update(filter(None, [index.links[number]]))
+    steps, lines, done = [], list(document.lines), 0
+    for number in sorted(by_line):
+        if number < done:
+            continue
+        was, own = lines[number].rstrip("\r\n"), index.own_lines(number)
+        step = _Step(was, number, line_above(document.lines, number))
+        if _speaks_only_for(index, id, own, by_line[number]):
+            step.was = with_line_feeds("".join(lines[number : own.stop])).removesuffix("\n")
+            step.is_unended = not lines[own.stop - 1].endswith(("\n", "\r"))
+            position = index.outline.at(number)
+            if position is not None and index.outline.lines(position) == own:
+                step.under = index.outline.blocks[position].titles
+            lines[number : own.stop], done = [""] * len(own), own.stop
+        else:
+            step.now = _unlinked(was, by_line[number])
+            lines[number] = step.now + lines[number][len(was) :]
+        steps.append(step)
+    return "".join(lines), msgspec.to_builtins(steps)
 
 
-def undo(index: Document, record: object) -> str:
+def _speaks_only_for(index: Index, id: str, own: range, links: set[Link]) -> bool:
+    """Whether these lines are a pointer to the note, and lead to no other file."""
+    text = "".join(index.outline.document.lines[own.start : own.stop])
+    targets = {link.target for link in links}
+    others = [link for link in file_links(text) if link.target not in targets]
+    return (
+        index.owners[own.start] == id
+        and not others
+        and set(index.owners[own.start : own.stop]) <= {id, ""}
+    )
+
+
+def _unlinked(line: str, links: set[Link]) -> str:
+    for (start, end), label in sorted({k.span: k.label or k.target for k in links}.items())[::-1]:
+        line = line[:start] + label + line[end:]
+    return line
+
+
+def undo(outline: Outline, record: object) -> str:
     """The index with as much put back as still has a place. A damaged record puts back nothing."""
     try:
         steps = msgspec.convert(record, list[_Step], strict=False)
     except msgspec.ValidationError:
         steps = []
-    lines = list(index.lines)
     for step in steps:
+        text = _reinserted(outline, step) if step.now is None else _relinked(outline.document, step)
+        outline, _ = outline.following(Document("", text))
+    return outline.document.text
+
+
+def _reinserted(outline: Outline, step: _Step) -> str:
+    index = outline.document
+    if step.under is not None:
+        under = tuple(map(one_line, step.under))
+        spot = Spot(under, step.line, step.below, is_unended=step.is_unended)
+        if placed := placement.put_in(outline, [step.was], spot):
+            return placed[0]
+    numbers = nearest_first(step.line, len(index.lines) + 1)
+    same = (number for number in numbers if line_above(index.lines, number) == step.below)
+    at = next(same, max(0, min(step.line, len(index.lines))))
+    text = index.spliced(at, at, [step.was])
+    return text.removesuffix(index.newline) if step.is_unended and at == len(index.lines) else text
+
+
+def _relinked(index: Document, step: _Step) -> str:
+    lines = list(index.lines)
+    numbers = nearest_first(step.line, len(lines))
+    for at in islice((n for n in numbers if lines[n].rstrip("\r\n") == step.now), 1):
         was = step.was if len(step.was.splitlines()) == 1 else one_line(step.was)
-        wanted = max(0, min(step.line, len(lines)))
-        if step.now is None:
-            places = (n for n in _around(wanted, len(lines) + 1) if _above(lines, n) == step.below)
-            at = next(places, wanted)
-            if at and not lines[at - 1].endswith(("\n", "\r")):
-                lines[at - 1] += index.newline
-            lines.insert(at, was + index.newline)
-        else:
-            same = (n for n in _around(wanted, len(lines)) if lines[n].rstrip("\r\n") == step.now)
-            for at in islice(same, 1):
-                lines[at] = was + lines[at][len(step.now) :]
+        lines[at] = was + lines[at][len(step.now or "") :]
     return "".join(lines)
-
-
-def _around(number: int, count: int) -> Iterator[int]:
-    """The numbers below `count`, nearest first."""
-    for distance in range(count + 1):
-        yield from (n for n in (number - distance, number + distance + 1) if 0 <= n < count)
-
-
-def _above(lines: list[str], number: int) -> str:
-    return digest(lines[number - 1].strip() if number else "\n", 4)

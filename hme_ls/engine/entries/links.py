@@ -16,7 +16,7 @@ from hme_ls.engine.entries.spans import Span
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry
 from hme_ls.text.document import Document, per_document
-from hme_ls.text.markdown import FILE_LINK, Link, file_target, wiki_links
+from hme_ls.text.markdown import FILE_LINK, Link, file_target, normal_target, wiki_links
 
 _WIKI_TARGET = re.compile(r"\[\[([^\[\]\n|]{1,500})")
 _MEM_TARGET = re.compile(r"mem:([\w./-]{0,200}\w)")
@@ -91,8 +91,9 @@ def _is_gone(mount: Mount, link: Link) -> bool:
     folder = os.path.dirname(path)
     if os.path.isdir(folder):
         return not (project and os.path.lexists(os.path.join(project, link.target)))
-    top = mount.contents.relative(path).partition("/")[0]
-    return not (project and os.path.lexists(os.path.join(project, top)))
+    top = normal_target(link.target).partition("/")[0]
+    is_in_project = project and os.path.lexists(os.path.join(project, top))
+    return not is_in_project and _starts_pointer(mount.contents, link)
 
 
 def pointed_at(
@@ -116,14 +117,22 @@ def selected(workspace: Workspace, mount: Mount, document: Document, span: Span)
     entries = spans.entries_on(contents, path, span.line, last)
     if path == contents.index:
         start, end = span.offsets(document)
-        pointers = [k for k in _links_between(contents, document, span.line, last) if not k.wiki]
+        near = _links_between(contents, document, span.line, last)
+        pointers = [link for link in near if not link.wiki or _starts_pointer(contents, link)]
         within = [link for link in pointers if link.span[0] <= start and end <= link.span[1]]
         # A link inside a fact only counts when the cursor is on it.
-        facts = {fact.line for fact in entries}
+        facts = {n for fact in entries for n in range(fact.line, spans.last_line(fact) + 1)}
         apart = [link for link in pointers if document.position(link.span[0])[0] not in facts]
         notes = [note for link in within or apart for note in follow(workspace, mount, path, link)]
         entries = notes if within and notes else entries + notes
     return list({entry.id: entry for entry in entries}.values())
+
+
+def _starts_pointer(contents: Contents, link: Link) -> bool:
+    index = contents.document(contents.index or "")
+    line, column = index.position(link.span[0])
+    pointer = contents.pointer_on(index.lines[line])
+    return pointer is not None and pointer.link.span[0] == column
 
 
 def _links_between(contents: Contents, document: Document, first: int, last: int) -> list[Link]:

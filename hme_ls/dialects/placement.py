@@ -1,0 +1,159 @@
+"""Taking a block out of a file, and putting one in under the headings that it belongs to."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from hme_ls.text.blocks import LEAD_IN, SIGN, is_separator
+from hme_ls.text.document import Document
+from hme_ls.text.lines import count_lines, split_lines
+from hme_ls.text.names import digest
+from hme_ls.text.outline import Outline
+
+_MOST_SPOTS_TRIED = 8
+
+
+class Spot(NamedTuple):
+    """Where a block stood, or should stand."""
+
+    under: tuple[str, ...] = ()
+    line: int | None = None
+    below: str = ""
+    """A digest of the line above, which finds the place again after other lines have moved."""
+    before: str = ""
+    after: str = ""
+    """The lone `§` and blank lines that were taken out with it, on either side."""
+    is_unended: bool = False
+    """Whether it ended the file, with no line end."""
+
+
+def line_above(lines: Sequence[str], number: int) -> str:
+    return digest(lines[number - 1].strip() if number else "\n", 4)
+
+
+def nearest_first(number: int, count: int) -> Iterator[int]:
+    """The numbers below `count`, in the order of their distance from `number`."""
+    number = max(0, min(number, count))
+    for distance in range(count + 1):
+        yield from (n for n in (number - distance, number + distance + 1) if 0 <= n < count)
+
+
+def take_out(outline: Outline, block: range) -> tuple[str, Spot]:
+    """The file without the lines of a block, and the spot that they leave."""
+    lines, start, stop = outline.document.lines, block.start, block.stop
+    # The last `§` stays, or the other entry would be read line by line.
+    if outline.is_parted and sum(map(is_separator, lines)) > 1:
+        above, below = _filled_neighbours(lines, start, stop)
+        is_alone = above is None or is_separator(lines[above])
+        if is_alone and below is not None and is_separator(lines[below]):
+            stop = below + 1
+        elif is_alone and above is not None and below is None:
+            start = above
+    position = outline.at(block.start)
+    spot = Spot(
+        under=() if position is None else outline.blocks[position].titles,
+        line=start,
+        below=line_above(lines, start),
+        before="".join(lines[start : block.start]),
+        after="".join(lines[block.stop : stop]),
+        is_unended=not lines[stop - 1].endswith(("\n", "\r")),
+    )
+    return outline.document.spliced(start, stop), spot
+
+
+def put_in(outline: Outline, sources: Sequence[str], spot: Spot) -> tuple[str, int] | None:
+    """The file with a block at or near `spot`, and the block's first line.
+
+    `sources` are ways to write the block, the preferred one first. The result is the first
+    that reads back as a block of its own under `spot.under`. Missing headings are added.
+    """
+    for at, headings in _places(outline, spot):
+        for source in sources:
+            for before, after in _margins(outline, at, headings, spot):
+                text = outline.document.spliced(at, at, [*before, source, *after])
+                if spot.is_unended and at == len(outline.document.lines):
+                    text = text.removesuffix(outline.document.newline)
+                start = at + len(before)
+                if reads_back(outline, text, start, source, spot.under):
+                    return text, start
+    return None
+
+
+def reads_back(outline: Outline, text: str, start: int, source: str, under: Sequence[str]) -> bool:
+    """Whether `source`, at line `start` of the file's new text, is one entry under `under`."""
+    new, _ = outline.following(Document("", text))
+    position = new.at(start)
+    if position is None or new.lines(position) != range(start, start + count_lines(source)):
+        return False
+    return not new.blocks[position].heading and new.blocks[position].titles == tuple(under)
+
+
+def _places(outline: Outline, spot: Spot) -> Iterator[tuple[int, list[str]]]:
+    """The lines at which a block could go, the best first, each with the headings to add there."""
+    lines, blocks = outline.document.lines, outline.blocks
+    if spot.line is not None:
+        numbers = nearest_first(spot.line, len(lines) + 1)
+        same = (n for n in numbers if spot.below and line_above(lines, n) == spot.below)
+        for number in (*islice(same, _MOST_SPOTS_TRIED), max(0, min(spot.line, len(lines)))):
+            position = outline.at(number)
+            if number >= outline.first and (position is None or outline.starts[position] == number):
+                yield number, []
+    if not spot.under:
+        yield len(lines), []
+    for position in reversed(range(len(blocks))):
+        block = blocks[position]
+        own = (block.heading.title,) if block.heading and block.heading.level else ()
+        if block.titles + own == spot.under:
+            yield outline.lines(position).stop, []
+            break
+    if spot.under:
+        yield _new_section(outline, spot.under)
+    else:
+        yield outline.first, []
+
+
+def _new_section(outline: Outline, under: tuple[str, ...]) -> tuple[int, list[str]]:
+    """The end of the deepest section of `under` that exists, and the headings that it lacks."""
+    at, depth, level = len(outline.document.lines), 0, 1
+    for position, block in enumerate(outline.blocks):
+        chain = [h for h in (*block.context, block.heading) if h and 0 < h.level < LEAD_IN]
+        shared = 0
+        while shared < min(len(chain), len(under) - 1) and chain[shared].title == under[shared]:
+            shared += 1
+        if shared >= max(depth, 1):
+            at, depth, level = outline.lines(position).stop, shared, chain[shared - 1].level
+    if not depth and outline.blocks:
+        # Under a `#` heading, only another `#` starts afresh.
+        last = outline.blocks[-1]
+        level -= any(h and h.level == 1 for h in (*last.context, last.heading))
+    missing = enumerate(under[depth:], level + 1)
+    return at, [f"{'#' * min(number, 6)} {title}" for number, title in missing]
+
+
+def _margins(
+    outline: Outline, at: int, headings: list[str], spot: Spot
+) -> Iterator[tuple[list[str], list[str]]]:
+    """The lines to put above and below a new block: as few as keep it apart from the others."""
+    lines = outline.document.lines
+    before = ["", *headings] if headings and at and not lines[at - 1].isspace() else headings
+    after: list[str] = []
+    if outline.is_parted:
+        above, below = _filled_neighbours(lines, at, at)
+        position = None if above is None else outline.at(above)
+        if position is not None and not outline.blocks[position].heading:
+            before = [*(_bare_lines(spot.before) or [SIGN]), *headings]
+        if below is not None and not is_separator(lines[below]):
+            after = _bare_lines(spot.after) or [SIGN]
+    yield before, after
+    yield [*before, ""], ["", *after] if at < len(lines) else after
+
+
+def _bare_lines(text: str) -> list[str]:
+    """The lines of a margin without their ends, if it is one: a record may have been edited."""
+    return [line.rstrip("\r\n") for line in split_lines(text)] if text.strip() == SIGN else []
+
+
+def _filled_neighbours(lines: list[str], start: int, stop: int) -> tuple[int | None, int | None]:
+    """The nearest lines with text, above `start` and from `stop` on."""
+    above = next((n for n in reversed(range(start)) if not lines[n].isspace()), None)
+    return above, next((n for n in range(stop, len(lines)) if not lines[n].isspace()), None)
