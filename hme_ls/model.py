@@ -130,6 +130,8 @@ class Use(msgspec.Struct, frozen=True, gc=False):
 
     count: float = 0
     last: float = 0.0
+    score: float = 0
+    """The reads, each halved for every 14 days before `last`, where a dialect keeps that sum."""
 
 
 class Gauge(msgspec.Struct, frozen=True):

@@ -224,6 +224,11 @@ class Contents(ParsedFiles):
         """The pointer that a line of a hand-kept index is, if it is one."""
         return None
 
+    def is_dead_pointer(self, entry: Entry) -> bool:
+        """Whether a fact is a pointer whose note is missing. It is a fact only for that long."""
+        is_in_index = entry.name is None and entry.path == self.index
+        return is_in_index and self.pointer_on(entry.source.partition("\n")[0]) is not None
+
     def link_target(self, note: Entry) -> str:
         """What a link in the index says to lead to `note`."""
         return note.name or ""
