@@ -106,8 +106,8 @@ class Codebase:
 
     def update(self) -> Generator[None, None, set[str] | None]:
         """Take in changes. Returns the names that came or went, or None if any may have."""
-        has_news = yield from self._read_commits()
-        if has_news or not self._indexed:
+        has_news = (yield from self._read_commits()) or not self._indexed
+        if has_news:
             yield from self._index(self.record.paths)
         changed = yield from self.tree.update(self._is_tracked)
         yield from self._index(changed)
@@ -119,14 +119,15 @@ class Codebase:
 
     def trace(self, path: str) -> Iterator[None]:
         """Search git for the renames of a lost path, so that `move_of` can follow them."""
-        while True:
-            removal = self.record.removals.get(self._renames(path)[-1])
-            if removal is None or removal.is_traced:
-                return
+        while commit := self._untraced_commit(path):
             from hme_ls.engine.citations.git_history import trace_renames
 
-            yield from self._from_git(partial(trace_renames, commit_id=removal.commit))
-            removal.is_traced = True
+            yield from self._from_git(partial(trace_renames, commit=commit))
+            del self.record.untraced[commit]
+
+    def _untraced_commit(self, path: str) -> bytes | None:
+        removal = self.record.removals.get(self._renames(path)[-1])
+        return removal.commit if removal and removal.commit in self.record.untraced else None
 
     def recall_commands(self) -> Iterator[None]:
         """Read past manifests, so that `has_lost_command` knows what they defined."""
@@ -161,11 +162,12 @@ class Codebase:
         return path in self.record.paths and path not in self.record.removals
 
     def _index(self, paths: set[str]) -> Iterator[None]:
-        for count, path in enumerate(paths - self._indexed, 1):
-            self._indexed.add(path)
-            self._by_name.setdefault(name_of(path), []).append(path)
-            if not count % _PATHS_IN_A_STEP:
-                yield
+        new = list(paths - self._indexed)
+        for start in range(0, len(new), _PATHS_IN_A_STEP):
+            for path in new[start : start + _PATHS_IN_A_STEP]:
+                self._by_name.setdefault(name_of(path), []).append(path)
+            yield
+        self._indexed.update(new)
 
     def _read_commits(self) -> Generator[None, None, bool]:
         if (checkout := self._checkout) is None:

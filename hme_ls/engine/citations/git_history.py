@@ -1,25 +1,35 @@
 """Reading a repository's commits into a `Record`. Each function yields after a short step."""
 
+import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from graphlib import TopologicalSorter
-from stat import S_ISDIR, S_ISREG
+from stat import S_IFREG, S_ISDIR
+from typing import NamedTuple
 
-from dulwich.diff_tree import CHANGE_DELETE, CHANGE_RENAME, RenameDetector
-from dulwich.objects import Commit, ObjectID, parse_tree
+from dulwich.diff_tree import CHANGE_RENAME, RenameDetector
+from dulwich.object_store import MemoryObjectStore, OverlayObjectStore
+from dulwich.objects import S_ISGITLINK, Commit, ObjectID, Tree, parse_tree
 
 from hme_ls.engine.citations import commands
 from hme_ls.engine.citations.record import Record, Removal, short_id
+from hme_ls.engine.citations.scanning import name_of
 from hme_ls.storage.git.repository import Repository
 
 MOST_COMMITS = 20_000
 """Only the latest are read, as if the repository were a shallow clone."""
-_CACHED_TREES = 2048
+_LEAST_PERCENT = 50
+"""How much of a file must stay for it to count as renamed. It is git's own default."""
 
-_Tree = frozenset[tuple[bytes, int, bytes]]
-"""The name, mode and id of each file and folder in a folder."""
+_Tree = frozenset[bytes]
+"""The mode, name and id of each file and folder in a folder, still as git stores them."""
+
+
+class _Differences(NamedTuple):
+    come: list[tuple[str, bytes, bool]]
+    """Each new or changed path, its id, and whether a parent had the path."""
+    gone: list[tuple[str, bytes]]
 
 
 def read_commits(repository: Repository, record: Record) -> Iterator[None]:
@@ -45,7 +55,7 @@ def read_commits(repository: Repository, record: Record) -> Iterator[None]:
     for id in TopologicalSorter(parents).static_order():
         if id in unread:
             trees = [(unread.get(p) or repository.commit(p)).tree for p in parents[id]]
-            yield from reader.compare(id, unread[id].commit_time, "", unread[id].tree, trees)
+            yield from reader.read(id, unread[id], trees)
     record.commits.update(map(short_id, unread))
     record.is_complete = not repository.is_shallow
 
@@ -55,71 +65,111 @@ class _TreeReader:
 
     def __init__(self, repository: Repository, record: Record) -> None:
         self._objects, self._record = repository.objects, record
-        self._tree = lru_cache(_CACHED_TREES)(self._read)
+        self._id_size = record.id_length // 2
+        self._entry = re.compile(rb"[^\0]+\0.{%d}" % self._id_size, re.DOTALL)
+        self._latest: dict[str, tuple[bytes | None, _Tree]] = {}
+        """Each folder as last read, which is most often what the next commit starts from."""
 
-    def _read(self, id: bytes | None) -> _Tree:
-        if id is None:
-            return frozenset()
-        _, data = self._objects.get_raw(ObjectID(id))
-        return frozenset(parse_tree(data, len(id) // 2))
+    def read(self, id: bytes, commit: Commit, parent_trees: list[ObjectID]) -> Iterator[None]:
+        """Record what a commit has that none of its parents has, and what all of them had."""
+        record, added, has_removed = self._record, {}, False
+        for differences in self._compare("", commit.tree, parent_trees):
+            for path, content, was_there in differences.come:
+                record.paths.add(path)
+                record.removals.pop(path, None)
+                if not path.endswith("/"):
+                    record.first_committed.setdefault(short_id(content), commit.commit_time)
+                    if not was_there:
+                        added[path] = content
+                    if commands.is_manifest(path):
+                        record.unread_manifests[content] = path
+            for path, content in differences.gone:
+                record.removals[path], has_removed = Removal(id, content), True
+            yield
+        if added and has_removed:
+            record.untraced[id] = added
 
-    def compare(
-        self, commit: bytes, time: int, folder: str, tree: bytes | None, parents: list[ObjectID]
-    ) -> Iterator[None]:
-        """Record how a folder differs from all of its versions in a commit's parents."""
+    def _compare(
+        self, folder: str, tree: bytes | None, parents: Sequence[bytes]
+    ) -> Iterator[_Differences]:
+        """How a folder, and then each folder in it, differs from its versions in the parents."""
         try:
-            now, before = self._tree(tree), [self._tree(id) for id in parents]
+            before, now = [self._tree(folder, id) for id in parents], self._tree(folder, tree)
         except KeyError:
             return  # A partial clone lacks this tree.
-        record = self._record
-        were = [_by_path(folder, old - now) for old in before]
-        come = _by_path(folder, now.difference(*before))
-        for path, (mode, id) in come.items():
-            record.paths.add(path)
-            record.removals.pop(path, None)
-            if S_ISDIR(mode):
-                older = [ObjectID(old[path][1]) for old in were if path in old]
-                yield from self.compare(commit, time, path, id, older)
-            elif S_ISREG(mode):
-                record.first_committed.setdefault(short_id(id), time)
-                if commands.is_manifest(path):
-                    record.unread_manifests[id] = path
-        if were:
-            kept = _by_path(folder, now - before[0])
-            for path in set(were[0]).intersection(*were[1:]).difference(kept):
-                record.removals[path] = Removal(commit)
-                if path.endswith("/"):
-                    older = [ObjectID(old[path][1]) for old in were]
-                    yield from self.compare(commit, time, path, None, older)
+        come = self._by_path(folder, now.difference(*before))
+        were = [self._by_path(folder, old - now) for old in before]
+        kept = self._by_path(folder, now - before[0]) if before[1:] else come
+        gone = set(were[0]).intersection(*were[1:]).difference(kept) if were else set()
+        yield _Differences(
+            [(path, id, any(path in old for old in were)) for path, id in come.items()],
+            [(path, were[0][path]) for path in gone],
+        )
+        for path in (*come, *gone):
+            if path.endswith("/"):
+                older = [old[path] for old in were if path in old]
+                yield from self._compare(path, come.get(path), older)
+
+    def _tree(self, folder: str, id: bytes | None) -> _Tree:
+        if folder not in self._latest or self._latest[folder][0] != id:
+            data = self._objects.get_raw(ObjectID(id))[1] if id else b""
+            self._latest[folder] = id, frozenset(self._entry.findall(data))
+        return self._latest[folder][1]
+
+    def _by_path(self, folder: str, entries: _Tree) -> dict[str, bytes]:
+        """Submodules are left out, as they are no part of this repository."""
+        return {
+            f"{folder}{name.decode(errors='replace')}{'/' if S_ISDIR(mode) else ''}": id
+            for name, mode, id in parse_tree(b"".join(entries), self._id_size)
+            if not S_ISGITLINK(mode)
+        }
+
+
+def trace_renames(repository: Repository, record: Record, commit: bytes) -> Iterator[None]:
+    """Note where the files and folders went that one commit removed, as `git log` would."""
+    removals = {path: gone for path, gone in record.removals.items() if gone.commit == commit}
+    old = {path: gone.id for path, gone in removals.items() if not path.endswith("/")}
+    fates: dict[str, str | None] = dict.fromkeys(old)
+    new = record.untraced[commit]
+    # Most renames keep the file's name, and comparing only namesakes is far quicker.
+    old_names, new_names = _by_name(old), _by_name(new)
+    for name in old_names.keys() & new_names.keys():
+        fates |= _renames(repository, old_names[name], new_names[name])
         yield
+    taken = set(fates.values())
+    old = {path: id for path, id in old.items() if fates[path] is None}
+    fates |= _renames(repository, old, {path: id for path, id in new.items() if path not in taken})
+    for path, renamed_to in (fates | _moved_folders(fates)).items():
+        if path in removals:
+            removals[path].renamed_to = renamed_to
 
 
-def _by_path(folder: str, entries: _Tree) -> dict[str, tuple[int, bytes]]:
-    return {
-        f"{folder}{_decoded(name)}{'/' if S_ISDIR(mode) else ''}": (mode, id)
-        for name, mode, id in entries
-    }
+def _by_name(files: dict[str, bytes]) -> dict[str, dict[str, bytes]]:
+    groups: dict[str, dict[str, bytes]] = defaultdict(dict)
+    for path, id in files.items():
+        groups[name_of(path)][path] = id
+    return groups
 
 
-def _decoded(path: bytes) -> str:
-    return path.decode(errors="replace")
-
-
-def trace_renames(repository: Repository, record: Record, commit_id: bytes) -> Iterator[None]:
-    """Note where the files and folders went that one commit removed."""
-    commit = repository.commit(ObjectID(commit_id))
-    fates: dict[str, str | None] = {}
-    with suppress(KeyError, IndexError):  # A partial or shallow clone lacks what is compared.
-        parent = repository.commit(repository.parents(commit)[0])
-        detector = RenameDetector(repository.objects, rename_threshold=50)
-        for change in detector.changes_with_renames(parent.tree, commit.tree):
-            if change.old and change.type in (CHANGE_DELETE, CHANGE_RENAME):
-                fates[_decoded(change.old.path)] = change.new and _decoded(change.new.path)
-    yield
-    fates |= _moved_folders(fates)
-    for path, removal in record.removals.items():
-        if removal.commit == commit_id:
-            removal.is_traced, removal.renamed_to = True, fates.get(path)
+def _renames(
+    repository: Repository, old: dict[str, bytes], new: dict[str, bytes]
+) -> dict[str, str | None]:
+    """Ask the library, with two trees that hold only these files, each named by its number."""
+    if not old or not new:
+        return {}
+    paths, scratch, trees = [*sorted(old), *sorted(new)], MemoryObjectStore(), [Tree(), Tree()]
+    for number, path in enumerate(paths):
+        tree, id = (trees[0], old[path]) if number < len(old) else (trees[1], new[path])
+        tree.add(b"%08d" % number, S_IFREG | 0o644, ObjectID(id))
+    scratch.add_objects([(tree, None) for tree in trees])
+    detector = RenameDetector(OverlayObjectStore([scratch, repository.objects]), _LEAST_PERCENT)
+    with suppress(KeyError):  # A partial clone lacks what is to be compared.
+        return {
+            paths[int(change.old.path)]: paths[int(change.new.path)]
+            for change in detector.changes_with_renames(trees[0].id, trees[1].id)
+            if change.type == CHANGE_RENAME and change.old and change.new
+        }
+    return {}
 
 
 def _moved_folders(fates: dict[str, str | None]) -> dict[str, str | None]:

@@ -10,8 +10,8 @@ import msgspec
 
 class Removal(msgspec.Struct, array_like=True, gc=False):
     commit: bytes
-    is_traced: bool = False
-    """Whether the commit has been searched for renames, which is done only for cited paths."""
+    id: bytes
+    """What the path held last."""
     renamed_to: str | None = None
 
 
@@ -20,6 +20,9 @@ class Record(msgspec.Struct):
 
     paths: set[str] = set()
     removals: dict[str, Removal] = {}
+    untraced: dict[bytes, dict[str, bytes]] = {}
+    """The files that each commit added, with their ids, if it also removed some. It is searched
+    for renames only once an entry cites one of those."""
     commands: set[str] = set()
     unread_manifests: dict[bytes, str] = {}
     """The path of each blob whose commands are not yet in `commands`."""

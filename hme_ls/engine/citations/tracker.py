@@ -207,11 +207,11 @@ def _judge(
     if not all(codebase.has_command(cited.command) for cited in judged.cited.commands):
         yield from codebase.recall_commands()
     found = resolve(codebase, contents, entry, judged.cited)
-    if lost := [
-        resolved.stale.path for resolved in found if resolved.stale and resolved.stale.path
-    ]:
-        for path in lost:
-            yield from codebase.trace(path)
+    lost = [resolved.stale.path for resolved in found if resolved.stale and resolved.stale.path]
+    untraced = len(codebase.record.untraced)
+    for path in lost:
+        yield from codebase.trace(path)
+    if len(codebase.record.untraced) != untraced:
         found = resolve(codebase, contents, entry, judged.cited)
     return judged._replace(files=sole_files(found), stale=stale_among(found))
 

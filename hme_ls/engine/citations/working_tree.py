@@ -37,17 +37,18 @@ class WorkingTree:
 
     def __init__(self, root: str, exclude_file: str | None) -> None:
         self.root = root
+        self._prefix = os.path.join(root, "")
         self._exclude_file = exclude_file
         self._folders: dict[str, _Folder] = {}
         self._rules: IgnoreFilterManager | None = None
         self._rule_stamps = {exclude_file: files.stamp(exclude_file)} if exclude_file else {}
 
     def absolute(self, path: str) -> str:
-        return os.path.join(self.root, *path.rstrip("/").split("/"))
+        return self._prefix + path.rstrip("/").replace("/", os.sep)
 
     def relative(self, path: str) -> str | None:
         """None for a path outside the project."""
-        inner = os.path.join(path, "").removeprefix(os.path.join(self.root, ""))
+        inner = os.path.join(path, "").removeprefix(self._prefix)
         return None if os.path.isabs(inner) else inner.replace(os.sep, "/").rstrip("/")
 
     def paths(self) -> Iterator[str]:
@@ -88,7 +89,7 @@ class WorkingTree:
         while waiting and size < MOST_PATHS:
             path = waiting.pop()
             old = folder = self._folders.get(path, _Folder(files.STALE))
-            stamp = files.stamp(os.path.join(self.root, path))
+            stamp = files.stamp(self._prefix + path)
             if are_rules_new or stamp != old.stamp:
                 folder = self._list(path, stamp, is_tracked)
                 changed |= folder.paths ^ old.paths
@@ -104,7 +105,7 @@ class WorkingTree:
 
     def _list(self, folder: str, stamp: files.Stamp, is_tracked: Callable[[str], bool]) -> _Folder:
         paths, subfolders, closed = set(), [], set()
-        with suppress(OSError), os.scandir(os.path.join(self.root, folder)) as found:
+        with suppress(OSError), os.scandir(self._prefix + folder) as found:
             for item in found:
                 name, path = item.name, folder + item.name
                 if name == ".gitignore" and item.path not in self._rule_stamps:
@@ -116,7 +117,7 @@ class WorkingTree:
                     paths.add(path)
                     if item.is_symlink():
                         closed.add(path)
-                elif os.path.lexists(os.path.join(item.path, ".git")):
+                elif not is_tracked(f"{path}/") and os.path.lexists(f"{item.path}/.git"):
                     closed.add(path)
                 else:
                     subfolders.append(f"{path}/")
