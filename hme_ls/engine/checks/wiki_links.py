@@ -1,28 +1,33 @@
 """`[[links]]` that lead to no note, or to several."""
 
 import os
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from rapidfuzz import fuzz
 
 from hme_ls.engine.checks.check import Check, Survey, on_note_names
 from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted, texts_of
-from hme_ls.engine.entries import links, lookup
+from hme_ls.engine.entries import links, lookup, spans
+from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
 from hme_ls.errors import Refusal
 from hme_ls.model import Entry
 from hme_ls.storage import files
+from hme_ls.text.document import Document
+from hme_ls.text.markdown import Link, wiki_links
 from hme_ls.text.names import bare_name, composed
 
 _MOST_SUGGESTIONS = 3
+_MANY_ENTRIES = 100
+_BRACKETED = re.compile(r"\[\[([^\[\]\n]{0,500})")
 
 
 def _find(file: File, survey: Survey) -> Iterator[Problem]:
     workspace, mount, path = file.workspace, file.mount, file.path
     followed: dict[tuple[str, str], list[Entry]] = {}
-    for link in links.links_in(file.contents, path):
-        if not link.wiki:
-            continue
+    for link in _doubtful_links(file):
         if (notes := followed.get(key := (link.target, link.anchor))) is None:
             notes = followed[key] = links.follow(workspace, mount, path, link)
         if links.is_ambiguous(notes):
@@ -35,9 +40,51 @@ def _find(file: File, survey: Survey) -> Iterator[Problem]:
             yield Problem(path, Span.between(file.document, *link.span), BROKEN, message)
 
 
+def _doubtful_links(file: File) -> list[Link]:
+    """The wiki links that need following.
+
+    A file of thousands of entries is checked at each keystroke. There, an entry is parsed only if
+    it has something in brackets that is not exactly the name of one live note of the store.
+    """
+    contents, document = file.contents, file.document
+    if len(file.entries) >= _MANY_ENTRIES and "mem:" not in document.text:
+        names = Counter(entry.name for entry in contents.entries.values() if entry.live)
+        sure = {name for name, count in names.items() if count == 1}
+        lines = [
+            document.position(offset + start)[0]
+            for offset, found in _bracketed(document)
+            if not found.keys() <= sure
+            for text in found.keys() - sure
+            for start in found[text]
+        ]
+        entries = {line: spans.entry_on(contents, file.path, line) for line in lines}
+        if all(entries.values()):
+            parsed = {entry.line: entry for entry in entries.values() if entry}
+            return [link for entry in parsed.values() for link in _links_of(document, entry)]
+    return [link for link in links.links_in(contents, file.path) if link.wiki]
+
+
+@by_passage
+def _bracketed(text: str) -> dict[str, list[int]]:
+    """Each text that follows `[[`, with the offsets at which it does."""
+    found = defaultdict(list)
+    for match in _BRACKETED.finditer(text):
+        found[match[1]].append(match.start())
+    return found
+
+
+def _links_of(document: Document, entry: Entry) -> Iterator[Link]:
+    offset = document.line_starts[entry.line]
+    for link in wiki_links(entry.source):
+        (start, end), (first, last) = link.span, link.target_span
+        yield link._replace(
+            span=(offset + start, offset + end), target_span=(offset + first, offset + last)
+        )
+
+
 def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     span = problem.span.offsets(file.document)
-    link = next(link for link in links.links_in(file.contents, file.path) if link.span == span)
+    link = next(link for link in _doubtful_links(file) if link.span == span)
     for note in problem.entries or suggestions(file, link.target):
         if name := links.spelling_for(file.workspace, file.mount, note):
             text = Span.between(file.document, *link.target_span).replaced(file.document, name)
