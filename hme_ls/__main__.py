@@ -1,4 +1,4 @@
-"""The `hme-ls` command. Plain `serve` skips the command line's imports, to attach at once."""
+"""The `hme-ls` command. `serve` and `hook` skip the command line's imports, to attach at once."""
 
 import sys
 
@@ -8,6 +8,12 @@ def main() -> int:
         from hme_ls.server.forwarder import forward
 
         forward()
+
+    # The parser would also exit with 2 for a bad argument, which blocks the agent's prompt.
+    if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
+        from hme_ls.server.hook import run_hook
+
+        run_hook(sys.argv[2:])
 
     from hme_ls.cli import run
 

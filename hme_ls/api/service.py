@@ -15,7 +15,8 @@ from hme_ls import private_folder
 from hme_ls.api.shapes import Params
 from hme_ls.api.table import METHODS
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.engine import Engine, Site
+from hme_ls.engine.engine import Engine
+from hme_ls.engine.stores.site import Site
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import Author
@@ -95,7 +96,9 @@ class Client:
             return opened[root, author].latest().in_namespace(params.namespace)
         followed = self._follow(root)
         followed.last_asked = time.monotonic()
-        workspace = self._open(root, followed, author)
+        if followed.site is None or not followed.site.path_cache.still_hold():
+            followed.site = self._locate(root)
+        workspace = self._open(followed, followed.site, author)
         if opened is not None:
             opened[root, author] = workspace
         return workspace.in_namespace(params.namespace)
@@ -141,16 +144,18 @@ class Client:
 
     def _look_again(self, root: str | None, followed: _Followed) -> None:
         known = followed.stores
-        self._open(root, followed, Author(self.hello.name))
+        if followed.site is None or not followed.site.path_cache.is_unchanged():
+            followed.site = self._locate(root)
+        self._open(followed, followed.site, Author(self.hello.name))
         if known:
             for store in followed.stores - known:
                 self.hear(store, list(store.contents.documents), None)
 
-    def _open(self, root: str | None, followed: _Followed, author: Author) -> Workspace:
-        engine, site = self.service.engine, followed.site
-        if site is None or not site.path_cache.still_hold():
-            site = followed.site = engine.locate(root, self.hello.options, self.hello.environment)
-        workspace = engine.workspace(site, author, self)
+    def _locate(self, root: str | None) -> Site:
+        return self.service.engine.locate(root, self.hello.options, self.hello.environment)
+
+    def _open(self, followed: _Followed, site: Site, author: Author) -> Workspace:
+        workspace = self.service.engine.workspace(site, author, self)
         followed.stores = {mount.store for mount in workspace}
         return workspace
 
@@ -173,9 +178,6 @@ class Service:
     def disconnect(self, client: Client) -> None:
         self.clients.remove(client)
         self.engine.save_usage()
-
-    def in_background(self, job: Callable[[], object]) -> None:
-        self.engine.background.submit(object(), (job() for _ in range(1)))
 
     def close(self) -> None:
         self.engine.close()

@@ -6,7 +6,7 @@ Until a command needs more, only the standard library is loaded, so that `recall
 import os
 import sys
 
-from hme_ls.cli import changing, hosts, reading, upkeep
+from hme_ls.cli import changing, conversations, hosts, installing, merging, reading, upkeep
 from hme_ls.cli.grammar import parse
 from hme_ls.cli.invocation import Failure, Invocation
 from hme_ls.cli.output import open_output
@@ -14,16 +14,17 @@ from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.server.client import CallError
 
 SECTIONS = {
-    "Read": reading.COMMANDS,
+    "Read": [*reading.COMMANDS, *conversations.COMMANDS],
     "Change": changing.COMMANDS,
     "Look after": upkeep.COMMANDS,
-    "Connect": hosts.COMMANDS,
+    "Connect": [*installing.COMMANDS, *hosts.COMMANDS, *merging.COMMANDS],
 }
 
 # The server words its advice for any client. These add how it is done here.
 _HINTS = {
     "core-full": "Make room with `hme-ls archive TEXT`, or with `--demote TEXT` as you add.",
     "archive-full": "Make room with `hme-ls remove TEXT`, which keeps the text in history.",
+    "secret": "If it is no real credential, add `--allow-secret`.",
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 

@@ -50,7 +50,9 @@ SCOPE = [
         help="only this project's memory",
     ),
 ]
-ENTRY = argument("entry", metavar="ENTRY", help="a note's name, part of a fact's text, or an id")
+ENTRY = argument(
+    "entry", metavar="ENTRY", help="a note's name or path, part of a fact's text, or an id"
+)
 CATEGORY = argument(
     "--category", choices=["facts", "preferences", "methods", "lessons"], help="in the archive"
 )
@@ -79,7 +81,7 @@ class Commands(list[Command]):
 
 
 def parse(
-    arguments: list[str], sections: Mapping[str, Commands]
+    arguments: list[str], sections: Mapping[str, Sequence[Command]]
 ) -> tuple[Command, argparse.Namespace]:
     """Builds the parser of the chosen command only. Raises Misuse."""
     commands = {command.name: command for section in sections.values() for command in section}
@@ -132,7 +134,7 @@ class _Parser(argparse.ArgumentParser):
         raise Misuse(f"{message}. See `{self.prog} --help`.")
 
 
-def _overview(sections: Mapping[str, Commands]) -> str:
+def _overview(sections: Mapping[str, Sequence[Command]]) -> str:
     lines = [_ABOUT]
     for title, commands in sections.items():
         lines += ["", f"{title.lower()}:", *(f"  {c.name:<11}{c.summary}" for c in commands)]

@@ -1,33 +1,15 @@
-"""The commands that connect memory to harnesses, editors and other agents."""
+"""The commands that agents and editors run, and `stop`."""
 
-import importlib.util
+import gc
+import os
 
+from hme_ls import hosts, private_folder
 from hme_ls.cli.grammar import JSON, Commands, argument, flag
 from hme_ls.cli.invocation import Failure, Invocation
+from hme_ls.server.client import Session
 from hme_ls.server.dial import stop_daemon
 
 COMMANDS = Commands()
-
-_HOST = argument("host", choices=["dsh"], help="DeepSeek Harness")
-
-
-@COMMANDS("install", _HOST, examples=["dsh"])
-def install(run: Invocation) -> None:
-    """Add the plugin to DeepSeek Harness.
-
-    It takes effect in every profile. Run it again after moving hme-ls.
-    """
-    from hme_ls.hosts.dsh import installer
-
-    run.out.text("\n".join(installer.install()))
-
-
-@COMMANDS("uninstall", _HOST, examples=["dsh"])
-def uninstall(run: Invocation) -> None:
-    """Take the plugin out again, and keep memory."""
-    from hme_ls.hosts.dsh import installer
-
-    run.out.text("\n".join(installer.uninstall()))
 
 
 @COMMANDS(
@@ -37,11 +19,35 @@ def uninstall(run: Invocation) -> None:
 )
 def mcp(run: Invocation) -> None:
     """Offer memory to an MCP host, on standard input and output."""
-    if importlib.util.find_spec("mcp") is None:
-        raise Failure("This needs the `mcp` extra. In hme-ls's folder, run: pip install '.[mcp]'")
-    from hme_ls.cli.bridge import serve_mcp
+    is_chosen = bool(run.options.folder)
+    project = run.folder if is_chosen else _project_of_host()
+    # Many hosts read the list of tools only once, so none is held back.
+    with Session(project, name="mcp", options={"progressive": False}) as session:
+        session.connect_in_background()  # The library takes longer to load than the daemon.
+        gc.disable()  # Loading it makes many objects and no garbage.
+        from hme_ls.cli.bridge import Bridge
 
-    serve_mcp(run.folder, with_snapshot=not run.options.no_snapshot)
+        gc.freeze()
+        gc.enable()
+        bridge = Bridge(session, project, follows_roots=not is_chosen)
+        bridge.run(with_snapshot=not run.options.no_snapshot)
+
+
+def _project_of_host() -> str | None:
+    named = (os.environ.get(name, "") for name in hosts.PROJECT_VARIABLES)
+    home = private_folder.home()
+    return next((f for f in (*named, os.getcwd()) if hosts.may_be_project(f, home)), None)
+
+
+@COMMANDS("hook", argument("host", help="claude, codex or gemini"), examples=["codex < event.json"])
+def hook(run: Invocation) -> int:
+    """Answer one of an agent's events, given as JSON on standard input.
+
+    `hme-ls install` sets this up. It always exits with 0, within 3 seconds.
+    """
+    from hme_ls.server.hook import run_hook
+
+    return run_hook([run.options.host])
 
 
 @COMMANDS(

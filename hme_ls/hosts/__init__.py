@@ -1,19 +1,21 @@
 """The agent programs that hme-ls connects to. Nothing else knows their files or their events.
 
-Every client imports this file, so it uses only the standard library.
+A new host is a module here that defines `HOST`, and a line in `HOSTS`. Every client imports this
+file, so it uses only the standard library.
 """
 
 import os
 
 HOSTS = {
     "dsh": ("DSH_HOME", "DSH_HIRAME_MEMORY_ROOT"),
-    "claude": ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PROJECT_DIR_NAME"),
+    "claude": ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PROJECT_DIR_NAME", "CLAUDE_PROJECT_DIR"),
     "codex": ("CODEX_HOME",),
-    "gemini": ("GEMINI_CLI_HOME",),
+    "gemini": ("GEMINI_CLI_HOME", "GEMINI_PROJECT_DIR"),
 }
 """Each host's module, and its environment variables. The first variable moves the host's folder."""
 
-VARIABLES = frozenset(name for names in HOSTS.values() for name in names)
+VARIABLES = sorted(name for names in HOSTS.values() for name in names)
+PROJECT_VARIABLES = [name for name in VARIABLES if name.endswith("_PROJECT_DIR")]
 
 
 def variables() -> dict[str, str]:
@@ -27,3 +29,11 @@ def variables() -> dict[str, str]:
         if folder in found:
             found[folder] = os.path.abspath(os.path.expanduser(found[folder]))
     return found
+
+
+def may_be_project(folder: str, home: str) -> bool:
+    """A host with no project starts in the home folder or in `/`. All would share that memory."""
+    if not (os.path.isabs(folder) and os.path.isdir(folder)):
+        return False
+    real = os.path.realpath(folder)
+    return real not in (os.path.realpath(home), os.path.dirname(real))

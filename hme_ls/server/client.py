@@ -1,14 +1,18 @@
-"""A blocking client for the command line and the MCP bridge. It needs no forwarder process."""
+"""A blocking client for commands, hooks and the MCP bridge. It needs no forwarder process."""
+
+from __future__ import annotations
 
 import contextlib
 import json
 import os
 import threading
-from pathlib import Path
-from typing import Any, Self
 
 from hme_ls.server import wire
 from hme_ls.server.dial import Dialer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
 
 _ATTEMPTS = 3
 
@@ -40,7 +44,7 @@ class Session:
     ) -> None:
         self._hello = {
             "clientInfo": {"name": name},
-            "rootUri": None if root is None else Path(os.path.abspath(root)).as_uri(),
+            "rootUri": None if root is None else _uri(os.path.abspath(root)),
             "initializationOptions": options,
             "capabilities": {"experimental": {"hme": {"editor": False}}},
         }
@@ -69,11 +73,20 @@ class Session:
                     resent = resent or (begun and gone.crashed)
         raise CallError(wire.REQUEST_FAILED, wire.CRASHING, {"reason": "interrupted"})
 
+    def connect_in_background(self) -> None:
+        """Have the daemon start and open the stores. A failure comes again with the first call."""
+
+        def warm_up() -> None:
+            with contextlib.suppress(CallError):
+                self.call("harness/describe")
+
+        threading.Thread(target=warm_up, daemon=True).start()
+
     def close(self) -> None:
         self._disconnect()
         self._dialer.close()
 
-    def _connect(self) -> "_Link":
+    def _connect(self) -> _Link:
         if self._link is None or self._link.has_ended():
             self._disconnect()
             self._link = _Link(self._dialer)
@@ -88,6 +101,13 @@ class Session:
         if self._link is not None:
             self._link.socket.close()
             self._link = None
+
+
+def _uri(path: str) -> str:
+    """Escaped only as far as `uris.path_of` needs: `pathlib` and `urllib` are slow to load."""
+    plain = os.fsencode(path.replace(os.sep, "/"))
+    escaped = "".join(chr(b) if 32 < b < 127 and b != ord("%") else f"%{b:02X}" for b in plain)
+    return f"file://{escaped}" if escaped.startswith("/") else f"file:///{escaped}"
 
 
 class _Gone(Exception):

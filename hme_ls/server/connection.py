@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import msgspec
 
 import hme_ls.harness
-import hme_ls.hosts.dsh.events  # noqa: F401 (these add their methods to the table)
+import hme_ls.hosts.methods  # noqa: F401 (these add their methods to the table)
 from hme_ls import __version__
 from hme_ls.api import METHODS, Client, Service
 from hme_ls.errors import InvalidParams, Refusal

@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from hme_ls.hosts.dsh.installer import executable, plugin_file
+from hme_ls.hosts.dsh.installer import plugin_file
+from hme_ls.hosts.host import executable
 from tests.dsh.model import call
 from tests.support.memory import put
 
@@ -20,7 +21,7 @@ def test_install_and_uninstall_keep_the_other_rows_working(bare, other):
     patch = "# Mine\n- id: tool-todo\n  disabled: !!js true\n"
     put(bare.home / ".dsh", {"cordis.patch.yml": patch})
 
-    bare.hme_ls("install", "dsh")
+    bare.hme_ls("install", "dsh", "--no-model")
     assert has_memory(bare)
     assert "todo_write" not in bare.model.requests[-1].tool_names
     bare.hme_ls("uninstall", "dsh")
@@ -28,7 +29,7 @@ def test_install_and_uninstall_keep_the_other_rows_working(bare, other):
 
 
 def test_dsh_starts_when_only_comments_are_left(bare):
-    bare.hme_ls("install", "dsh")
+    bare.hme_ls("install", "dsh", "--no-model")
     with (bare.home / ".dsh" / "cordis.patch.yml").open("a") as patch:
         patch.write("# Added later\n")
     bare.hme_ls("uninstall", "dsh")

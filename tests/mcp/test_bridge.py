@@ -1,22 +1,21 @@
 """`hme-ls mcp`, driven by the official client."""
 
 import os
-import subprocess
-import sys
 
 import pytest
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters, types
 
 from tests.support import HME_LS, hme_ls
+from tests.support.memory import put
 
 
 @pytest.fixture
 def host(home, workspace):
-    def host(*arguments, **options):
+    def host(*arguments, cwd=workspace, **options):
         server = StdioServerParameters(
             command=HME_LS[0],
             args=[*HME_LS[1:], "mcp", *arguments],
-            cwd=workspace,
+            cwd=cwd,
             env=dict(os.environ),
         )
         return Client(server, **options)
@@ -87,10 +86,73 @@ async def test_mistakes_and_a_stopped_daemon_do_not_end_the_conversation(host, w
             assert token not in shown
 
 
-def test_without_the_extra_it_says_what_to_install(home):
-    script = (
-        "import sys; sys.modules['mcp'] = None; from hme_ls.__main__ import main; sys.exit(main())"
-    )
-    done = subprocess.run([sys.executable, "-c", script, "mcp"], capture_output=True, text=True)
-    assert done.returncode == 1
-    assert done.stderr.endswith("pip install '.[mcp]'\n")
+async def test_tools_say_what_they_do_and_everyday_ones_stay_in_view(host):
+    async with host() as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert (await client.list_resource_templates()).resource_templates == []
+    for tool in tools.values():
+        assert tool.annotations.destructive_hint is tool.annotations.open_world_hint is False
+    assert tools["recall"].annotations.read_only_hint is True
+    assert tools["memory_write"].annotations.read_only_hint is False
+    assert tools["recall"].meta == {"anthropic/alwaysLoad": True}
+    assert tools["memory_rollback"].meta is None
+
+
+async def test_instructions_that_are_cut_say_how_to_get_the_rest(host, workspace):
+    facts = "".join(f"The pump in hall {n} is serviced by the night crew §\n" for n in range(45))
+    put(workspace / ".dsh" / "hme", {"MEMORY.md": facts})
+    async with host() as client:
+        assert "`recall` before" in client.instructions.partition("\n")[0]
+        assert len(client.instructions) > 2048
+        assert b"memory://snapshot" in client.instructions.encode()[:2048]
+
+
+def roots(*folders):
+    async def list_roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=f.as_uri()) for f in folders])
+
+    return {"list_roots_callback": list_roots, "mode": "legacy"}
+
+
+async def save(client):
+    return await call(client, "memory", action="add", target="memory", content="Bakers pay late")
+
+
+def has_fact(folder):
+    return (folder / ".dsh" / "hme" / "MEMORY.md").exists()
+
+
+async def test_the_project_is_the_first_root_that_can_be_one(host, home, workspace):
+    async with host(cwd=home, **roots(home, workspace)) as client:
+        await save(client)
+    assert (has_fact(workspace), has_fact(home)) == (True, False)
+
+
+async def test_the_working_folder_stays_if_it_is_among_the_roots(host, workspace, tmp_path):
+    (tmp_path / "other").mkdir()
+    async with host(**roots(tmp_path / "other", workspace)) as client:
+        await save(client)
+    assert (has_fact(workspace), has_fact(tmp_path / "other")) == (True, False)
+
+
+async def test_a_chosen_folder_outranks_the_roots(host, home, workspace, tmp_path):
+    (tmp_path / "other").mkdir()
+    async with host("-C", str(workspace), cwd=home, **roots(tmp_path / "other")) as client:
+        await save(client)
+    assert (has_fact(workspace), has_fact(tmp_path / "other")) == (True, False)
+
+
+async def test_a_hosts_variable_names_the_project(host, home, workspace, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(workspace))
+    async with host(cwd=home) as client:
+        await save(client)
+    assert (has_fact(workspace), has_fact(home)) == (True, False)
+
+
+async def test_the_home_folder_is_no_project_by_accident(host, home):
+    async with host(cwd=home) as client:
+        is_error, text = await save(client)
+        assert is_error
+        assert "hme-ls mcp -C" in text
+        assert not (await call(client, "memory", action="add", target="user", content="Terse"))[0]
+    assert not has_fact(home)

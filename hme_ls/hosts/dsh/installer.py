@@ -1,9 +1,9 @@
 """Installing the DSH plugin: one row in the DSH home's patch file, which every profile applies."""
 
 import os
+import re
 import subprocess
 from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,16 +11,18 @@ import yaml
 
 import hme_ls
 from hme_ls.dialects.contents import unreadable
-from hme_ls.engine.stores.discovery import dsh_home
+from hme_ls.engine.stores.sources.dsh import dsh_home
 from hme_ls.errors import InvalidParams
 from hme_ls.hosts.dsh import patch_file, replaced_plugins
 from hme_ls.hosts.dsh.replaced_plugins import Leftover
+from hme_ls.hosts.host import executable
 from hme_ls.storage import files
 from hme_ls.storage.locks import refusing_failures
 from hme_ls.storage.state import State
 from hme_ls.text.document import Document
 
 ROW_ID = "hme-ls"
+_OLDEST_DSH = (0, 2)
 _AGAIN = "Run `hme-ls install dsh` again."
 
 
@@ -33,9 +35,10 @@ class Inspection(NamedTuple):
     leftovers: list[Leftover]
 
 
-def install() -> list[str]:
+def install(folder: str) -> list[str]:
     """Add the row, or point the one that is there at this installation."""
-    patch, plugin, command = _patch(), str(plugin_file()), str(executable())
+    patch = Path(folder, replaced_plugins.PATCH)
+    plugin, command = str(plugin_file()), str(executable())
     document, row = _read(patch)
     text = document.text if document else ""
     if row is None:
@@ -58,8 +61,8 @@ def install() -> list[str]:
     ]
 
 
-def uninstall() -> list[str]:
-    patch = _patch()
+def uninstall(folder: str) -> list[str]:
+    patch = Path(folder, replaced_plugins.PATCH)
     document, row = _read(patch)
     if document is None or row is None:
         return [f"Not installed in {patch}."]
@@ -67,9 +70,9 @@ def uninstall() -> list[str]:
     return [f"Removed from {patch}. Memory and settings stay as they are."]
 
 
-def inspect() -> Inspection:
+def inspect(folder: str | None = None) -> Inspection:
     """Raises a Refusal if the patch file cannot be read."""
-    patch = _patch()
+    patch = Path(folder or dsh_home(str(Path.home()), os.environ), replaced_plugins.PATCH)
     _, row = _read(patch)
     leftovers = replaced_plugins.leftovers(patch.parent)
     if row is None:
@@ -77,11 +80,21 @@ def inspect() -> Inspection:
     plugin, command, problems = row.text("name"), patch_file.scalar(_command_node(row)), []
     if not os.path.isfile(plugin):
         problems.append(f"The plugin file {plugin} is missing. {_AGAIN}")
-    if not _works(command):
+    if not _version(command).startswith("hme-ls "):
         problems.append(f"The executable {command} does not run. {_AGAIN}")
     if row.is_disabled:
         problems.append(f"The row is switched off. Delete its `disabled` in {patch}.")
     return Inspection(str(patch), True, command, problems, leftovers)
+
+
+def version_problems(program: str) -> list[str]:
+    found = re.search(r"(\d+)\.(\d+)\.\S+", _version(program))
+    if found is None or (int(found[1]), int(found[2])) >= _OLDEST_DSH:
+        return []
+    oldest = ".".join(map(str, _OLDEST_DSH))
+    return [
+        f"{program} is DSH {found[0]}, older than hme-ls supports. Upgrade it to {oldest} or later."
+    ]
 
 
 def plugin_file() -> Path:
@@ -91,19 +104,6 @@ def plugin_file() -> Path:
         if (file := base / "clients" / "dsh" / "index.js").is_file():
             return file
     raise InvalidParams("This installation lacks the DSH plugin. Install hme-ls again.")
-
-
-def executable() -> Path:
-    """This installation's own command, whatever PATH holds."""
-    for distribution in metadata.distributions(name="hme-ls"):
-        for file in distribution.files or ():
-            if file.name in ("hme-ls", "hme-ls.exe"):
-                return Path(os.path.abspath(str(file.locate())))
-    raise InvalidParams("The `hme-ls` command is not installed. Install the package with pip.")
-
-
-def _patch() -> Path:
-    return Path(dsh_home(str(Path.home()), os.environ), replaced_plugins.PATCH)
 
 
 def _read(patch: Path) -> tuple[Document | None, patch_file.Row | None]:
@@ -137,8 +137,12 @@ def _write(patch: Path, old: Document | None, text: str, *, has_row: bool) -> No
             files.write(os.path.realpath(patch), ((old.bom if old else "") + text).encode())
 
 
-def _works(command: str) -> bool:
-    with suppress(OSError, subprocess.SubprocessError):
-        version = subprocess.run([command, "--version"], capture_output=True, timeout=10)
-        return version.stdout.startswith(b"hme-ls ")
-    return False
+def _version(program: str) -> str:
+    """What a program prints for `--version`, or "" if it does not run."""
+    quietly = os.environ | {"DSH_TELEMETRY_DISABLED": "1"}
+    try:
+        command = [program, "--version"]
+        done = subprocess.run(command, input=b"", capture_output=True, timeout=10, env=quietly)
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return done.stdout.decode(errors="replace")

@@ -54,7 +54,7 @@ def test_the_commands_in_a_new_dsh_home(home, tmp_path):
     folder = tmp_path / "dsh home"
     env = os.environ | {"DSH_HOME": str(folder)}
 
-    assert "Installed in" in hme_ls("install", "dsh", env=env).stdout
+    assert "Installed in" in hme_ls("install", "dsh", "--no-model", env=env).stdout
     assert rows(folder / PATCH) == [our_row()]
     assert installer.executable().is_absolute()
     assert "Removed from" in hme_ls("uninstall", "dsh", env=env).stdout
@@ -66,23 +66,23 @@ def test_the_rest_of_the_file_is_untouched_and_repeats_change_nothing(patch, tex
     put(patch.parent, {PATCH: text})
     theirs = rows(patch)
 
-    installer.install()
+    installer.install(str(patch.parent))
     installed = read(patch)
     assert rows(patch) == [*theirs, our_row()]
     assert "\r" not in text or "\n" not in installed.replace("\r\n", "")
-    assert installer.install() == [f"Already installed in {patch}."]
+    assert installer.install(str(patch.parent)) == [f"Already installed in {patch}."]
     assert read(patch) == installed
 
-    installer.uninstall()
-    assert installer.uninstall() == [f"Not installed in {patch}."]
+    installer.uninstall(str(patch.parent))
+    assert installer.uninstall(str(patch.parent)) == [f"Not installed in {patch}."]
     assert read(patch) == text
 
 
 def test_a_file_of_comments_is_left_with_a_list(patch):
-    installer.install()
+    installer.install(str(patch.parent))
     put(patch.parent, {PATCH: f"# Above\n{read(patch)}# Below\n"})
 
-    installer.uninstall()
+    installer.uninstall(str(patch.parent))
 
     assert read(patch) == "# Above\n[]\n# Below\n"
 
@@ -92,13 +92,13 @@ def test_a_moved_installation_is_noticed_and_mended_in_place(patch):
     ours += "      config: {command: /gone/hme-ls, readOnly: true}  # Mine\n"
     rest = "    - {id: other, name: other}\n- id: a\n  disabled: !!js process.env.CI\n"
     put(patch.parent, {PATCH: f"- insert:\n{ours}{rest}"})
-    assert len(installer.inspect().problems) == 2
+    assert len(installer.inspect(str(patch.parent)).problems) == 2
 
-    installer.install()
+    installer.install(str(patch.parent))
 
-    assert installer.inspect().problems == []
+    assert installer.inspect(str(patch.parent)).problems == []
     assert read(patch).endswith(f", readOnly: true}}  # Mine\n{rest}")
-    installer.uninstall()
+    installer.uninstall(str(patch.parent))
     assert read(patch) == f"- insert:\n{rest}"
 
 
@@ -108,7 +108,7 @@ def test_a_linked_file_stays_a_link_with_its_mode(patch, home):
     (home / "dotfiles" / "patch.yml").chmod(0o640)
     patch.symlink_to(home / "dotfiles" / "patch.yml")
 
-    installer.install()
+    installer.install(str(patch.parent))
 
     assert (patch.is_symlink(), patch.stat().st_mode & 0o777) == (True, 0o640)
     assert rows(patch)[-1] == our_row()
@@ -128,7 +128,7 @@ def test_a_file_that_cannot_be_read_is_named_and_left(patch, content, cause):
 
     for command in (installer.install, installer.uninstall):
         with pytest.raises(Refusal, match=cause) as refusal:
-            command()
+            command(str(patch.parent))
         assert str(patch) in str(refusal.value)
     assert patch.read_bytes() == before
 
@@ -148,7 +148,7 @@ async def test_settings_of_replaced_plugins_show_the_same_memory_to_an_editor(
     put(home / "brain" / "team", {"facts.md": "# [Facts - L2]\n\n## ports\nIt is 8080\n"})
     put(config.parent, {config.name: "# Mine\n[projects.'/srv/app']\nreadOnly = true\n"})
 
-    said = "\n".join(installer.install())
+    said = "\n".join(installer.install(str(patch.parent)))
 
     assert tomllib.loads(read(config)) == {
         "memoryCharLimit": 4000,
@@ -162,7 +162,7 @@ async def test_settings_of_replaced_plugins_show_the_same_memory_to_an_editor(
     entries = (await (await connect()).request("memory/list"))["entries"]
     assert [entry["text"] for entry in entries] == ["It is 8080"]
     carried = read(config)
-    assert "Carried" not in "\n".join(installer.install())
+    assert "Carried" not in "\n".join(installer.install(str(patch.parent)))
     assert read(config) == carried
 
 
@@ -171,7 +171,7 @@ def test_what_cannot_be_carried_is_named(patch, config):
     put(patch.parent, {PATCH: old + "  disabled: true\n"})
     put(config.parent, {config.name: "maxIndexLines = 40\n"})
 
-    _, *warnings = installer.install()
+    _, *warnings = installer.install(str(patch.parent))
 
     assert [warning.split("`")[1] for warning in warnings] == [
         "maxIndexLines",
@@ -186,12 +186,12 @@ def test_nothing_is_installed_while_the_settings_cannot_be_carried(patch, config
     put(config.parent, {config.name: "tools = \n"})
 
     with pytest.raises(Refusal, match=r"config\.toml"):
-        installer.install()
+        installer.install(str(patch.parent))
 
-    assert not installer.inspect().is_installed
+    assert not installer.inspect(str(patch.parent)).is_installed
 
 
 def test_a_profile_that_cannot_be_read_is_named(patch):
     put(patch.parent, {f"profiles/web/{PATCH}": LAYERED.encode("utf-16")})
 
-    assert any("web" in line and "UTF-" in line for line in installer.install())
+    assert any("web" in line and "UTF-" in line for line in installer.install(str(patch.parent)))

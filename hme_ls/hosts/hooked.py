@@ -1,0 +1,236 @@
+"""Hosts that take an MCP server and run a command at each event, as Claude Code first did.
+
+They lay out their hooks alike, and send and read much the same JSON. A subclass says where the
+settings are, and what each event means.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+
+import msgspec
+
+from hme_ls import hosts
+from hme_ls.errors import InvalidParams
+from hme_ls.harness.conversation import Conversation, Reader
+from hme_ls.hosts.host import Host, executable
+from hme_ls.hosts.json_edits import Path
+from hme_ls.hosts.settings_files import JsonFile, SettingsFile
+from hme_ls.storage.state import State
+
+SERVER = "hme"
+"""Our MCP server's name in a host's settings. Many people have another that is called `memory`."""
+
+Servers = TypeVar("Servers", bound=SettingsFile)
+
+_OUR_COMMAND = r"hme-ls(?:\.exe)?['\"]?"
+
+
+class Event(msgspec.Struct, kw_only=True):
+    """A hook's input: the fields that any host's adapter reads."""
+
+    hook_event_name: str
+    session_id: str
+    cwd: str = ""
+    transcript_path: str | None = None
+    agent_id: str | None = None
+    source: str | None = None
+    prompt: str = ""
+    tool_name: str = ""
+    tool_use_id: str = ""
+    tool_input: Any = None
+    tool_response: Any = None
+    error: str = ""
+    is_interrupt: bool = False
+    last_assistant_message: str | None = None
+    prompt_response: str | None = None
+    compact_summary: str | None = None
+
+    def argument(self, name: str) -> str:
+        """One of the tool's arguments, or "" if it is missing or is not text."""
+        return text_field(self.tool_input, name) or ""
+
+    def end_of_transcript(self, size: int) -> bytes:
+        """The last `size` bytes of the host's log, for what its hooks do not tell."""
+        try:
+            with open(self.transcript_path or "", "rb") as log:
+                log.seek(max(0, os.fstat(log.fileno()).st_size - size))
+                return log.read(size)
+        except (OSError, ValueError):
+            return b""
+
+    @property
+    def arguments(self) -> str:
+        return msgspec.json.encode(self.tool_input).decode()
+
+
+class HookedHost(Host, Generic[Servers]):
+    hooks: ClassVar[Mapping[str, str | None]]
+    """The events that we want, each with a pattern of tool names, or None for all."""
+    before_tool: ClassVar[str]
+    """The one of those that announces a call of one of our MCP tools."""
+    hook_timeout: ClassVar[int]
+    """In the host's unit. It is only a safety net, since the hook keeps a shorter deadline."""
+    reader: ClassVar[Reader]
+    servers_key: ClassVar[str] = "mcpServers"
+    server_options: ClassVar[Mapping[str, object]] = {}
+    has_memory_to_share: ClassVar[bool] = True
+    next_steps: ClassVar[str]
+
+    @abstractmethod
+    def open_settings(self) -> tuple[Servers, JsonFile]:
+        """The file that lists its MCP servers, and the one that lists its hooks. Can be one."""
+
+    @abstractmethod
+    def answer(self, conversation: Conversation, event: Event) -> str:
+        """Report an event, and return any text for the model."""
+
+    def project(self, event: Event) -> str | None:
+        """A variable that names the project comes first, since `cwd` follows the agent's `cd`."""
+        names = (name for name in hosts.HOSTS[self.name] if name in hosts.PROJECT_VARIABLES)
+        folder = self.environment.get(next(names, ""), event.cwd)
+        return folder if hosts.may_be_project(folder, self.home) else None
+
+    def output(self, event: Event, text: str) -> dict[str, Any]:
+        """What the hook prints to give the model `text`."""
+        context = {"hookEventName": event.hook_event_name, "additionalContext": text}
+        return {"hookSpecificOutput": context}
+
+    def hook(self, program: str) -> dict[str, object]:
+        """Our entry in a list of hooks."""
+        command = f"{_for_shell(program)} hook {self.name}"
+        return {"type": "command", "command": command, "timeout": self.hook_timeout}
+
+    def add_server(self, file: Servers, server: Mapping[str, object]) -> None:
+        file.update((self.servers_key, SERVER), server)
+
+    def remove_server(self, file: Servers) -> None:
+        file.remove((self.servers_key, SERVER))
+
+    def install(self) -> list[str]:
+        servers, hooks = self.open_settings()
+        program = str(executable())
+        if SERVER in servers.get((self.servers_key,), dict) and not self._our_server(servers):
+            raise InvalidParams(f"{servers.path} has another server called {SERVER}. Rename it.")
+        server = {"command": program, "args": ["mcp", "--no-snapshot"], **self.server_options}
+        self.add_server(servers, server)
+        for event, matcher in self.hooks.items():
+            self._add_hook(hooks, event, matcher, self.hook(program))
+        shared = self._share(True)
+        if changed := _save(servers, hooks):
+            done = [f"Installed in {changed}.", self.next_steps]
+        else:
+            done = [f"Already installed in {self.folder}."]
+        return [
+            *done,
+            *shared,
+            *(f"Warning: {old}" for old in self._set_up_by_hand(servers, hooks)),
+        ]
+
+    def uninstall(self) -> list[str]:
+        servers, hooks = self.open_settings()
+        if self._our_server(servers):
+            self.remove_server(servers)
+        for event in self.hooks:
+            for path in reversed(list(self._our_hooks(hooks, event))):
+                is_alone = len(hooks.get(("hooks", event), list)[int(path[2])]["hooks"]) == 1
+                hooks.remove(path[:3] if is_alone else path)
+        self._share(False)
+        if changed := _save(servers, hooks):
+            return [f"Removed from {changed}. Memory and settings stay as they are."]
+        return [f"Not installed in {self.folder}."]
+
+    def inspect(self) -> tuple[bool, list[str]]:
+        servers, hooks = self.open_settings()
+        server = self._our_server(servers)
+        parts = [server, *(any(self._our_hooks(hooks, event)) for event in self.hooks)]
+        problems = []
+        again = f"Run `hme-ls install {self.name}` again."
+        if any(parts) and not all(parts):
+            problems.append(f"The MCP server or some of the hooks are missing. {again}")
+        if server and not shutil.which(server["command"]):
+            problems.append(f"The executable {server['command']} is gone. {again}")
+        if any(parts):
+            problems += self._set_up_by_hand(servers, hooks)
+        return any(parts), problems
+
+    def _add_hook(
+        self, file: JsonFile, event: str, matcher: str | None, hook: Mapping[str, object]
+    ) -> None:
+        path = next(self._our_hooks(file, event), None)
+        if path is None:
+            group = ("hooks", event, len(file.get(("hooks", event), list)))
+            file.update(group, {"matcher": matcher} if matcher else {})
+            path = (*group, "hooks", 0)
+        file.update(path, hook)
+
+    def _our_server(self, file: SettingsFile) -> dict[str, Any]:
+        server = file.get((self.servers_key, SERVER), dict)
+        return server if _runs(server, r"\Z") else {}
+
+    def _our_hooks(self, file: JsonFile, event: str) -> Iterator[Path]:
+        return _hooks_that_run(file, event, rf" hook {self.name}\b")
+
+    def _set_up_by_hand(self, servers: SettingsFile, hooks: JsonFile) -> list[str]:
+        """Lines that a user wrote to the same end, and that would now repeat everything."""
+        found = [
+            f"The server `{name}` in {servers.path} is hme-ls too. Remove it."
+            for name, server in servers.get((self.servers_key,), dict).items()
+            if name != SERVER and _runs(server, r"\Z")
+        ]
+        if any(_hooks_that_run(hooks, "SessionStart", r" snapshot\b")):
+            found.append(f"A hook in {hooks.path} gives a second snapshot. Remove it.")
+        return found
+
+    def _share(self, is_shared: bool) -> list[str]:
+        from hme_ls.engine.stores import (
+            sharing,
+        )  # It loads tomlkit, which the daemon does not need.
+
+        if not self.has_memory_to_share:
+            return []
+        sharing.set_shared(State(self.home), self.name, is_shared)
+        return [
+            f"{self.title}'s own memory is now shared with your other agents and their providers.",
+            f'To keep it apart, remove "{self.name}" from sharedHosts in ~/.hme-ls/config.toml.',
+        ]
+
+
+def text_field(value: object, name: str) -> str | None:
+    """`value[name]`, if `value` is an object and that field is text."""
+    field = value.get(name) if isinstance(value, dict) else None
+    return field if isinstance(field, str) else None
+
+
+def _hooks_that_run(file: JsonFile, event: str, arguments: str) -> Iterator[Path]:
+    for group_number, group in enumerate(file.get(("hooks", event), list)):
+        match group:
+            case {"hooks": list(hooks)}:
+                for number, hook in enumerate(hooks):
+                    if _runs(hook, arguments):
+                        yield "hooks", event, group_number, "hooks", number
+
+
+def _runs(entry: object, arguments: str) -> bool:
+    """Whether an entry's command is any installation of hme-ls, followed by this pattern."""
+    return bool(re.search(_OUR_COMMAND + arguments, text_field(entry, "command") or ""))
+
+
+def _save(*files: SettingsFile) -> str:
+    """The paths of those that changed, for a message."""
+    return " and ".join(file.path for file in dict.fromkeys(files) if file.save())
+
+
+def _for_shell(program: str) -> str:
+    if sys.platform != "win32":
+        return shlex.quote(program)
+    # With forward slashes, a plain path suits bash, cmd and PowerShell. A quoted one cannot.
+    program = program.replace(os.sep, "/")
+    if re.fullmatch(r"[\w/:.~-]+", program):
+        return program
+    return "& '{}'".format(program.replace("'", "''"))
