@@ -29,6 +29,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     memory_root: str = ""
     memory_dir: str = ""
     max_index_lines: Positive = 30
+    l1_max_chars: Positive = 12_288
     default_namespace: str = ""
     auto_namespace: bool = True
     auto_pending: bool = True

@@ -4,8 +4,12 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hme_ls.model import Use
+from hme_ls.model import DAY, Use
 from hme_ls.text.times import from_iso, to_iso
+
+_SCORE = "score"
+"""dsh-layered-memory's later versions keep, beside the count, a sum in which old reads fade."""
+_SCORE_HALF_LIFE = 14 * DAY
 
 
 class UsageFormat(NamedTuple):
@@ -25,7 +29,12 @@ class UsageFormat(NamedTuple):
     def encode(self, use: Use, old: object) -> dict[str, Any]:
         last = to_iso(use.last) if self.iso else int(use.last * 1000)
         kept = old if isinstance(old, Mapping) else {}
-        return {**kept, self.count_key: use.count, self.last_key: last}
+        new = {**kept, self.count_key: use.count, self.last_key: last}
+        if _SCORE in kept:
+            before = self.decode(kept)
+            faded = 0.5 ** (max(0, use.last - before.last) / _SCORE_HALF_LIFE)
+            new[_SCORE] = _number(kept[_SCORE]) * faded + use.count - before.count
+        return new
 
 
 HME_USAGE = UsageFormat("uses", "lastUsed", iso=False)

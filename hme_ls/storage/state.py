@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from hme_ls import private_folder
 from hme_ls.dialects.contents import Edit, unreadable
 from hme_ls.model import Place
-from hme_ls.storage import files, git
+from hme_ls.storage import files, git, write_lock
 from hme_ls.storage.commit import Conflict, commit
 from hme_ls.storage.journal import Journal
 from hme_ls.storage.locks import refusing_failures
@@ -59,7 +59,10 @@ class State:
                 except files.Unreadable as error:
                     raise unreadable(place.root, str(error)) from None
                 git.exclude_own_files(folders[-1], self.home)
-            with self.journal.locked(folders):
+            with self.journal.locked(folders), ExitStack() as held:
+                pairs = zip(places, folders, strict=True)
+                for folder in sorted({folder for place, folder in pairs if place.namespace}):
+                    held.enter_context(write_lock.held(folder))
                 yield folders
 
     def rewrite(

@@ -1,4 +1,8 @@
-"""The `layered` dialect: facts as sections of one file, procedures as files, state in JSON."""
+"""The `layered` dialect: facts as sections of one file, procedures as files, state in JSON.
+
+dsh-layered-memory changed its index, its archive marks and its history after version 0.5. Both
+generations are read, and each store is written in its own.
+"""
 
 import os
 import re
@@ -8,16 +12,16 @@ import msgspec
 from msgspec.structs import replace
 
 from hme_ls.dialects import usage_formats
-from hme_ls.dialects.budget import Line, Rank
+from hme_ls.dialects.budget import Line, Rank, hottest
 from hme_ls.dialects.contents import Contents, Folder, Pairs, stem, unreadable
-from hme_ls.dialects.layered import index_file, meta_file, note_text, report_file
+from hme_ls.dialects.layered import index_file, meta_file, note_text, report_file, version_files
 from hme_ls.dialects.layered.meta_file import Meta, Record
 from hme_ls.model import Category, Entry, EntryType, Gauge, Place
 from hme_ls.settings import Settings
 from hme_ls.text.document import Document, Splice
-from hme_ls.text.lines import count_lines, split_lines
+from hme_ls.text.lines import count_lines, utf16_length
 from hme_ls.text.markdown import CONFLICT_MARKER, Link
-from hme_ls.text.names import composed, slug
+from hme_ls.text.names import composed
 from hme_ls.text.times import to_iso
 
 TEXT_FILES = ("facts.md", "index.txt")
@@ -33,7 +37,7 @@ _RULES = """\
 4. The index only says what exists. Details belong in facts.md and sops/.
 """
 _NOT_PROCEDURES = ("readme", "license", "index")
-_HISTORY_NAME = re.compile(r"(fact|sop)-(.+)-(\d{10,16})\.md")
+_NAMED_BY_PATH = re.compile(r"^(?!.*__).*-[0-9a-f]{12}$")
 _MOST_PARSED_SINGLY = 16
 """Up to this many notes are quicker to parse one by one than with all the others."""
 
@@ -56,6 +60,8 @@ class Layered(Contents):
         self.facts = self.file("facts.md")
         self.meta = self.file(META_FILE)
         self.rules = self.file("memory_management_sop.md")
+        self._label = self.file(LABEL_FILE)
+        self._counter = self.file(".history", version_files.COUNTER_FILE)
         self.usage_file = self.file("file_access_stats.json"), usage_formats.LAYERED_USAGE
         self._meta: Meta | None = Meta()
         """None while the file cannot be read."""
@@ -65,7 +71,7 @@ class Layered(Contents):
 
     @property
     def fixed_files(self) -> tuple[str, ...]:
-        return self.meta, self.index, self.facts, self.rules
+        return self.meta, self.index, self.facts, self.rules, self._label, self._counter
 
     @property
     def folders(self) -> tuple[Folder, ...]:
@@ -76,7 +82,7 @@ class Layered(Contents):
         return path in self.fixed_files or (is_procedure and super().owns(path))
 
     def is_data(self, path: str) -> bool:
-        return path == self.meta
+        return path in (self.meta, self._label, self._counter)
 
     @property
     def candidates_folder(self) -> str | None:
@@ -114,8 +120,9 @@ class Layered(Contents):
 
     def links(self, document: Document) -> list[Link]:
         if document.path == self.index:
-            return document.wiki_links + index_file.links(document)
-        return [] if document.path in (self.meta, self.rules) else document.wiki_links
+            return document.wiki_links + index_file.links(document, self._is_fact)
+        is_prose = document.path != self.rules and not self.is_data(document.path)
+        return document.wiki_links if is_prose else []
 
     def file_linked(self, path: str, link: Link) -> Entry | None:
         label = f"{link.label} {link.target}"
@@ -125,27 +132,54 @@ class Layered(Contents):
     def usage_key(self, entry: Entry) -> str:
         return f"{entry.entry_type}:{self.record_key(entry)}"
 
+    @property
+    def has_json_history(self) -> bool:
+        is_named_by_path = _NAMED_BY_PATH.search(self.place.namespace)
+        return bool(is_named_by_path or {self._label, self._counter} & self.documents.keys())
+
+    @property
+    def is_second_generation(self) -> bool:
+        """Whether the index has one line for each layer, and archived notes have a banner."""
+        index = self.document(self.index)
+        return self.has_json_history or index_file.is_joined(index, self._is_fact)
+
+    def _is_fact(self, name: str) -> bool:
+        return self._id(f"fact:{name}") in self.entries
+
     def gauges(self, settings: Settings) -> list[Gauge]:
-        used, limit = len(self.document(self.index).lines), settings.max_index_lines
-        return [Gauge("note", self.place.scope, self.index, used, limit, "lines")]
+        index, scope = self.document(self.index), self.place.scope
+        if self.is_second_generation:
+            used = utf16_length(index.text.rstrip())
+            return [Gauge("note", scope, self.index, used, settings.l1_max_chars, "UTF-16 units")]
+        limit = settings.max_index_lines
+        return [Gauge("note", scope, self.index, len(index.lines), limit, "lines")]
 
     def first_line_over(self, gauge: Gauge) -> int:
-        return gauge.limit
+        if gauge.unit == "lines":
+            return gauge.limit
+        return self.document(self.index).text.count("\n", 0, gauge.limit)
 
     def view(self, settings: Settings, rank: Rank) -> list[Line]:
-        index, block, chosen = self._choose(settings, rank)
+        index, block = index_file.with_block(self.document(self.index))
+        if self.is_second_generation:
+            lines = [Line(index_file.label(note), (note,)) for note in self._live()]
+            chosen = hottest(lines, rank, size=settings.l1_max_chars)
+        else:
+            chosen = self._choose(settings, rank, len(index.lines) - len(block))
         head, tail = index.lines[: block.start - 1], index.lines[block.stop + 1 :]
         return [*_manual(head), *chosen, *_manual(tail)]
 
     def reindex(self, settings: Settings, ranking: Callable[[], Rank]) -> None:
-        index, block, chosen = self._choose(settings, ranking())
-        lines = index_file.render(self._live(), chosen)
+        index, block = index_file.with_block(self.document(self.index))
+        if self.is_second_generation:
+            lines = index_file.render_joined(self._live())
+        else:
+            chosen = self._choose(settings, ranking(), len(index.lines) - len(block))
+            lines = index_file.render(self._live(), chosen)
         self.put(self.index, index.spliced(block.start, block.stop, lines))
 
-    def _choose(self, settings: Settings, rank: Rank) -> tuple[Document, range, list[Line]]:
-        index, block = index_file.with_block(self.document(self.index))
-        room = settings.max_index_lines - (len(index.lines) - len(block))
-        return index, block, index_file.choose(self._live(), rank, room)
+    def _choose(self, settings: Settings, rank: Rank, manual_lines: int) -> list[Line]:
+        return index_file.choose(self._live(), rank, settings.max_index_lines - manual_lines)
 
     def _live(self) -> list[Entry]:
         return [note for path in sorted(self.by_file) for note in self.by_file[path] if note.live]
@@ -206,10 +240,18 @@ class Layered(Contents):
             ]
         return notes
 
-    def _note(self, entry_type: EntryType, path: str, line: int, source: str) -> Entry:
-        parts = note_text.parse(source, "# " if entry_type == "sop" else "## ")
+    def _note(
+        self, entry_type: EntryType, path: str, line: int, source: str, record: str | None = None
+    ) -> Entry:
+        """`record` stands in for what the meta file says of the note now."""
+        marker = "# " if entry_type == "sop" else "## "
+        parts = note_text.parse(source, marker)
         key = stem(path) if entry_type == "sop" else parts.topic
-        fields = meta_file.entry_fields(self._meta.get(entry_type, key) if self._meta else "")
+        if record is None:
+            record = self._meta.get(entry_type, key) if self._meta else ""
+        fields = meta_file.entry_fields(record)
+        if fields["tier"] == "archive":
+            parts = note_text.parse(note_text.without_banner(source), marker)
         fields["evidence"] = parts.evidence or fields["evidence"]
         return self._entry(
             f"{entry_type}:{key}",
@@ -237,7 +279,8 @@ class Layered(Contents):
         new = replace(new, entry_type=old.entry_type, path=old.path)
         self._keep_version(old)
         self._put_meta(old, meta_file.with_provenance(self._record(old), new))
-        return self._put_source(new, old, note_text.render(new))
+        written = self._put_source(new, old, note_text.render(new))
+        return written if written.live else self._with_banner_in_step(written)
 
     def remove(self, entry: Entry) -> Entry:
         self._keep_version(entry)
@@ -258,11 +301,11 @@ class Layered(Contents):
     def archive(self, entry: Entry, category: Category, marks: Mapping[str, str]) -> Entry:
         flags = {"archived": True, "archivedAt": to_iso(self.now), "archiveCategory": category}
         self._put_meta(entry, {**self._record(entry), **flags, **marks})
-        return self.entries[entry.id]
+        return self._with_banner_in_step(self.entries[entry.id])
 
     def restore(self, entry: Entry) -> Entry:
         self._put_meta(entry, meta_file.revived(entry.meta))
-        return self.entries[entry.id]
+        return self._with_banner_in_step(self.entries[entry.id])
 
     def reinstate(self, version: Entry, current: Entry | None) -> Entry:
         if current is None and version.id in self.entries:
@@ -289,26 +332,36 @@ class Layered(Contents):
 
     def old_version(self, document: Document) -> tuple[float, Entry] | None:
         """When a file in `.history/` or `archive/` was kept, and the entry that it holds."""
-        match = _HISTORY_NAME.fullmatch(os.path.basename(document.path))
-        if match is None:
+        kept = version_files.read(document)
+        if kept is None:
             return None
-        if match[1] == "sop":
-            note = self._note("sop", self.file("sops", f"{match[2]}.md"), 0, document.text)
-        else:
-            source = re.sub(r"\A# (.*\n)(?:\r?\n)?", r"## \1", document.text).rstrip("\r\n")
-            note = self._note("fact", self.facts, 0, source)
-        record = meta_file.revived(note.meta) | {"restoredFrom": match[0]}
-        raw = msgspec.json.encode(record).decode()
-        return int(match[3]) / 1000, replace(note, tier="note", category=None, meta=raw)
+        path = self.file("sops", f"{kept.key}.md") if kept.entry_type == "sop" else self.facts
+        record = None if kept.record is None else msgspec.json.encode(kept.record).decode()
+        note = self._note(kept.entry_type, path, 0, note_text.without_banner(kept.source), record)
+        name = os.path.basename(document.path).removesuffix(".json")
+        raw = msgspec.json.encode(meta_file.revived(note.meta) | {"restoredFrom": name}).decode()
+        return kept.time, replace(note, tier="note", category=None, meta=raw)
 
     def _keep_version(self, note: Entry) -> None:
-        text, name = note.source, self.record_key(note)
-        if note.entry_type == "fact":
-            body = "".join(split_lines(note.source)[1:])
-            text, name = f"# {note.name}\n\n{body}\n", slug(name)
-        self.put(
-            self.file(".history", f"{note.entry_type}-{name}-{round(self.now * 1000)}.md"), text
-        )
+        key, counter = self.record_key(note), self.documents.get(self._counter)
+        try:
+            if self.has_json_history:
+                texts = version_files.as_json(note, key, self.now, counter)
+            else:
+                texts = version_files.as_markdown(note, key, self.now)
+        except ValueError as error:
+            raise unreadable(self._counter, str(error)) from None
+        for name, text in texts.items():
+            self.put(os.path.join(self.history_folder, name), text)
+
+    def _with_banner_in_step(self, note: Entry) -> Entry:
+        """Give a note the banner of the archive if it is archived, and else take that away."""
+        source = note_text.without_banner(note.source) if note.live else note.source
+        if not note.live and self.is_second_generation:
+            source = note_text.with_banner(source, to_iso(self.now).partition("T")[0])
+        if source == note.source:
+            return note
+        return self._put_source(note, note, source.rstrip("\r\n"))
 
     def _put_source(self, note: Entry, old: Entry | None, source: str) -> Entry:
         document = self.document(note.path)

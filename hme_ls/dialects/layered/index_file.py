@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from hme_ls.dialects.budget import Line, Rank, hottest
 from hme_ls.dialects.contents import stem
@@ -15,9 +15,14 @@ TITLE = "# [Memory Index - L1]"
 BLANK = f"{TITLE}\n{BEGIN}\n{END}\n[RULES]\n"
 _LAYERS = (("fact", "[L2]"), ("sop", "[L3]"))
 _MORE = " | 另有 {} 条，调用 memory_list 查看"
-_LABEL = re.compile(
-    r"(?<![^\r\n])(\[L[23]\]) (?!（空）)([^\r\n]+?)(?= \| 另有 |[ \t]*+(?:[\r\n]|\Z))"
+_JOINER = " | "
+_LINE = re.compile(
+    r"(?<![^\r\n])(\[L[23]\]) (?!（(?:空|暂无..)）)([^\r\n]+?)(?= \| 另有 |[ \t]*+(?:[\r\n]|\Z))"
 )
+"""A layer's tag and its names, unless the line only says that the layer is empty."""
+
+IsFact = Callable[[str], bool]
+"""Whether the store has a fact of this name, which may itself hold ` | `."""
 
 
 def label(note: Entry) -> str:
@@ -34,19 +39,38 @@ def block(index: Document) -> range | None:
     return None
 
 
-def links(index: Document) -> list[Link]:
-    """Each line of the generated block, as a link to its note."""
-    lines, starts = block(index) or range(0), index.line_starts
-    return [
-        Link(False, match[2], match[1], match.span(), match.span(2), by_name=match[1] == "[L2]")
-        for match in _LABEL.finditer(index.text, starts[lines.start], starts[lines.stop])
-    ]
+def links(index: Document, is_fact: IsFact) -> list[Link]:
+    """Each name in the generated block, as a link to its note."""
+    found = []
+    for line in _lines(index):
+        tag, start = line[1], line.start(2)
+        names = [line[2]] if is_fact(line[2]) else line[2].split(_JOINER)
+        for name in names:
+            span = start, start + len(name)
+            whole = span if names[1:] else line.span()
+            found.append(Link(False, name, tag, whole, span, by_name=tag == "[L2]"))
+            start += len(name + _JOINER)
+    return found
 
 
 def listed(index: Document) -> set[str]:
     """The labels in the generated block."""
-    more = _MORE.partition("{")[0]
-    return {index.lines[number].strip().partition(more)[0] for number in block(index) or ()}
+    lines = _lines(index)
+    return {f"{line[1]} {name}" for line in lines for name in (line[2], *line[2].split(_JOINER))}
+
+
+def is_joined(index: Document, is_fact: IsFact) -> bool:
+    """Whether some line names several notes, as in `[L2] ports | hosts`."""
+    for line in _lines(index):
+        names = line[2].split(_JOINER)
+        if names[1:] and not is_fact(line[2]) and (line[1] == "[L3]" or any(map(is_fact, names))):
+            return True
+    return False
+
+
+def _lines(index: Document) -> Iterator[re.Match[str]]:
+    lines, starts = block(index) or range(0), index.line_starts
+    return _LINE.finditer(index.text, starts[lines.start], starts[lines.stop])
 
 
 def with_block(index: Document) -> tuple[Document, range]:
@@ -78,4 +102,13 @@ def render(notes: Sequence[Entry], chosen: Sequence[Line]) -> list[str]:
         if hidden := sum(note.entry_type == entry_type for note in notes) - len(lines):
             lines[-1] += _MORE.format(hidden)
         rendered += lines or [f"{tag} （空）"]
+    return rendered
+
+
+def render_joined(notes: Sequence[Entry]) -> list[str]:
+    """The generated block of the second generation: one line for each layer, with every name."""
+    rendered = []
+    for entry_type, tag in _LAYERS:
+        names = [label(n).removeprefix(f"{tag} ") for n in notes if n.entry_type == entry_type]
+        rendered.append(f"{tag} {_JOINER.join(names) or '（空）'}")
     return rendered

@@ -19,7 +19,14 @@ from hme_ls.text.times import from_iso, to_iso
 Record = dict[str, Any]
 _Table = dict[str, msgspec.Raw]
 _TABLES: dict[EntryType | None, str] = {"fact": "facts", "sop": "sops"}
-_ARCHIVE_KEYS = ("archivedAt", "archiveCategory", "promotedTo", "duplicateOf")
+_ARCHIVE_KEYS = (
+    "archivedAt",
+    "archiveCategory",
+    "archivedFrom",
+    "promotedTo",
+    "duplicateOf",
+    "replacedBy",
+)
 _decode = msgspec.json.Decoder(float_hook=float).decode
 
 

@@ -9,10 +9,15 @@ from hme_ls.text.lines import one_line, paragraphs
 from hme_ls.text.markdown import CONFLICT_MARKER
 from hme_ls.text.names import composed
 
-_EVIDENCE = re.compile(r"^> 证据[:：] ?(.*)$\n?", re.MULTILINE)
+_EVIDENCE = re.compile(r"^> 证据[:：] ?(.*(?:\n>(?! 证据).*)*)$\n?", re.MULTILINE)
 # Any line that starts with `## ` starts a fact, even in a code block, so content escapes its own.
 _HEADING_IN_CONTENT = re.compile(r"^(?=\\*## )", re.MULTILINE)
 _ESCAPED_HEADING = re.compile(r"^\\(?=\\*## )", re.MULTILINE)
+_BANNER_START = "> [已归档"
+_BANNER = re.compile(
+    rf"\A(\s*#{{1,2}} .*\n\s*?|\s*?)(?:{re.escape(_BANNER_START)}.*(?:\n|\Z)(?:\r?\n)?)+"
+)
+_TITLE = re.compile(r"\A\s*#{1,2} .*\n(?:[ \t]*\r?\n)*|\A")
 
 
 class Parts(NamedTuple):
@@ -28,7 +33,9 @@ def parse(source: str, marker: str) -> Parts:
         heading, _, text = text.partition("\n")
         topic = composed(one_line(heading[len(marker) :]))
     if found := list(_EVIDENCE.finditer(text)):
-        evidence, text = found[-1][1].strip(), text[: found[-1].start()] + text[found[-1].end() :]
+        last = found[-1]
+        evidence = one_line(re.sub(r"\n> ?", " ", last[1]))
+        text = text[: last.start()] + text[last.end() :]
     if marker == "## ":
         text = _ESCAPED_HEADING.sub("", text)
     return Parts(topic, paragraphs(text), evidence)
@@ -40,6 +47,18 @@ def render(note: Entry) -> str:
         return f"# {note.name}\n\n{note.text}{evidence}"
     content = _HEADING_IN_CONTENT.sub("\\\\", note.text)
     return f"## {note.name}\n{content}{evidence}"
+
+
+def with_banner(source: str, date: str) -> str:
+    """The note with the line that marks it as archived, before its content."""
+    title = _TITLE.match(source := without_banner(source))
+    if title is None or not source[title.end() :].strip() or source.count("\n") == 0:
+        return source
+    return f"{title[0]}{_BANNER_START} {date}] Kept for reference.\n\n{source[title.end() :]}"
+
+
+def without_banner(source: str) -> str:
+    return _BANNER.sub(r"\1", source)
 
 
 def whole_sections(lines: list[str], splice: Splice) -> Splice:

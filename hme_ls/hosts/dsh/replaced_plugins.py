@@ -96,7 +96,9 @@ def _patches(dsh_home: Path) -> Iterator[tuple[Path, list[patch_file.Row] | Exce
 
 def _mentions(dsh_home: Path) -> Iterator[_Mention]:
     for path, rows in _patches(dsh_home):
-        for row in () if isinstance(rows, Exception) else reversed(rows):
+        if isinstance(rows, Exception):
+            continue
+        for row in reversed(rows):
             if plugin := _plugin(row.text("id")) or _plugin(row.text("name")):
                 yield _Mention(plugin, path, row)
     for path in sorted(dsh_home.glob("profiles/*/package.json")):
@@ -114,8 +116,10 @@ def _settings(dsh_home: Path) -> Iterator[tuple[str, Any, str]]:
         if isinstance(config, yaml.MappingNode) and (plugin, path) not in seen:
             seen.add((plugin, path))
             for key, node in config.value:
+                if key.value == "memoryAccess" and _value(node) in ("read", "write"):
+                    yield "readOnly", _value(node) == "read", str(path)
                 # Switching the old plugin off must not switch its successor off.
-                if key.value != "enabled":
+                elif key.value != "enabled":
                     yield str(key.value), _value(node), str(path)
     if "dsh-hirame" in plugins and (root := os.environ.get("DSH_HIRAME_MEMORY_ROOT")):
         yield "memoryRoot", root, "DSH_HIRAME_MEMORY_ROOT"

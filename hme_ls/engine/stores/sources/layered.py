@@ -45,11 +45,14 @@ def _named_by_path(survey: Survey) -> Iterator[Found]:
 
     def name(folder: str) -> list[str]:
         path = os.path.normcase(os.path.realpath(folder))
+        spellings = path, os.path.normcase(folder)
         hash = hashlib.sha512(os.fsencode(path)).hexdigest()[:12]
         automatic = f"{normal_name(os.path.basename(path))[:40]}-{hash}"
-        labelled = (
-            other for other in namespaces.names() if namespaces.label(other).workspace == path
-        )
+        labelled = [
+            other
+            for other in namespaces.names()
+            if os.path.normcase(namespaces.label(other).workspace or "") in spellings
+        ]
         names = dict.fromkeys([automatic, *labelled])
         return [namespaces.place(name).root for name in names if namespaces.exists(name)]
 
