@@ -4,10 +4,13 @@ import os
 from typing import Annotated
 
 from hme_ls import __version__
+from hme_ls.api.conversations import Reminded
 from hme_ls.api.reading import Faults
 from hme_ls.api.service import Client
 from hme_ls.api.shapes import Params, Shape, doc, faults
 from hme_ls.api.table import method
+from hme_ls.engine.conversations.records import last_reminders
+from hme_ls.engine.retrieval.meaning import ModelStatus, model_status
 from hme_ls.engine.stores import offers
 from hme_ls.engine.stores.workspace import Mount, Workspace, gauges
 from hme_ls.errors import InvalidParams
@@ -45,8 +48,10 @@ class Status(Shape, kw_only=True):
     project: str | None
     stores: list[StoreStatus]
     offered: Annotated[list[Offer], doc("As `store/offered` gives.")]
+    model: Annotated[ModelStatus, doc("The model that recall by meaning needs.")]
+    reminders: Annotated[list[Reminded], doc("The project's last few, newest first.")]
     settings: Settings
-    notices: Annotated[list[str], doc("Unknown settings, each with the nearest known one.")]
+    notices: Annotated[list[str], doc("Settings that are unknown or do not apply, and why.")]
     unreadable: Faults
 
 
@@ -61,6 +66,8 @@ def status(client: Client, params: Params) -> Status:
         project=workspace.project.root if workspace.project else None,
         stores=[_store(workspace, mount) for mount in workspace],
         offered=_offers(workspace),
+        model=model_status(workspace),
+        reminders=list(map(Reminded.of, last_reminders(workspace))),
         settings=workspace.settings,
         notices=list(workspace.notices),
         unreadable=faults(workspace.faults()),

@@ -9,6 +9,7 @@ from hme_ls.cli.output import Cell
 from hme_ls.errors import Refusal
 
 COMMANDS = Commands()
+_CAUSES = {"prompt": "the prompt", "failure": "the failure of", "path": "the file"}
 
 
 @COMMANDS("status", JSON, examples=["", "--json"])
@@ -27,6 +28,11 @@ def status(run: Invocation) -> None:
     if result["offered"]:
         run.out.line(("Offered", "bold"))
         _print_offers(run, result["offered"])
+        run.out.line()
+    if result["reminders"]:
+        run.out.line(("Last reminders", "bold"))
+        for reminder in result["reminders"]:
+            _print_reminder(run, reminder)
         run.out.line()
     run.out.table([(title, "bold"), cell] for title, cell in _facts(run, result))
     for notice in result["notices"] + result["dsh"]["problems"] + result["dsh"]["leftovers"]:
@@ -126,6 +132,19 @@ def _print_store(run: Invocation, store: Json) -> None:
     run.out.table(rows, indent=4)
 
 
+def _print_reminder(run: Invocation, reminder: Json) -> None:
+    when, cause = wording.since(reminder["at"]), _CAUSES[reminder["cause"]]
+    run.out.table([[f'{when}, for {cause} "{reminder["trigger"]}"']], indent=2)
+    run.out.table([[(entry, "dim")] for entry in reminder["entries"]], indent=4)
+
+
+def _model(model: Json) -> Cell:
+    text = model["detail"]
+    if model["done"] < model["total"]:
+        text += f" {model['done']:,} of {model['total']:,} entries have their vectors."
+    return (text, "yellow") if model["state"] == "damaged" else text
+
+
 def _facts(run: Invocation, result: Json) -> list[tuple[str, Cell]]:
     clients = [
         " in ".join([client["name"] or "unnamed", *client["roots"][:1]])
@@ -134,6 +153,7 @@ def _facts(run: Invocation, result: Json) -> list[tuple[str, Cell]]:
     ]
     facts: list[tuple[str, Cell]] = [("Server", f"hme-ls {result['version']}, pid {result['pid']}")]
     facts += _listed("Clients", clients or ["none attached"])
+    facts.append(("Model", _model(result["model"])))
     plugin = result["dsh"]
     states: dict[bool | None, Cell] = {
         True: f"plugin installed in {plugin['patch']}",

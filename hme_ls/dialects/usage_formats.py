@@ -24,7 +24,7 @@ class UsageFormat(NamedTuple):
             return Use(_number(value))
         last = value.get(self.last_key)
         seconds = from_iso(last) if self.iso else _number(last) / 1000
-        return Use(_number(value.get(self.count_key)), seconds)
+        return Use(_number(value.get(self.count_key)), seconds, _number(value.get(_SCORE)))
 
     def encode(self, use: Use, old: object) -> dict[str, Any]:
         last = to_iso(use.last) if self.iso else int(use.last * 1000)
@@ -33,7 +33,7 @@ class UsageFormat(NamedTuple):
         if _SCORE in kept:
             before = self.decode(kept)
             faded = 0.5 ** (max(0, use.last - before.last) / _SCORE_HALF_LIFE)
-            new[_SCORE] = _number(kept[_SCORE]) * faded + use.count - before.count
+            new[_SCORE] = before.score * faded + use.count - before.count
         return new
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hme_ls.engine.stores.loose import loose_store as loose_store
 from hme_ls.engine.stores.namespaces import Namespaces
 from hme_ls.engine.stores.project import is_within
 from hme_ls.engine.stores.sources import SOURCES, Source
