@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from hme_ls.engine.stores.identity.identity import Identity
-from hme_ls.engine.stores.identity.marks import plant_token, shares_history
+from hme_ls.engine.stores.identity.marks import Marks, plant_token, shares_history
 from hme_ls.engine.stores.identity.recognition import has_left, holds_something
 from hme_ls.engine.stores.identity.records import Record
 from hme_ls.engine.stores.project import HME_FOLDER, Project, is_within
@@ -65,7 +65,7 @@ def use(workspace: Workspace, folder: str) -> tuple[str, list[str]]:
         record.used = list(dict.fromkeys([spelling, *record.used]))
         return real, list(_sharers(identity, real, state))
 
-    if workspace.site.needs_token:
+    if workspace.site.needs_token and not workspace.settings.read_only:
         plant_token(project)
     root, warnings = locator.records.update_or_refuse(locator.as_project(project, take))
     if warning := workspace.layout.warnings.get(root):
@@ -127,8 +127,16 @@ def _stranded(identity: Identity, state: State) -> Iterator[tuple[str, Record]]:
 
 
 def _is_related(stranded: Record, identity: Identity) -> bool:
-    """Whether it had this project's folder name, or its commits."""
+    """Whether it had this project's folder name or its commits, or may be this one as 0.1 knew it.
+
+    0.1 kept no marks, so a project that it wrote to and that was then renamed looks like any other
+    that has memory files and no past.
+    """
     record = identity.record
+    has_no_past = not (record.is_from_0_1 or record.marks.token)
+    has_files = os.path.isdir(os.path.join(identity.project.root, HME_FOLDER))
+    if stranded.marks == Marks() and stranded.is_from_0_1 and has_no_past and has_files:
+        return True
     return os.path.basename(stranded.location) == os.path.basename(record.location) or (
         shares_history(identity.project.checkout, record.marks, stranded.marks)
     )

@@ -96,8 +96,9 @@ class _Sighting:
 
     def _is_same_folder(self, record: Record) -> bool:
         old, new = record.marks, self.marks
-        if _same(old.git_folder, new.git_folder) and old.inner == new.inner:
-            return self._may_be_here(record)
+        has_git_folder = _same(old.git_folder, new.git_folder) and old.inner == new.inner
+        if has_git_folder and self._may_be_here(record):
+            return True
         return _same(old.folder, new.folder) and (
             not old.commit
             or _same(old.memory_folder, new.memory_folder)

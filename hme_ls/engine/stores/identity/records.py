@@ -27,6 +27,8 @@ class Record(msgspec.Struct, omit_defaults=True, rename="camel"):
     marks: Marks = Marks()
     is_displaced: bool = False
     """Another project has been seen at `location` since."""
+    is_from_0_1: bool = False
+    """Version 0.1 knew the project at its first location."""
     earlier_locations: list[str] = []
     stores: Keys = {}
     """The stores inside the project, by their path in it."""

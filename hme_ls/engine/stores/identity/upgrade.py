@@ -26,7 +26,7 @@ def first_records(state: State) -> Records:
         for record in records.projects.values():
             if record.location == location:
                 return record
-        return records.projects[records.add(Record(location), root)]
+        return records.projects[records.add(Record(location, is_from_0_1=True), root)]
 
     for root in _projects_in_history(state):
         for dialect, inner in _PROJECT_STORES.items():

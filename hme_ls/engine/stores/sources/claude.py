@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from hme_ls.engine.stores.sources.survey import Found, Survey, absolute
 from hme_ls.model import Place
-from hme_ls.storage import files
+from hme_ls.storage import files, git
 
 _WHY = "Claude Code's memory for this project"
 _LONGEST_NAME = 200
@@ -23,13 +23,17 @@ def memory_folders(survey: Survey) -> Iterator[Found]:
     projects = os.path.join(config, "projects")
 
     def name(path: str) -> list[str]:
-        key = _dashed(path)
-        keys = [key]
-        if len(key) > _LONGEST_NAME:
-            keys = [
-                k for k in survey.path_cache.names(projects) if k.startswith(key[:_LONGEST_NAME])
-            ]
-        return [os.path.join(projects, key, "memory") for key in keys]
+        """In git, Claude Code goes by the repository's root."""
+        checkout = git.find_checkout(path, survey.home)
+        root = checkout.root if checkout else path
+        names = []
+        for key in dict.fromkeys(map(_dashed, (root, os.path.realpath(root)))):
+            if len(key) <= _LONGEST_NAME:
+                names.append(key)
+            else:
+                start = key[:_LONGEST_NAME]
+                names += [n for n in survey.path_cache.names(projects) if n.startswith(start)]
+        return [os.path.join(projects, name, "memory") for name in names]
 
     if survey.path_cache.is_folder(config):
         own, anothers = survey.named_folders("claude", name)
