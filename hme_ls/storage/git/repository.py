@@ -24,7 +24,7 @@ from hme_ls.storage.git.checkout import Checkout
 _DAMAGE = (
     *(OSError, LookupError, ValueError, AssertionError, struct.error, zlib.error, SymrefLoop),
     *(errors.ChecksumMismatch, errors.FileFormatException, errors.ApplyDeltaError),
-    *(errors.WrongObjectException, files.Unreadable),
+    *(errors.WrongObjectException, TypeError, RuntimeError, OverflowError, files.Unreadable),
 )
 """What dulwich raises for a file that is missing, cut short or not what it should be."""
 
@@ -66,7 +66,8 @@ class Repository:
         return self
 
     def __exit__(self, _type: object, error: BaseException | None, _trace: object) -> None:
-        self.objects.close()
+        with suppress(BufferError):  # A traceback still holds a damaged pack.
+            self.objects.close()
         if isinstance(error, _DAMAGE):
             raise UnreadableRepository(repr(error)) from error
 
