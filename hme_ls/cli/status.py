@@ -6,7 +6,6 @@ from hme_ls.cli import wording
 from hme_ls.cli.grammar import JSON, Commands, argument, flag
 from hme_ls.cli.invocation import CLIENT_NAME, Invocation, Json
 from hme_ls.cli.output import Cell
-from hme_ls.errors import Refusal
 
 COMMANDS = Commands()
 _CAUSES = {"prompt": "the prompt", "failure": "the failure of", "path": "the file"}
@@ -16,7 +15,8 @@ _CAUSES = {"prompt": "the prompt", "failure": "the failure of", "path": "the fil
 def status(run: Invocation) -> None:
     """Show each store, why it was chosen, and who is attached."""
     result = run.call("server/status")
-    result["dsh"] = _plugin()
+    result["hosts"] = hosts = run.call("host/list")["hosts"]
+    result["dsh"] = next(host for host in hosts if host["name"] == "dsh")
     if run.printed_json(result):
         return
     for scope in ("project", "global"):
@@ -35,7 +35,7 @@ def status(run: Invocation) -> None:
             _print_reminder(run, reminder)
         run.out.line()
     run.out.table([(title, "bold"), cell] for title, cell in _facts(run, result))
-    for notice in result["notices"] + result["dsh"]["problems"] + result["dsh"]["leftovers"]:
+    for notice in result["notices"] + [problem for host in hosts for problem in host["problems"]]:
         run.warn(notice)
 
 
@@ -96,22 +96,6 @@ def _shown(run: Invocation, path: str) -> tuple[str, str]:
     return wording.short_path(path, tilde=True) if run.out.is_terminal else path, "cyan"
 
 
-def _plugin() -> Json:
-    """The DSH plugin's state. `installed` is None if DSH's patch file cannot be read."""
-    from hme_ls.hosts.dsh import installer
-
-    try:
-        found = installer.inspect()
-    except Refusal as refusal:
-        return {"installed": None, "patch": None, "problems": [str(refusal)], "leftovers": []}
-    return {
-        "installed": found.is_installed,
-        "patch": found.patch,
-        "problems": found.problems,
-        "leftovers": list(map(str, found.leftovers)),
-    }
-
-
 def _print_store(run: Invocation, store: Json) -> None:
     is_terminal = run.out.is_terminal
     entries = wording.counted(store["entries"], "entry", "entries")
@@ -154,18 +138,24 @@ def _facts(run: Invocation, result: Json) -> list[tuple[str, Cell]]:
     facts: list[tuple[str, Cell]] = [("Server", f"hme-ls {result['version']}, pid {result['pid']}")]
     facts += _listed("Clients", clients or ["none attached"])
     facts.append(("Model", _model(result["model"])))
-    plugin = result["dsh"]
-    states: dict[bool | None, Cell] = {
-        True: f"plugin installed in {plugin['patch']}",
-        False: "plugin not installed; `hme-ls install dsh` adds it",
-        None: ("unknown", "yellow"),
-    }
-    facts.append(("DSH", states[plugin["installed"]]))
+    for host in result["hosts"]:
+        if host["found"] or host["installed"] or host is result["dsh"]:
+            facts.append(("DSH" if host is result["dsh"] else host["title"], _connection(host)))
     if not result["settings"]["enabled"]:
         facts.append(("Memory", ("switched off by `enabled = false`", "yellow")))
     elif result["settings"]["readOnly"]:
         facts.append(("Memory", ("read-only, by `readOnly = true`", "yellow")))
     return facts
+
+
+def _connection(host: Json) -> Cell:
+    what = "plugin" if host["name"] == "dsh" else "memory"
+    states: dict[bool | None, Cell] = {
+        True: f"{what} installed in {host['folder']}",
+        False: f"{what} not installed; `hme-ls install {host['name']}` adds it",
+        None: ("unknown", "yellow"),
+    }
+    return states[host["installed"]]
 
 
 def _listed(title: str, lines: list[str]) -> list[tuple[str, Cell]]:

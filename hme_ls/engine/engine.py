@@ -14,8 +14,7 @@ from hme_ls.embedding.models import Models
 from hme_ls.engine.citations.tracker import Trackers
 from hme_ls.engine.stores.identity.birth import birth_mark
 from hme_ls.engine.stores.indexing import Indexer
-from hme_ls.engine.stores.site import Locator, Request
-from hme_ls.engine.stores.site import Site as Site
+from hme_ls.engine.stores.site import Locator, Request, Site
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Author, Place

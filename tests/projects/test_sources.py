@@ -147,6 +147,14 @@ def test_sharing_a_host_shows_its_memory_and_sends_nothing_there(visit, home, di
     assert read(home / ".hme-ls" / "config.toml") == "# Mine\ntools = true\n"
 
 
+def test_a_client_without_the_hosts_variables_finds_the_folder_that_another_saw(visit, home, disk):
+    folder, environment = claude_elsewhere(home, repository(disk / "shop"))
+    put(folder, NOTES)
+    for variables in (environment, {}):
+        with visit(disk / "shop", variables, sharedHosts=["claude"]) as memory:
+            assert memory.texts() == [NOTES["kiln.md"]]
+
+
 def test_two_projects_on_one_folder_get_a_warning(visit, home, disk):
     first, second = repository(disk / "记忆"), repository(disk / "项目")
     put(claude(home, first)[0], NOTES)

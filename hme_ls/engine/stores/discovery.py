@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from hme_ls.engine.stores.namespaces import Namespaces
 from hme_ls.engine.stores.project import is_within
 from hme_ls.engine.stores.sources import SOURCES, Source
-from hme_ls.engine.stores.sources.dsh import dsh_home as dsh_home
 from hme_ls.engine.stores.sources.survey import Found, Survey
 from hme_ls.model import Place, Policy, Scope
 

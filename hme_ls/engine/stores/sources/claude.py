@@ -35,16 +35,15 @@ def memory_folders(survey: Survey) -> Iterator[Found]:
                 names += [n for n in survey.path_cache.names(projects) if n.startswith(start)]
         return [os.path.join(projects, name, "memory") for name in names]
 
-    if survey.path_cache.is_folder(config):
-        own, anothers = survey.named_folders("claude", name)
-        fixed_name = environment.get("CLAUDE_CODE_PROJECT_DIR_NAME")
-        if moved := _moved_to(survey, os.path.join(config, "settings.json")):
-            own, anothers = [moved], own + anothers
-        elif fixed_name and environment.get("CLAUDE_CONFIG_DIR"):
-            own, anothers = [os.path.join(projects, fixed_name, "memory")], own + anothers
-        for folder in own + anothers:
-            place, warning = Place("notes", "project", folder), _clash(survey, folder)
-            yield Found(place, _WHY, is_doubtful=folder not in own, warning=warning)
+    own, anothers = survey.named_folders("claude", name)
+    fixed_name = environment.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    if moved := _moved_to(survey, os.path.join(config, "settings.json")):
+        own, anothers = [moved], own + anothers
+    elif fixed_name and environment.get("CLAUDE_CONFIG_DIR"):
+        own, anothers = [os.path.join(projects, fixed_name, "memory")], own + anothers
+    for folder in own + anothers:
+        place, warning = Place("notes", "project", folder), _clash(survey, folder)
+        yield Found(place, _WHY, is_doubtful=folder not in own, warning=warning)
 
     # A repository can name any folder, so what its settings name is never more than offered.
     in_project = os.path.join(survey.project.code_root, ".claude")
