@@ -30,7 +30,7 @@ def dsh(rig: Rig) -> Results:
         if "recall" not in first.tool_names:
             raise Failure("memory did not attach in time for the first request")
         added = sum(first.sizes.values()) - sum(plain.sizes.values())
-        yield Figure("Added to DSH's first request, empty memory", added, "characters").under(4000)
+        yield Figure("Added to DSH's first request, empty memory", added, "characters").under(3700)
 
         project = rig.project("notes", _NOTES)
         (ours.workspace / ".dsh").mkdir()

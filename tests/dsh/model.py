@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
@@ -38,6 +39,13 @@ def call(tool: str, /, **arguments: Any) -> Reply:
 
 def bash(command: str) -> Reply:
     return call("bash", command=command, description="Run it")
+
+
+def retry(workspace: Path, setting: str = "OFFLINE=1") -> list[Reply]:
+    """A build that fails, and then works with a variable set."""
+    script = '[ "$OFFLINE" ] && echo built || { echo "error: no registry" >&2; exit 2; }\n'
+    (workspace / "build.sh").write_text(script)
+    return [bash("sh build.sh"), bash(f"{setting} sh build.sh")]
 
 
 # Makes the host compact and retry the same step, with no pre-step hook in between.

@@ -45,7 +45,7 @@ def test_the_first_request_is_small_and_its_contract_constant(bare, other):
     other("memory/write", tier="core", content="Uses pnpm")
     filled = bare.turn("hello").requests[0]
 
-    assert sum(empty.sizes.values()) - sum(without.sizes.values()) <= 4000
+    assert sum(empty.sizes.values()) - sum(without.sizes.values()) <= 3700
     contract = other("harness/describe")["contract"]
     assert empty.system.replace(f"{contract}\n\n", "") == without.system
     assert (filled.system, filled.tools) == (empty.system, empty.tools)

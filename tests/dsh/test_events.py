@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.dsh.model import bash, call, wait_for
+from tests.dsh.model import bash, call, retry, wait_for
 from tests.support.memory import put, read
 
 pytestmark = pytest.mark.slow
@@ -19,13 +19,14 @@ def notes(workspace):
     return workspace / ".dsh" / "hme" / "notes"
 
 
-def test_a_retry_becomes_a_candidate_that_can_be_discarded(dsh, other):
-    failing = bash("API_TOKEN=hunter22 sh -c 'echo no such target >&2; exit 2'")
-    turn = dsh.turn("build", bash("sh -c true"), failing, bash("sh -c 'echo built'"))
+def test_a_retry_brings_an_invitation_and_a_candidate_that_can_be_discarded(dsh, other):
+    turn = dsh.turn("build", bash("ls"), *retry(dsh.workspace, "API_TOKEN=hunter22 OFFLINE=1"))
 
+    assert len(turn.requests) == 4
+    assert turn.requests[-1].user_texts[-1].startswith("That retry worked.")
     [candidate] = other("candidate/list")["candidates"]
-    assert "no such target" in candidate["text"]
-    assert "echo built" in candidate["text"]
+    assert "no registry" in candidate["text"]
+    assert "OFFLINE=1" in candidate["text"]
     assert "hunter22" not in candidate["text"]
     assert (candidate["session"], len(candidate["events"])) == (turn.session, 2)
 
@@ -39,7 +40,7 @@ def test_a_request_to_tidy_arrives_once_even_across_headless_runs(dsh, configure
     def is_asked():
         return any("needs tidying" in text for text in dsh.model.requests[-1].user_texts)
 
-    dsh.headless("build", bash("sh -c 'exit 2'"), bash("sh -c 'exit 0'"))
+    dsh.headless("build", *retry(dsh.workspace))
     assert not is_asked()
     dsh.headless("next")
     assert is_asked()

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -126,6 +128,23 @@ def test_a_sidecar_that_freezes_is_replaced(dsh, command):
     assert ["within 2 s" in notice for notice in notices(frozen)] == [True]
     assert frozen.results[-1].startswith("Saved")
     until_back(dsh, session)
+
+
+def test_a_reminder_that_is_late_is_dropped_without_a_notice(dsh, command, other, tmp_path):
+    other("memory/write", tier="archive", content="Never edit files under vendor/ by hand")
+    gate = Path(__file__).with_name("hold_first_prompt.py")
+    command.does(f"'{sys.executable}' '{gate}' '{tmp_path}/go' | '{executable()}' \"$@\"")
+
+    def release(_):
+        (tmp_path / "go").touch()
+        return say("done")
+
+    late = dsh.turn("Edit vendor/a.ts", release)
+    again = dsh.turn("Edit vendor/a.ts", session=late.session)
+
+    assert (late.text, "by hand" in str(late.requests[0].body)) == ("done", False)
+    assert "by hand" in again.requests[0].user_texts[-1]
+    assert notices(again) == []
 
 
 def test_a_daemon_that_freezes_is_worked_around(dsh, other):

@@ -2,12 +2,20 @@
 
 import pytest
 
-from tests.dsh.model import Reply, bash, call
+from tests.dsh.model import Reply, bash, call, retry
 from tests.support.memory import read
 
 pytestmark = pytest.mark.slow
 
-FIRST = {"memory", "archive", "recall", "memory_write", "memory_activate"}
+FIRST = {
+    "memory",
+    "archive",
+    "recall",
+    "memory_write",
+    "memory_edit",
+    "memory_read",
+    "memory_activate",
+}
 NOTE = {"topic": "deploy", "entry_type": "sop", "content": "Run make release", "evidence": "ran it"}
 
 
@@ -25,7 +33,7 @@ def test_the_other_tools_come_on_demand_and_outlast_a_resume(dsh, asking):
     resumed = dsh.turn("again", call("memory_stats"), session=turn.session)
 
     assert ours(turn.requests[0]) == ours(stranger) == FIRST
-    assert len(ours(turn.requests[1])) == 18
+    assert len(ours(turn.requests[1])) == 19
     assert ours(resumed.requests[0]) == ours(turn.requests[1])
     assert not any(is_error for _, is_error in resumed.requests[-1].tool_results)
     assert turn.results[-1] == resumed.results[-1]
@@ -40,17 +48,17 @@ def test_settings_decide_the_tools_of_each_new_conversation(dsh, configure):
     configure("enabled = false")
     off = dsh.turn("hello").requests[0]
 
-    assert len(ours(everything)) == 17
+    assert len(ours(everything)) == 18
     assert "memory_activate" not in ours(everything)
     assert ours(none) == ours(off) == set()
     assert "description: <one line" in none.system
     assert none.user_texts[0].startswith("# Memory\n")
-    assert "# Memory" not in str(off.body)
+    assert "`recall`" not in str(off.body)
 
 
 def test_every_tool_runs(dsh, configure, other):
     configure("progressive = false")
-    fixing = [bash("sh -c 'exit 2'"), bash("sh -c 'exit 0'")]
+    fixing = retry(dsh.workspace)
 
     def accepting(_):
         return call(
@@ -63,6 +71,7 @@ def test_every_tool_runs(dsh, configure, other):
         call("archive", action="restore", old_text="pnpm"),
         call("memory_write", **NOTE),
         call("memory_update", **NOTE | {"content": "Run make ship"}),
+        call("memory_edit", entry="deploy", append="Then tag."),
         call("memory_rollback", topic="deploy", entry_type="sop"),
         call("memory_archive", topic="deploy", entry_type="sop"),
         call("memory_archive", topic="deploy", restore=True),

@@ -38,7 +38,7 @@ _SAME_CHOICES = (
     ("note", "notes"),
 )
 _NO_CHOICE = ("", "null", "none")
-_NOT_FOR_A_MODEL = {"title", "default", "additionalProperties", "maxLength", "maxItems", "expected"}
+_NOT_FOR_A_MODEL = {"title", "default", "minimum", "maxLength", "maxItems", "expected"}
 
 
 class Arguments(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):

@@ -7,7 +7,7 @@ from hme_ls.api.shapes import EntryParams
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
 from hme_ls.harness.tools import write_replies
-from hme_ls.harness.tools.arguments import Arguments, Unlisted
+from hme_ls.harness.tools.arguments import Arguments
 from hme_ls.harness.tools.toolbox import Call, tool
 from hme_ls.model import Category, Entry, Scope, Tier
 
@@ -17,12 +17,13 @@ class MemoryArguments(Arguments, kw_only=True):
     content: str = ""
     entry: str = ""
     scope: Scope | None = None
-    demote: Unlisted[tuple[str, ...]] = ()
+    demote: tuple[str, ...] = ()
 
 
 @tool(writes=True)
 def memory(call: Call, arguments: MemoryArguments) -> str:
-    """Change core facts. entry: words from the fact to remove, or to replace whole."""
+    """Change core facts. entry: words from the fact to remove, or to replace whole.
+    demote: facts to archive for room."""
     scope = arguments.scope
     try:
         return _write(call, arguments, "core", scope=scope, demote=arguments.demote)
@@ -44,7 +45,7 @@ class ArchiveArguments(Arguments, kw_only=True):
 
 @tool(writes=True)
 def archive(call: Call, arguments: ArchiveArguments) -> str:
-    """Likewise for archive facts. move takes one out of the core."""
+    """Change archive facts, as `memory` does core ones. move demotes a core fact."""
     scope, category = arguments.scope, arguments.category
     if arguments.action not in ("move", "restore"):
         return _write(call, arguments, "archive", scope=scope, category=category)

@@ -50,7 +50,7 @@ class EditArguments(Arguments, kw_only=True):
     find: str | None = None
     replacement: str | None = None
     append: str | None = None
-    description: Unlisted[str | None] = None
+    description: str | None = None
     evidence: Unlisted[str | None] = None
     namespace: Unlisted[str] = ""
 

@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+import msgspec
+
 from hme_ls.api import reading, upkeep
 from hme_ls.api.shapes import Params, doc
 from hme_ls.engine.conversations import records
@@ -27,14 +29,14 @@ class Everything(Arguments, kw_only=True):
 
 class ReadArguments(Arguments, kw_only=True):
     name: str
-    offset: Unlisted[Annotated[int, doc("", ge=0)]] = 0
+    offset: Annotated[int, msgspec.Meta(ge=0)] = 0
     entry_type: Unlisted[EntryType | None] = None
     namespace: Unlisted[str] = ""
 
 
 @tool()
 def memory_read(call: Call, arguments: ReadArguments) -> str:
-    """Read a note."""
+    """Read a note before you rely on it."""
     workspace, start = call.view(arguments.namespace), arguments.offset
     notes = lookup.resolve(workspace, arguments.name)
     if not notes and arguments.name.lower() in _INDEX_NAMES:
