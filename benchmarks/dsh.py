@@ -1,18 +1,21 @@
 """What memory costs a DSH agent, on the real runtime with a scripted model."""
 
 import importlib.util
+import time
 from functools import partial
 from typing import TYPE_CHECKING
 
 from benchmarks.client import Failure
 from benchmarks.figures import Figure, Gap, Results, race, timed
-from benchmarks.rig import Rig
+from benchmarks.rig import Rig, settle
+from benchmarks.sidecar import warm
 from tests.dsh.model import Reply, call
 
 if TYPE_CHECKING:
     from tests.dsh.rig import Rig as Host
 
 _NOTES = 1000
+_FACTS = 3000
 _TURNS = 40
 
 
@@ -51,6 +54,51 @@ def dsh(rig: Rig) -> Results:
         )
         figure = Figure(f"A DSH step that calls `recall`, {_NOTES:,} notes", recalling)
         yield figure.within(2, "a step that calls DSH's own `working_directory`", idling)
+
+
+def reminders(rig: Rig) -> Results:
+    """The requests by which the plugin asks for a reminder, by words alone."""
+    project = rig.project("notes", _NOTES)
+    client = warm(rig, project)
+    settle(client)
+    log = "".join(f"{project.prose.sentence()}\n" for _ in range(100))
+
+    def prompt(number: int) -> float:
+        text = project.prose.chance.choice(project.texts)[:150]  # So that a reminder is given.
+        return timed(client.call, "harness/prompt", session=f"s{number}", text=text)
+
+    def failure(number: int) -> float:
+        result = {"tool": "bash", "command": "make", "exitCode": 2}
+        output = f"{log}error: {project.question()}\n"
+        return timed(client.call, "harness/observe", session=f"s{number}", output=output, **result)
+
+    def path(number: int) -> float:
+        result = {"tool": "read", "path": f"src/{'_'.join(project.prose.words(2))}.py"}
+        return timed(client.call, "harness/observe", session=f"s{number}", **result)
+
+    times = race([prompt, failure, path], range(_TURNS))
+    for cause, taken in zip(["a prompt", "a failure", "a file"], times, strict=True):
+        yield Figure(f"A reminder for {cause}, {_NOTES:,} notes", taken).under(10)
+
+
+def own_edit(rig: Rig) -> Results:
+    """From the agent's own edit of a memory file to the problem that it is told of."""
+    project = rig.project("layered", _FACTS, note_bytes=300)
+    client, file = warm(rig, project), project.sample
+    settle(client)
+
+    def edit(number: int) -> float:
+        before = file.read_text("utf-8")
+        heading = f"## {project.names[number * 50]}\n"
+        file.write_bytes(before.replace(heading, f"{heading}See [[gap-{number}]].\n").encode())
+        result = {"tool": "edit", "path": str(file), "before": before}
+        start = time.perf_counter()
+        if f"gap-{number}" not in client.call("harness/observe", session="s", **result)["text"]:
+            raise Failure("the agent is not told of its broken link")
+        return (time.perf_counter() - start) * 1000
+
+    [taken] = race([edit], range(15))
+    yield Figure(f"An agent's edit to its diagnostic, {_FACTS:,} layered facts", taken).under(100)
 
 
 def _step(host: "Host", reply: Reply) -> float:
