@@ -10,7 +10,7 @@ const KIND = "plugin:hme-ls";
 const RECENT_CALLS = 4;
 const LONGEST_OUTPUT = 20_000;
 const LONGEST_PROMPT = 100_000;
-const LONGEST_FILE = 1 << 20;
+const LONGEST_FILE = 8 << 20;
 
 /** The one text that cannot come from the sidecar. @param {unknown} failure */
 export const unavailable = (failure) =>

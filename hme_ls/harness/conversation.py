@@ -7,6 +7,7 @@ A host's adapter translates its own events into these five: `start`, `prompt`, `
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Literal, NamedTuple
 
 from hme_ls.api import Client, upkeep
@@ -24,7 +25,7 @@ from hme_ls.engine.conversations import (
     turns,
 )
 from hme_ls.engine.conversations.records import Record
-from hme_ls.engine.retrieval import meaning, snapshot
+from hme_ls.engine.retrieval import meaning, reminders, snapshot
 from hme_ls.engine.retrieval.snapshot import Snapshot
 from hme_ls.errors import Refusal
 from hme_ls.harness import contract, file_edits, prompts, reminding, replies
@@ -72,8 +73,10 @@ class Conversation:
 
     def prompt(self, text: str) -> str:
         """What has changed, any request to tidy up, and a reminder."""
-        tidy = "" if self._reader.is_subagent else self.tidy_request()
-        return replies.paragraphs(self.start().rstrip(), tidy, self.remind_of_prompt(text))
+        said = self.start().rstrip()
+        if not self._reader.is_subagent:
+            said = replies.paragraphs(said, self.tidy_request(said))
+        return replies.paragraphs(said, self.remind_of_prompt(text, said))
 
     def tool_result(self, result: ToolResult) -> str:
         """A reminder, the problems that an edit of memory caused, or an invitation to save."""
@@ -97,7 +100,8 @@ class Conversation:
         workspace.background.submit(saved.delete_expired, saved.delete_expired(workspace))
         turn = upkeep.end_turn(self._client, self._params)
         if turn.tidy and workspace.settings.tools:
-            turns.keep_tidy_request(workspace, turn.tidy)
+            with turns.waiting(workspace) as waiting:
+                waiting.request = turn.tidy
         return turn
 
     def compaction(self, summary: str = "") -> None:
@@ -114,39 +118,57 @@ class Conversation:
 
     def snapshot(self, since: str | None) -> Snapshot:
         """`start` for a host that can see which revision its history holds, if any."""
-        workspace = self.workspace
+        workspace, reader = self.workspace, self._reader
+        request = contract.after_compaction(workspace.settings)
         with records.changing(workspace) as record:
             if since is None and record.revision is not None:
                 record.compact(workspace.now)
-            follows_compaction = record.compacted > 0 and record.revision is None
-            taken = snapshot.snapshot(workspace, since, self._reader.limit)
-            record.revision = taken.revision
-        if since is None:
-            meaning.warm_up(workspace)
+            taken = snapshot.snapshot(
+                workspace,
+                since,
+                reader.after(request).limit,
+                measure=reader.measure,
+                skip=partial(reader.loads_itself, workspace),
+            )
+            text = taken.text + request if record.is_just_compacted else taken.text
+            record.revision, record.is_just_compacted = taken.revision, False
+            if text:
+                shown = filter(None, map(workspace.get, taken.shown))
+                record.see(filter(reminders.is_whole_in_its_line, shown))
+        meaning.warm_up(workspace)
         staleness.follow(workspace)
-        request = contract.after_compaction(workspace.settings) if follows_compaction else ""
-        return taken._replace(text=replies.for_model(taken.text + request, budget=None))
+        return taken._replace(text=replies.for_model(text, budget=None))
 
-    def tidy_request(self) -> str:
-        """The part of `prompt` that asks to tidy up. Whichever conversation is first gets it."""
+    def tidy_request(self, said: str = "") -> str:
+        """The part of `prompt` that asks to tidy up, if it fits after what is `said` already.
+
+        Whichever conversation comes first gets it.
+        """
         settings = self.workspace.settings
-        request = turns.take_tidy_request(self.workspace) if settings.tools else ""
+        if not (settings.enabled and settings.tools) or settings.read_only:
+            return ""
         hint = "If you lack these tools, call `memory_activate`." if settings.progressive else ""
-        return replies.for_model(replies.lines(request, hint)) if request else ""
+        with turns.waiting(self.workspace) as waiting:
+            text = replies.for_model(replies.lines(waiting.request, hint))
+            if not waiting.request or not self._reader.after(said).will_get(text):
+                return ""
+            waiting.request = ""
+        return text
 
-    def remind_of_prompt(self, text: str) -> str:
-        """The part of `prompt` that depends on its text."""
+    def remind_of_prompt(self, text: str, said: str = "") -> str:
+        """The part of `prompt` that depends on its text, if it fits after what is `said`."""
         if not self.workspace.settings.enabled:
             return ""
         with self._changing_record() as record:
             if not self._reader.is_subagent:
                 digests.note_prompt(self.workspace, record, prompts.typed_by_user(text))
-            return self._remind(record, text, "prompt")
+            reader = self._reader.after(said)
+            return reminding.give(self.workspace, record, reader, text, "prompt").text
 
     def was_not_delivered(self) -> None:
         """The host gave up waiting for the last text, so the whole snapshot is due again."""
         with self._changing_record() as record:
-            record.revision, record.seen, record.touched = None, set(), set()
+            record.forget_what_was_shown()
 
     @contextmanager
     def _changing_record(self) -> Iterator[Record]:

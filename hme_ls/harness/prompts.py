@@ -3,7 +3,7 @@
 import re
 
 _OURS = re.compile(
-    r"^(?:# Memory(?: changed)?$|From memory, |Memory needs tidying|Memory is (?:back|unavailable)"
+    r"^(?:# Memory(?: changed)?$|From memory, |Memory: (?:use|search) |Memory needs tidying|Memory is (?:back|unavailable)"
     r"|That change to memory caused |That retry worked\.)"
     r".*(?:\n(?:\n(?=## ))?.+)*",
     re.MULTILINE,

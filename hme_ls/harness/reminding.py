@@ -1,6 +1,5 @@
 """The wording of a reminder, and the method that gives one."""
 
-import time
 from typing import Annotated, NamedTuple
 
 from hme_ls.api import Client, reading
@@ -21,7 +20,9 @@ from hme_ls.text.lines import one_line, utf16_length
 LONGEST = 1000
 
 _ABOUT: dict[Cause, str] = {"prompt": "this request", "failure": "this error", "path": "this file"}
-_EXCERPT_LENGTHS = (240, 120, 60)
+_EXCERPT_LENGTHS = (240, 240, 200, 120)
+"""By the number of notes that share the room."""
+_SHORTEST_EXCERPT = 60
 
 
 class RemindParams(Params, kw_only=True):
@@ -73,7 +74,7 @@ class Reminder(NamedTuple):
 def give(workspace: Workspace, record: Record, reader: Reader, text: str, cause: Cause) -> Reminder:
     """The reminder for a text, which from now on counts as shown."""
     reminder = _compose(workspace, record, reader, text, cause)
-    if reader.deadline and time.time() > reader.deadline:
+    if not reader.will_get(reminder.text):
         return Reminder()
     if cause == "path":
         record.touch(paths.absolute(workspace, text))
@@ -121,7 +122,8 @@ def _fitted(workspace: Workspace, opening: str, matches: list[Match], text: str)
     """Shorten the notes' excerpts until all fits, and failing that leave out the last entry."""
     for number in range(len(matches), 0, -1):
         entries = [match.entry for match in matches[:number]]
-        for size in _EXCERPT_LENGTHS:
+        notes = sum(entry.name is not None for entry in entries)
+        for size in (_EXCERPT_LENGTHS[notes], _SHORTEST_EXCERPT):
             shown = (previews.of_entry(workspace, entry, text, size) for entry in entries)
             said = replies.for_model(
                 replies.lines(opening, *shown, _how_to_read(workspace, entries))

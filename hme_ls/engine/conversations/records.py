@@ -20,6 +20,8 @@ _KEPT_REMINDERS = 10
 class Record(msgspec.Struct, omit_defaults=True):
     revision: str | None = None
     """Of the snapshot that the model has. None before the first, and after a compaction."""
+    is_just_compacted: bool = False
+    """No snapshot has followed the last compaction yet."""
     compacted: float = 0.0
     """When the conversation was last compacted. The next three fields count from then."""
     seen: set[str] = set()
@@ -46,7 +48,11 @@ class Record(msgspec.Struct, omit_defaults=True):
 
     def compact(self, now: float) -> None:
         """The host has replaced the history with a summary, so the model has seen nothing."""
-        self.revision, self.compacted, self.has_seen_digest = None, now, False
+        self.is_just_compacted, self.compacted = True, now
+        self.forget_what_was_shown()
+
+    def forget_what_was_shown(self) -> None:
+        self.revision, self.has_seen_digest = None, False
         self.seen, self.touched = set(), set()
 
 

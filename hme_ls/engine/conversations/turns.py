@@ -1,6 +1,7 @@
 """Counting an agent's turns, across restarts, to know when upkeep or a tidy-up is due."""
 
 import os
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import msgspec
@@ -24,8 +25,11 @@ class Turn(NamedTuple):
     tidy_request: str | None = None
 
 
-class _Waiting(msgspec.Struct):
-    """Kept in a file, since a headless run and its daemon may both be gone before the next turn."""
+class Waiting(msgspec.Struct):
+    """The request to tidy up that one turn leaves for the next.
+
+    It is kept in a file, since a headless run and its daemon may both be gone by then.
+    """
 
     request: str = ""
 
@@ -56,31 +60,17 @@ def end_turn(workspace: Workspace) -> Turn:
     return turn
 
 
-def keep_tidy_request(workspace: Workspace, request: str) -> None:
-    with _waiting(workspace).changing() as waiting:
-        waiting.request = request
-
-
-def take_tidy_request(workspace: Workspace) -> str:
-    """The request that the last turn left for the next one, or "" if there is none."""
-    if not workspace.settings.enabled or workspace.settings.read_only:
-        return ""
-    with _waiting(workspace).changing() as waiting:
-        request, waiting.request = waiting.request, ""
-    return request
-
-
-def _waiting(workspace: Workspace) -> saved.Saved[_Waiting]:
-    return saved.Saved(workspace, "tidy.json", _Waiting)
+def waiting(workspace: Workspace) -> AbstractContextManager[Waiting]:
+    return saved.Saved(workspace, "tidy.json", Waiting).changing()
 
 
 def _tidy_request(workspace: Workspace) -> str | None:
     """What has piled up, and what to do about each."""
     settings, chores = workspace.settings, []
-    waiting = candidates.count(workspace)
-    if 0 < settings.reflect_pending_threshold <= waiting:
+    queued = candidates.count(workspace)
+    if 0 < settings.reflect_pending_threshold <= queued:
         chores.append(
-            f"{waiting} candidates are waiting. Read them with `memory_pending`, keep the lessons "
+            f"{queued} candidates are waiting. Read them with `memory_pending`, keep the lessons "
             "with `memory_accept`, and discard the rest."
         )
     notes = (

@@ -52,6 +52,11 @@ def find(workspace: Workspace, audience: Audience, text: str, cause: Cause) -> l
     return _news(workspace, audience, chain(filter(_is_strong_enough, ranked), citing))
 
 
+def is_whole_in_its_line(entry: Entry) -> bool:
+    """Whether a snapshot that lists an entry shows all of it: a fact, or a note of one line."""
+    return entry.name is None or entry.text in entry.pointer
+
+
 def _is_strong_enough(match: Match) -> bool:
     """Someone retired an archived note, whereas the archive is simply where a fact is kept."""
     is_retired = match.entry.name is not None and not match.entry.live
@@ -83,8 +88,7 @@ def _is_known(workspace: Workspace, audience: Audience, entry: Entry) -> bool:
     """Whether the model has read or written the entry, or sees all of it in the snapshot."""
     if audience.record.has_seen(entry):
         return True
-    is_whole_in_its_line = entry.name is None or entry.text in entry.pointer
-    if is_whole_in_its_line and audience.has_in_view(entry):
+    if is_whole_in_its_line(entry) and audience.has_in_view(entry):
         return True
     written = Heat(workspace.mount_of(entry), workspace.now).with_provenance(entry)
     is_own = written.session is not None and written.session == workspace.author.session
