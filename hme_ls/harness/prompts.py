@@ -3,8 +3,8 @@
 import re
 
 _OURS = re.compile(
-    r"^(?:# Memory(?: changed)?$|From memory, |Memory: (?:use|search) |Memory needs tidying|Memory is (?:back|unavailable)"
-    r"|That change to memory caused |That retry worked\.)"
+    r"^(?:# Memory(?: changed)?$|Memory(?:: use|: search| needs tidying| is back| is unavailable)"
+    r"|From memory, for |That change to memory caused |That retry worked\.)"
     r".*(?:\n(?:\n(?=## ))?.+)*",
     re.MULTILINE,
 )
