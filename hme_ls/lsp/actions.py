@@ -1,7 +1,6 @@
 """Code actions: the fixes for the problems in a range, and the commands that suit its entries."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, get_args
 
 import msgspec
@@ -10,11 +9,11 @@ from lsprotocol import types
 from hme_ls.engine import checks
 from hme_ls.engine.entries import links
 from hme_ls.engine.entries.spans import Span
-from hme_ls.lsp.commands import COMMANDS, Arguments
+from hme_ls.lsp import collisions
+from hme_ls.lsp.commands import ENTRY_COMMANDS, Arguments
 from hme_ls.lsp.diagnostics import diagnostic
 from hme_ls.lsp.server import Page, Server, feature
 from hme_ls.model import Category, Entry
-from hme_ls.storage.history import History
 
 _FIX, _MOVE = types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorMove
 _MOST_PROBLEMS = 20
@@ -38,7 +37,11 @@ def _name(kind: types.CodeActionKind | str) -> str:
 
 def _fixes(ls: Server, page: Page, span: Span) -> Iterator[types.CodeAction]:
     workspace = page.file.workspace
-    problems = page.view.checker.check(workspace, page.file.path)
+    path = page.file.path
+    if (merged := collisions.merged_text(page.view.saved, path, ls.buffers.get(path))) is not None:
+        edit = ls.edit(workspace, {path: merged})
+        yield types.CodeAction(title=collisions.FIX, kind=_FIX, edit=edit, is_preferred=True)
+    problems = page.view.checker.check(workspace, path)
     on_lines = [
         p for p in problems if p.span.line <= span.end_line and span.line <= p.span.end_line
     ]
@@ -54,7 +57,7 @@ def _fixes(ls: Server, page: Page, span: Span) -> Iterator[types.CodeAction]:
             if fix.archives:
                 newer = fix.in_favour_of and fix.in_favour_of.id
                 action.command = _command(
-                    page, fix.title, "hme.archive", list(fix.archives), duplicate_of=newer
+                    page, fix.title, "archive", list(fix.archives), duplicate_of=newer
                 )
             else:
                 action.edit = ls.edit(workspace, fix.texts)
@@ -66,32 +69,33 @@ def _moves(page: Page, span: Span) -> Iterator[types.CodeAction]:
     selected = links.selected(*page.file, span)
 
     def offer(name: str, title: str, **more: Any) -> Iterator[types.CodeAction]:
-        if entries := list(filter(COMMANDS[name].suits, selected)):
+        suits = ENTRY_COMMANDS[name].suits
+        if entries := [entry for entry in selected if suits(page.file.workspace, entry)]:
             title = title.format(f" {len(entries):,} entries" if entries[1:] else "")
             command = _command(page, title, name, entries, **more)
             yield types.CodeAction(title=title, kind=_MOVE, command=command)
 
     for category in get_args(Category):
-        yield from offer("hme.archive", f"Archive{{}} under {category}", category=category)
-    yield from offer("hme.restore", "Restore{} from the archive")
-    yield from offer("hme.promote", "Promote{} to global memory")
+        yield from offer("archive", f"Archive{{}} under {category}", category=category)
+    yield from offer("restore", "Restore{} from the archive")
+    yield from offer("promote", "Promote{} to global memory")
     if len(selected) == 1 and _has_history(page, selected[0]):
-        yield from offer("hme.rollback", "Roll back the last change")
+        yield from offer("rollback", "Roll back the last change")
 
 
 def _has_history(page: Page, entry: Entry) -> bool:
     """The times speak for changes that another program made, and kept in its own history."""
     history = page.file.workspace.mount_of(entry).store.history
-    return entry.updated > entry.created or entry.id in _undoable(history, history.size())
-
-
-@lru_cache(maxsize=8)
-def _undoable(history: History, size: int) -> set[str]:
-    """Kept for as long as the log has this size, since every move of the cursor asks."""
-    changes = (change for change in history.changes() if change.action != "add")
-    return {entry.id for change in changes for entry in change.after}
+    return entry.updated > entry.created or any(
+        entry.id == version.id
+        for change in history.changes()
+        if change.action != "add"
+        for version in change.after
+    )
 
 
 def _command(page: Page, title: str, name: str, entries: list[Entry], **more: Any) -> types.Command:
     arguments = Arguments(uri=page.mapper.uri, ids=tuple(entry.id for entry in entries), **more)
-    return types.Command(title=title, command=name, arguments=[msgspec.to_builtins(arguments)])
+    return types.Command(
+        title=title, command=f"hme.{name}", arguments=[msgspec.to_builtins(arguments)]
+    )

@@ -1,4 +1,4 @@
-"""Completion: notes and their headings after `[[`, and the keys and values of frontmatter."""
+"""Completion: notes and their headings after `[[`, the project's files, and frontmatter."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,7 @@ from rapidfuzz.distance import LCSseq
 
 from hme_ls.dialects.contents import stem
 from hme_ls.engine.checks import File
+from hme_ls.engine.citations import cited_files
 from hme_ls.engine.entries import links, lookup, spans
 from hme_ls.engine.entries.spans import Span
 from hme_ls.lsp.markup import brief
@@ -21,7 +22,10 @@ from hme_ls.text.names import fold_name
 _MOST_ITEMS = 200
 _LOOK_BACK = 500
 _IN_LINK = re.compile(r"\[\[(?:(?P<note>[^\[\]|#]+)#)?(?P<typed>[^\[\]|#]*)\Z")
-_REST_OF_LINK = re.compile(r"[^\[\]|#\r\n]*(?=(?:[|#][^\[\]\r\n]*)?\]\])")
+_REST_OF_NAME = re.compile(r"[^\[\]|#\r\n]*(?:\]\]|(?P<goes_on>(?=[|#][^\[\]\r\n]*\]\])))")
+"""To the end of the link or, if it goes on with a heading or a label, to the end of its name."""
+_IN_PATH = re.compile(r"(?:(?<![^\s(])`|(?<![^\s(])(?=[\w.@-]+/))(?P<typed>[\w./@-]*)\Z")
+"""After an opening backtick, or in a word with a slash."""
 _IN_KEY = re.compile(r"(?P<indent> *)(?P<typed>\w*)")
 _IN_VALUE = re.compile(r" *(?P<key>\w+): +(?:\[(?:[^\[\]]*,)? *)?(?P<typed>[^,\[\]]*)")
 _TOP_KEYS = {
@@ -40,6 +44,8 @@ _VALUES: dict[str, Iterable[str]] = {
     "entry_type": get_args(EntryType),
 }
 _Kind = types.CompletionItemKind
+_FILTERED = _Kind.File, _Kind.Folder
+"""We filter these, more leniently than an editor would: `deploy_s` also finds `deploy-steps`."""
 
 
 class _Choice(NamedTuple):
@@ -49,7 +55,9 @@ class _Choice(NamedTuple):
     detail: str | None = None
 
 
-@feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["[", "#"]))
+@feature(
+    types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["[", "#", "/"])
+)
 def complete(ls: Server, params: types.CompletionParams) -> types.CompletionList | None:
     if (page := ls.page(params.text_document.uri)) is None:
         return None
@@ -57,12 +65,16 @@ def complete(ls: Server, params: types.CompletionParams) -> types.CompletionList
     text = "".join(file.document.lines[line : line + 1])
     before, end = text[max(column - _LOOK_BACK, 0) : column], column
     if found := _IN_LINK.search(before):
-        rest = _REST_OF_LINK.match(text, column)
-        end, closing = (rest.end(), "") if rest else (column, "]]")
+        # Closing brackets are written anew, so that the cursor lands after them.
+        rest = _REST_OF_NAME.match(text, column)
+        end = rest.end() if rest else column
+        closing = "" if rest and rest["goes_on"] is not None else "]]"
         named = _headings(file, found["note"]) if found["note"] else _notes(file, found["typed"])
         choices: Iterable[_Choice] = (c._replace(text=c.text + closing) for c in named)
     elif not _is_in_frontmatter(file, line):
-        return None
+        if (found := _IN_PATH.search(before)) is None:
+            return None
+        choices = _paths(file, found["typed"])
     elif found := _IN_KEY.fullmatch(before):
         choices = _keys(file, is_nested=bool(found["indent"]))
     elif found := _IN_VALUE.fullmatch(before):
@@ -76,12 +88,19 @@ def complete(ls: Server, params: types.CompletionParams) -> types.CompletionList
             label=choice.label,
             kind=choice.kind,
             detail=choice.detail,
+            filter_text=found["typed"] if choice.kind in _FILTERED else None,
             sort_text=f"{place:03}",
             text_edit=types.TextEdit(range=replaced, new_text=choice.text),
         )
         for place, choice in enumerate(islice(choices, _MOST_ITEMS))
     ]
-    return types.CompletionList(is_incomplete=len(items) == _MOST_ITEMS, items=items)
+    return types.CompletionList(is_incomplete=True, items=items)
+
+
+def _paths(file: File, typed: str) -> Iterator[_Choice]:
+    if file.mount.place.scope == "project":
+        for path in cited_files.completions(file.workspace, typed, _MOST_ITEMS):
+            yield _Choice(path, path, _Kind.Folder if path.endswith("/") else _Kind.File)
 
 
 def _notes(file: File, typed: str) -> Iterator[_Choice]:
@@ -107,9 +126,8 @@ def _headings(file: File, name: str) -> Iterator[_Choice]:
 
 def _is_in_frontmatter(file: File, line: int) -> bool:
     """Also while the block is still open, which it is when someone starts a note."""
-    is_note = file.mount.place.dialect == "notes" and file.path != file.contents.index
     rules = [n for n, text in enumerate(file.document.lines[:line]) if text.rstrip() == "---"]
-    return is_note and rules == [0]
+    return file.contents.has_frontmatter(file.path) and rules == [0]
 
 
 def _keys(file: File, *, is_nested: bool) -> Iterator[_Choice]:

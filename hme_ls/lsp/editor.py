@@ -1,7 +1,5 @@
 """One editor's language server, as its connection sees it: a message in, a response out."""
 
-import math
-import time
 from collections.abc import Callable, Generator
 from typing import Any
 
@@ -13,6 +11,7 @@ from hme_ls.api import Client
 from hme_ls.errors import InvalidParams
 from hme_ls.lsp import (  # noqa: F401 (they add their features)
     actions,
+    citations,
     commands,
     completion,
     hover,
@@ -22,8 +21,11 @@ from hme_ls.lsp import (  # noqa: F401 (they add their features)
     symbols,
     sync,
 )
+from hme_ls.lsp.panels import active_file, upkeep  # noqa: F401 (so do these)
 from hme_ls.lsp.publisher import Publisher
 from hme_ls.lsp.server import CONVERTER, FEATURES, Server
+
+_FOLLOWS_DIAGNOSTICS = "text_document.publish_diagnostics", "text_document.diagnostic"
 
 
 class Editor:
@@ -53,13 +55,11 @@ class Editor:
             handler = protocol.fm.builtin_features.get(method) or protocol.fm.features.get(method)
             if handler is None:
                 raise JsonRpcMethodNotFound.of(method)
-            self.server.last_asked = math.inf
-            result = _run(handler, (self._params(message),))
+            with self.server.client.service.engine.background.paused():
+                result = _run(handler, (self._params(message),))
         except JsonRpcException as error:
             return {"error": CONVERTER.unstructure(error.to_response_error())}
-        finally:
-            self.server.last_asked = time.monotonic()
-        if method == types.INITIALIZE and self.server.supports("text_document.publish_diagnostics"):
+        if method == types.INITIALIZE and any(map(self.server.supports, _FOLLOWS_DIAGNOSTICS)):
             self._publisher = Publisher(self.server)
             self.server.changed = self._publisher.changed
         return {"result": CONVERTER.unstructure(result)}

@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from hme_ls.engine.checks import size
 from hme_ls.engine.entries.spans import Span
+from hme_ls.lsp import wording
 from hme_ls.lsp.server import Server, feature
 
 
@@ -12,7 +13,7 @@ def lens(ls: Server, params: types.CodeLensParams) -> list[types.CodeLens] | Non
     page = ls.page(params.text_document.uri)
     if page is None or (gauge := size.gauge_of(page.file)) is None:
         return None
-    usage = f"{gauge.used:,} of {gauge.limit:,} {gauge.unit} ({int(gauge.share * 100)}%)"
+    usage = f"{wording.fill(gauge)} ({wording.percent(gauge)})"
     title = f"{gauge.scope.title()} {size.NOUNS[gauge.tier]}: {usage}"
     label = types.Command(title=title, command="")
     return [types.CodeLens(range=page.mapper.range(Span()), command=label)]

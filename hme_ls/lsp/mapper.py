@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from itertools import accumulate
-from pathlib import Path
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
@@ -17,9 +16,11 @@ from hme_ls.text.lines import changed_span, split_lines
 class Mapper:
     """For one version of one file. pygls's own methods also break lines where editors do not."""
 
-    def __init__(self, codec: PositionCodec, document: Document, buffer: Buffer | None) -> None:
+    def __init__(
+        self, codec: PositionCodec, document: Document, uri: str, buffer: Buffer | None
+    ) -> None:
         self.document = document
-        self.uri = buffer.uri if buffer else Path(document.path).as_uri()
+        self.uri = uri
         self.version = buffer.version if buffer else None
         self._units = codec.client_num_units
         # Most editors hide the byte order mark. One that sends it counts it too.

@@ -3,7 +3,6 @@
 import re
 
 from hme_ls.text import credentials
-from hme_ls.text.lines import shorten
 from hme_ls.text.names import fold_spacing
 
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
@@ -16,8 +15,8 @@ _ACTIVE = re.compile(
 
 
 def brief(text: str, size: int) -> str:
-    """One line without credentials. Masked first, as a secret cut short looks like none."""
-    return shorten(fold_spacing(credentials.mask(text[: size * 4 + 20_000])), size)
+    """The start of a text on one line, with single spaces and without credentials."""
+    return fold_spacing(credentials.preview(text, size))
 
 
 def escaped(line: str) -> str:

@@ -1,10 +1,13 @@
-"""Getting about: from a link to its note, and from a note to its links."""
+"""Getting about: from a link to its note or a cited file, and from a note to its links."""
 
 from lsprotocol import types
 
 from hme_ls.engine.entries import links, spans
 from hme_ls.engine.entries.spans import Span
+from hme_ls.lsp import citations
 from hme_ls.lsp.server import Server, feature
+from hme_ls.text.document import Document
+from hme_ls.text.markdown import Link
 
 
 @feature(types.TEXT_DOCUMENT_DEFINITION)
@@ -12,8 +15,12 @@ def definition(ls: Server, params: types.DefinitionParams) -> list[types.Locatio
     if (page := ls.page(params.text_document.uri)) is None:
         return None
     workspace, _, document = page.file
-    link, entries = links.pointed_at(*page.file, page.mapper.span(params.position))
-    anchor = links.anchor(document, link) if link else ""
+    cursor = page.mapper.span(params.position)
+    link, entries = links.pointed_at(*page.file, cursor)
+    if link is None and (cited := citations.cited_at(page, cursor)) and cited.path:
+        start = types.Position(cited.line or 0, 0)
+        return [types.Location(uri=ls.uri(cited.path), range=types.Range(start, start))]
+    anchor = link.anchor if link else ""
     return [
         ls.mapper(workspace, note.path).location(
             spans.heading(workspace.mount_of(note).contents, note, anchor)
@@ -32,10 +39,18 @@ def references(ls: Server, params: types.ReferenceParams) -> list[types.Location
     notes = [entry for entry in entries if entry.name is not None]
     declared = notes if params.context.include_declaration else []
     return [ls.location(workspace, note) for note in declared] + [
-        ls.mapper(workspace, document.path).location(Span.between(document, *link.span))
+        ls.mapper(workspace, document.path).location(
+            Span.between(document, *_naming_part(document, link))
+        )
         for note in notes
         for _, document, link in backlinks.references(workspace, note)
     ]
+
+
+def _naming_part(document: Document, link: Link) -> tuple[int, int]:
+    """What VS Code's own Markdown support reports for a link. It lists equal ranges only once."""
+    start, end = link.span
+    return (start + 2, end - 2) if document.text.startswith("[[", start) else link.target_span
 
 
 @feature(types.TEXT_DOCUMENT_DOCUMENT_LINK)
@@ -47,8 +62,9 @@ def document_links(ls: Server, params: types.DocumentLinkParams) -> list[types.D
     for link in links.links_in(mount.contents, document.path):
         match links.follow(workspace, mount, document.path, link):
             case [note]:
-                line = f"#L{note.line + 1}" if note.line else ""
-                target = ls.mapper(workspace, note.path).uri + line
+                contents = workspace.mount_of(note).contents
+                line = spans.heading(contents, note, link.anchor).line if link.anchor else note.line
+                target = ls.uri(note.path) + (f"#L{line + 1}" if line else "")
                 range = page.mapper.between(*link.target_span)
                 found.append(types.DocumentLink(range=range, target=target))
-    return found
+    return [*found, *citations.document_links(ls, page)]

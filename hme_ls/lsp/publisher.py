@@ -1,193 +1,219 @@
-"""Keeping one editor's diagnostics current, on a thread of their own.
+"""Deciding when each file is checked, so that one editor's diagnostics stay current.
 
-The file being typed in goes first, then other open files, then the rest, and only files that a
-change can affect are checked again. Near-duplicates take a look at everything, so they wait for a
-pause and get a second thread.
+The editor's own thread checks the file being typed in, then the other open files. Everything else
+is a job on the background queue. Only files that a change can affect are checked again.
 """
 
 import logging
 import threading
-import time
-from collections.abc import Collection, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import get_args
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
 
-from lsprotocol import types
-
-from hme_ls.engine.checks import Level, Problem, check_setup
+from hme_ls.engine.checks import Problem, check_setup
+from hme_ls.engine.citations import staleness
 from hme_ls.engine.retrieval import snapshot
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.lsp.buffers import Buffers
-from hme_ls.lsp.diagnostics import diagnostic
+from hme_ls.lsp.collisions import Collisions
+from hme_ls.lsp.diagnostics import Sender, diagnostics
+from hme_ls.lsp.panels import tree
 from hme_ls.lsp.server import Server
 from hme_ls.lsp.views import View
 from hme_ls.storage.store import Store
 
 _POLL_SECONDS = 1.0
 """Nothing reports a change of settings, or a store that appears."""
-_MOST_IN_A_FILE = 1000
-_STAND_BACK_SECONDS = 0.02
 _PAUSE_SECONDS = 0.2
 _PAUSE_PER_ENTRY = 0.001
-"""Comparing slows the next keystrokes, and in a large store it takes long."""
+"""Comparing all entries waits for a pause in the changes, and longer where it costs more."""
 
 _logger = logging.getLogger(__name__)
+
+
+class _Shown(NamedTuple):
+    """What the editor shows at one moment. It is replaced whole, so any thread can use it."""
+
+    buffers: Buffers
+    workspaces: dict[View, Workspace]
 
 
 class Publisher:
     def __init__(self, ls: Server) -> None:
         self._ls = ls
+        self._background = ls.client.service.engine.background
+        self._sender = Sender(ls)
+        self._collisions = Collisions(ls)
         self._wake = threading.Event()
-        self._closed = False
+        self._is_closed = False
+        self._lock = threading.Lock()
+        """Guards the two sets below."""
         self._typed: set[str] = set()
         """Buffers whose new version is owed an answer, even the same one as before."""
         self._waiting: set[str] = set()
-        self._published: dict[str, list[types.Diagnostic]] = {}
-        self._buffers: Buffers = {}
-        self._shown: dict[View, Workspace] = {}
-        self._surveyed: dict[View, Workspace] = {}
+        """Files that need a check."""
+        self._shown = _Shown({}, {})
+        self._accounted: dict[View, Workspace] = {}
         """The states up to which every change is accounted for in `_waiting`."""
         self._setup: dict[str, list[Problem]] = {}
-        self._searched: list[str] | None = None
-        self._uncompared: dict[View, float] = {}
-        """When each view that has changed is due for a comparison."""
-        self._comparisons: list[Future[set[str]]] = []
-        self._background = ThreadPoolExecutor(1, "editor-background")
+        self._searched_roots: list[str] | None = None
+        self._panels: object = None
+        self._stop_listening: dict[View, Callable[[], None]] = {}
         threading.Thread(target=self._run, name="diagnostics", daemon=True).start()
         ls.client.watchers.append(self._heard)
 
-    def changed(self, path: str | None) -> None:
+    def changed(self, path: str | None = None) -> None:
         if path:
-            self._typed.add(path)
+            with self._lock:
+                self._typed.add(path)
         self._wake.set()
 
     def close(self) -> None:
-        self._closed = True
+        self._is_closed = True
         self._wake.set()
 
     def _heard(self, store: Store, paths: Collection[str]) -> None:
-        if paths and any(store is m.store for shown in self._shown.values() for m in shown):
+        workspaces = self._shown.workspaces.values()
+        if paths and any(store is mount.store for shown in workspaces for mount in shown):
             self._wake.set()
 
     def _run(self) -> None:
         # Nothing may be sent before the client has had the answer to `initialize`.
         self._wake.wait()
-        while not self._closed:
+        while not self._is_closed:
             self._wake.clear()
             try:
-                self._survey()
-                self._work()
-                pause = self._tidy()
+                with self._background.paused():
+                    self._catch_up()
             except Exception:
                 _logger.exception("diagnostics could not be brought up to date")
-                pause = _POLL_SECONDS
-            self._wake.wait(pause)
-        self._background.shutdown(wait=False, cancel_futures=True)
+            self._wake.wait(_POLL_SECONDS)
+        self._follow_views([])
+        for job in ("check", "discover"):
+            self._background.cancel((self, job))
 
-    def _survey(self) -> None:
-        """Answer what was typed, and find out which other files need a check."""
-        typed = {self._typed.pop() for _ in range(len(self._typed))}
-        self._buffers = self._ls.buffers
+    def _catch_up(self) -> None:
+        with self._lock:
+            typed, self._typed = self._typed, set()
         # A keystroke is answered from what we have. Only then is the disk asked for news.
-        early = self._show(self._surveyed)
+        buffers = self._ls.buffers
+        early = self._show(buffers, self._accounted)
         answered = {path for path in typed if any(shown.owner(path) for shown in early.values())}
         for path in answered:
-            self._publish(path, always=True)
-        self._refresh()
+            self._check(path, is_typed=True)
+        saved = self._refresh(buffers)
         for path in typed - answered:
-            self._publish(path, always=True)
-        if self._surveyed.keys() != self._shown.keys():
-            self._waiting.update(self._published)
-        for view, shown in self._shown.items():
-            affected = self._affected(view, self._surveyed.get(view), shown)
+            self._check(path, is_typed=True)
+        for view, shown in self._shown.workspaces.items():
+            affected = self._affected(view, shown)
             has_news = view not in early or not _is_same(early[view], shown)
-            self._waiting |= affected if has_news else affected - answered
-            if self._buffers and (affected or typed):
-                self._background.submit(self._prepare_hover, view)
-        self._surveyed = self._shown
+            self._add_waiting(affected if has_news else affected - answered)
+        self._accounted = self._shown.workspaces
+        self._check_waiting(buffers)
+        self._collisions.announce(saved.values(), buffers)
+        self._tell_panels()
 
-    def _show(self, views: Iterable[View]) -> dict[View, Workspace]:
-        self._shown = {view: view.shown(self._buffers) for view in views}
-        return self._shown
+    def _show(self, buffers: Buffers, views: Iterable[View]) -> dict[View, Workspace]:
+        self._shown = _Shown(buffers, {view: view.shown(buffers) for view in views})
+        return self._shown.workspaces
 
-    def _refresh(self) -> None:
-        for path in self._buffers:
+    def _refresh(self, buffers: Buffers) -> dict[View, Workspace]:
+        """Look at the disk and the settings, and return what is saved."""
+        for path in buffers:
             self._ls.views.of(path)  # An open file may have become memory.
         saved = {view: view.refresh() for view in self._ls.views.all()}
-        self._show(saved)
-        self._survey_setup(saved.values())
+        self._show(buffers, saved)
+        self._follow_views(saved)
+        if saved.keys() != self._accounted.keys():
+            self._add_waiting(self._sender.marked_files())
+        self._check_setup(saved.values())
+        if self._searched_roots != (roots := self._ls.client.roots):
+            self._searched_roots = roots
+            self._background.submit((self, "discover"), self._discover())
+        return saved
 
-    def _affected(self, view: View, before: Workspace | None, shown: Workspace) -> set[str]:
-        if affected := view.checker.affected(before, shown):
-            size = sum(len(mount.contents.entries) for mount in shown)
-            self._uncompared[view] = time.monotonic() + _PAUSE_SECONDS + size * _PAUSE_PER_ENTRY
+    def _follow_views(self, views: Collection[View]) -> None:
+        """Hear when the code under a view changes, for as long as there is that view."""
+        for gone in self._stop_listening.keys() - views:
+            self._stop_listening.pop(gone)()
+            self._background.cancel((gone, "compare"))
+        for view in views:
+            if view not in self._stop_listening:
+                self._stop_listening[view] = staleness.listen(view.saved, self.changed)
+
+    def _affected(self, view: View, shown: Workspace) -> set[str]:
+        before = self._accounted.get(view)
+        if before is None or not _is_same(before, shown):
+            size = sum(len(mount.contents.entries) for mount in shown) if before else 0
+            delay = _PAUSE_SECONDS + size * _PAUSE_PER_ENTRY
+            self._background.submit((view, "compare"), self._compare(view, shown), delay=delay)
         is_reconfigured = before is not None and before.settings != shown.settings
         if is_reconfigured and self._ls.supports("workspace.code_lens.refresh_support"):
             self._ls.workspace_code_lens_refresh(None)
-        return affected
+        return view.checker.affected(before, shown)
 
-    def _survey_setup(self, saved: Collection[Workspace]) -> None:
+    def _check_setup(self, saved: Collection[Workspace]) -> None:
         """From the saved files: an editor can read one that the agent cannot."""
-        before, self._setup = self._setup, {}
+        found: dict[str, list[Problem]] = {}
         for problem in dict.fromkeys(p for workspace in saved for p in check_setup(workspace)):
-            self._setup.setdefault(problem.path, []).append(problem)
-        if before != self._setup:
-            self._waiting.update(before, self._setup)
+            found.setdefault(problem.path, []).append(problem)
+        before, self._setup = self._setup, found
+        if before != found:
+            self._add_waiting([*before, *found])
 
-    def _work(self) -> None:
-        for done in [comparison for comparison in self._comparisons if comparison.done()]:
-            self._comparisons.remove(done)
-            self._waiting |= done.result()
-        for path in self._waiting.intersection(self._buffers):
-            self._waiting.remove(path)
-            self._publish(path)
-        # A stream of changes must not keep the other files waiting for ever.
-        turn_ends = time.monotonic() + 0.002
-        while self._waiting and not (self._wake.is_set() and time.monotonic() > turn_ends):
-            self._publish(self._waiting.pop())
-            # Beside a busy thread, a request loses time at each of its system calls.
-            if time.monotonic() - self._ls.last_asked < _STAND_BACK_SECONDS:
-                self._wake.wait(_STAND_BACK_SECONDS)
+    def _tell_panels(self) -> None:
+        if self._ls.has_panels:
+            before, self._panels = self._panels, list(map(tree.state_of, self._ls.views.folders()))
+            if before != self._panels:
+                self._ls.protocol.notify("editor/didChange", {})
 
-    def _tidy(self) -> float:
-        """Do what can wait for a quiet moment, and say how long to sleep."""
-        if self._wake.is_set():
-            return 0
-        if self._searched != (roots := self._ls.client.roots):
-            self._searched = roots
-            self._ls.views.discover()
-            return 0
-        now = time.monotonic()
-        for view in [view for view, due in self._uncompared.items() if due <= now]:
-            del self._uncompared[view]
-            if shown := self._shown.get(view):
-                self._comparisons.append(self._background.submit(view.checker.compare, shown))
-                self._comparisons[-1].add_done_callback(lambda _: self._wake.set())
-        return min([_POLL_SECONDS, *(due - now for due in self._uncompared.values())])
+    def _add_waiting(self, paths: Iterable[str]) -> None:
+        with self._lock:
+            self._waiting.update(paths)
 
-    def _prepare_hover(self, view: View) -> None:
-        snapshot.visible_ids(view.saved)
-        view.checker.backlinks.sources(view.shown(self._ls.buffers), ())
+    def _check_waiting(self, buffers: Buffers) -> None:
+        with self._lock:
+            open_files = self._waiting & buffers.keys()
+            self._waiting -= open_files
+            has_others = bool(self._waiting)
+        for path in open_files:
+            self._check(path)
+        if has_others:
+            self._background.submit((self, "check"), self._check_closed_files())
 
-    def _publish(self, path: str, *, always: bool = False) -> None:
-        owners = ((view, shown) for view, shown in self._shown.items() if shown.owner(path))
-        view, shown = next(owners, None) or next(iter(self._shown.items()))
-        problems = self._setup.get(path, []) + view.checker.check(shown, path)
-        if not (problems or always or path in self._published):
-            return
-        mapper = self._ls.mapper(shown, path, self._buffers)
-        if len(problems) > _MOST_IN_A_FILE:
-            problems.sort(key=lambda problem: get_args(Level).index(problem.level))
-        found = [diagnostic(self._ls, shown, mapper, p) for p in problems[:_MOST_IN_A_FILE]]
-        if always or found != self._published.get(path, []):
-            self._ls.text_document_publish_diagnostics(
-                types.PublishDiagnosticsParams(
-                    uri=mapper.uri, diagnostics=found, version=mapper.version
-                )
-            )
-        self._published.pop(path, None)
-        if found:
-            self._published[path] = found
+    def _check(self, path: str, *, is_typed: bool = False) -> None:
+        shown = self._shown
+        owners = (pair for pair in shown.workspaces.items() if pair[1].owner(path))
+        view, workspace = next(owners, None) or next(iter(shown.workspaces.items()))
+        problems = self._setup.get(path, []) + view.checker.check(workspace, path)
+        if problems or is_typed or self._sender.is_marked(path):
+            mapper = self._ls.mapper(workspace, path, shown.buffers)
+            found = diagnostics(self._ls, workspace, mapper, problems)
+            self._sender.send(path, mapper, found, is_typed=is_typed)
+
+    # Background jobs.
+
+    def _check_closed_files(self) -> Iterator[None]:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    return
+                path = self._waiting.pop()
+            self._check(path)
+            yield
+
+    def _compare(self, view: View, shown: Workspace) -> Iterator[None]:
+        """What takes a look at every file, and what the first hover would otherwise wait for."""
+        for paths in view.checker.survey(shown):
+            if paths:
+                self._add_waiting(paths)
+                self.changed()
+            yield
+        if self._ls.buffers:
+            snapshot.visible_ids(view.saved)
+
+    def _discover(self) -> Iterator[None]:
+        yield from self._ls.views.discover()
+        self.changed()
 
 
 def _is_same(one: Workspace, other: Workspace) -> bool:

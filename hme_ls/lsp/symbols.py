@@ -18,7 +18,7 @@ _MOST_FOUND = 200
 _BELOW_HEADINGS = 7
 
 _Item = tuple[Span, int, str, types.SymbolKind]
-"""Its line, its depth in the outline, its name and its kind."""
+"""Its first line (all its lines, for a fact), its depth in the outline, its name and its kind."""
 
 
 @feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
@@ -39,7 +39,7 @@ def outline(ls: Server, params: types.DocumentSymbolParams) -> types.DocumentSym
         while built and built[-1][0] > depth:
             children.append(built.pop()[2])
         stop = built[-1][1] if built else len(document.lines)
-        last = span.line if depth == _BELOW_HEADINGS else max(stop - 1, span.line)
+        last = span.end_line if depth == _BELOW_HEADINGS else max(stop - 1, span.line)
         symbol = types.DocumentSymbol(
             name=name,
             kind=kind,
@@ -53,11 +53,12 @@ def outline(ls: Server, params: types.DocumentSymbolParams) -> types.DocumentSym
 
 def _items(file: File) -> Iterator[_Item]:
     contents, document = file.contents, file.document
-    taken = set()
+    taken: set[int] = set()
     for entry in file.entries:
-        span = spans.heading(contents, entry)
+        block = Span.of_lines(document, entry.line, spans.last_line(entry))
+        span = spans.heading(contents, entry) if entry.name else block
         depth = 0 if contents.stem(entry) else 2
-        taken.add(span.line)
+        taken.update(range(span.line, span.end_line + 1))
         yield span, depth if entry.name else _BELOW_HEADINGS, _name(entry), _kind(entry)
     for link in links.links_in(contents, file.path) if file.path == contents.index else ():
         span = Span.of_lines(document, document.position(link.span[0])[0])

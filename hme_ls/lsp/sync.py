@@ -2,8 +2,10 @@
 
 from lsprotocol import types
 
-from hme_ls.lsp.buffers import Buffer, is_saved, path_of
+from hme_ls.engine.citations import staleness
+from hme_ls.lsp.buffers import Buffer, is_saved
 from hme_ls.lsp.server import Server, feature
+from hme_ls.uris import path_of
 
 
 @feature(types.INITIALIZED)
@@ -13,9 +15,9 @@ def initialized(ls: Server, params: types.InitializedParams) -> None:
 
 @feature(types.TEXT_DOCUMENT_DID_OPEN)
 def opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
-    # The file may link to one that was written a moment ago.
-    if (path := path_of(params.text_document.uri)) and (view := ls.views.of(path)):
-        view.refresh()
+    if (path := ls.path(params.text_document.uri)) and (view := ls.views.of(path)):
+        # It may link to a note written a moment ago, and completion needs the project's files.
+        staleness.follow(view.refresh(), needs_code=True)
     _take_in(ls, params.text_document.uri)
 
 
@@ -26,14 +28,15 @@ def typed(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
 
 @feature(types.TEXT_DOCUMENT_DID_SAVE)
 def saved(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
-    if path_of(params.text_document.uri) in ls.buffers:
+    if ls.path(params.text_document.uri) in ls.buffers:
         _take_in(ls, params.text_document.uri)
 
 
 @feature(types.TEXT_DOCUMENT_DID_CLOSE)
 def closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
-    gone = path_of(params.text_document.uri)
+    gone = ls.path(params.text_document.uri)
     ls.buffers = {path: buffer for path, buffer in ls.buffers.items() if path != gone}
+    ls.pulled.pop(gone or "", None)
     ls.views.leave(ls.buffers)
     ls.changed(None)
 
@@ -44,17 +47,20 @@ def folders_changed(ls: Server, params: types.DidChangeWorkspaceFoldersParams) -
     added = filter(None, (path_of(folder.uri) for folder in params.event.added))
     kept = (root for root in ls.client.roots if root not in removed)
     ls.client.roots = list(dict.fromkeys([*kept, *added]))
+    ls.views.take_roots()
     ls.changed(None)
 
 
 def _take_in(ls: Server, uri: str) -> None:
-    if (path := path_of(uri)) is None:
+    if (path := ls.path(uri)) is None:
         return
     document, view = ls.workspace.get_text_document(uri), ls.views.of(path)
     mount = view.saved.owner(path) if view else None
     on_disk = mount.store.refresh([path]).documents.get(path) if mount else None
-    text = document.source
-    buffer = Buffer(uri, document.version, text, on_disk is not None, is_saved(text, on_disk))
+    text, earlier = document.source, ls.buffers.get(path)
+    was_saved = is_saved(text, on_disk)
+    base = earlier.base if earlier and not was_saved else on_disk.text if on_disk else ""
+    buffer = Buffer(uri, document.version, text, on_disk is not None, was_saved, base)
     ls.buffers = {**ls.buffers, path: buffer}
     if view:
         ls.changed(path)

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -11,7 +12,9 @@ from hme_ls.api.shapes import Params
 from hme_ls.engine.checks import Checker
 from hme_ls.engine.stores import unmounted
 from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.lsp import symlinks
 from hme_ls.lsp.buffers import Buffers, is_saved
+from hme_ls.lsp.suspects import Suspects
 from hme_ls.model import Place
 
 _TRUSTED_SECONDS = 2.0
@@ -27,15 +30,16 @@ class View:
 
     def __init__(self, client: Client, root: str | None, place: Place | None) -> None:
         self.checker = Checker()
+        self.suspects = Suspects()
         self._client, self._place = client, place
         # Some editors give a lone file as the root.
-        self._root = os.path.dirname(root) if root and os.path.isfile(root) else root
+        self.root = os.path.dirname(root) if root and os.path.isfile(root) else root
         self._opened: tuple[float, Workspace] | None = None
         self._overlay: tuple[Workspace, set[str], Workspace] | None = None
 
     def refresh(self) -> Workspace:
         """What is on disk now."""
-        workspace = self._client.workspace(Params(workspace=self._root))
+        workspace = self._client.workspace(Params(workspace=self.root))
         if self._place and workspace.settings.enabled:
             workspace = unmounted.view_of(workspace, self._place)
         self._opened = time.monotonic(), workspace
@@ -67,7 +71,7 @@ class View:
 
     def writable(self, buffers: Buffers) -> Workspace:
         """The memory that a command acts on. It refuses to change a file with unsaved text."""
-        workspace = self._client.workspace(Params(workspace=self._root))
+        workspace = self._client.workspace(Params(workspace=self.root))
         if self._place and workspace.settings.enabled:
             workspace = unmounted.joined(workspace, self._place)
         # The editor did not write the files itself, so it is told of the change like any other.
@@ -90,13 +94,38 @@ class Views:
         self._found: list[_Key] = []
         self._visited: list[_Key] = []
         """Memory elsewhere, which is followed only while one of its files is open."""
+        self._roots: list[str | None] = []
         self._mutex = threading.Lock()
+        self.take_roots()
+
+    def take_roots(self) -> None:
+        """Follow the roots that the client has now."""
+        self._roots = [*symlinks.distinct(self._client.roots)] or [None]
 
     def all(self) -> list[View]:
         with self._mutex:
             keys = [*((root, None) for root in self._roots), *self._found, *self._visited]
             self._views = {key: self._views.get(key) or View(self._client, *key) for key in keys}
             return list(self._views.values())
+
+    def folders(self) -> list[View]:
+        """The views of the roots. Without a root there is one, of global memory."""
+        return self.all()[: len(self._roots)]
+
+    def folder_of(self, path: str) -> View | None:
+        """The view of the innermost root that holds a file, or that has it as project memory."""
+        folders = [view for view in self.folders() if view.root]
+        around = [view for view in folders if path.startswith(os.path.join(view.root or "", ""))]
+        mounts = ((view, view.saved.owner(path)) for view in folders)
+        owners = (view for view, mount in mounts if mount and mount.place.scope == "project")
+        return max(around, key=lambda view: len(view.root or ""), default=next(owners, None))
+
+    def name(self, view: View) -> str:
+        """The name of a view's folder if there are several folders, and otherwise nothing."""
+        return os.path.basename(view.root or "") if self._roots[1:] else ""
+
+    def titled(self, title: str, view: View) -> str:
+        return f"{title} ({name})" if (name := self.name(view)) else title
 
     def of(self, path: str) -> View | None:
         """The view that a file belongs to. None for all other Markdown."""
@@ -115,25 +144,22 @@ class Views:
         first = self.all()[0]
         return (self._views.get((root, None)) or View(self._client, root, None)) if root else first
 
-    def discover(self) -> None:
-        """Look for loose stores in the roots."""
+    def discover(self) -> Iterator[None]:
+        """Look for loose stores in the roots, one folder at each step."""
         home = self._client.service.engine.state.home
-        self._found = [
-            (root, place)
-            for root in filter(None, self._roots)
-            for place in islice(unmounted.stores_under(root, home), _MOST_FOLDERS)
-            if place
-        ]
+        found: list[_Key] = []
+        for root in filter(None, self._roots):
+            for place in islice(unmounted.stores_under(root, home), _MOST_FOLDERS):
+                if place:
+                    found.append((root, place))
+                yield
+        self._found = found
 
     def leave(self, buffers: Buffers) -> None:
         """Forget the memory elsewhere that has no open file any more."""
         used = {self.of(path) for path in buffers}
         with self._mutex:
             self._visited = [key for key in self._visited if self._views.get(key) in used - {None}]
-
-    @property
-    def _roots(self) -> list[str | None]:
-        return [*self._client.roots] or [None]
 
     def _key_for(self, path: str, workspace: Workspace) -> _Key | None:
         if project := unmounted.project_of(path):

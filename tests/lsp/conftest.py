@@ -29,9 +29,8 @@ class Editor:
         self.client = client
         self.request = client.request
         self.buffers, self.versions = {}, {}
-        self._codec, self._width = _CODECS[
-            client.initialize_result["capabilities"]["positionEncoding"]
-        ]
+        encoding = client.initialize_result["capabilities"]["positionEncoding"]
+        self._codec, self._width = _CODECS[encoding]
 
     def text(self, path):
         return self.buffers[path] if path in self.buffers else path.read_bytes().decode("utf-8-sig")

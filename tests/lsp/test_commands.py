@@ -33,7 +33,8 @@ async def test_promote_the_entry_at_the_cursor(edit, store, dialect, name, at, t
     editor = await edit(options=options(dialect))
     await editor.execute("hme.promote", editor.selection(path, at))
     promoted = (await editor.request("memory/list", scope="global"))["entries"]
-    assert [entry["text"] for entry in promoted] == [text]
+    # A fact takes its heading along.
+    assert [entry["text"].removeprefix("Workflow > ") for entry in promoted] == [text]
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

@@ -3,7 +3,7 @@
 import pyromark
 import pytest
 
-from tests.lsp.conftest import CAPABILITIES, path_of
+from tests.lsp.conftest import CAPABILITIES
 from tests.support.memory import options, put
 from tests.support.samples import HME, LAYERED
 
@@ -83,15 +83,15 @@ async def test_definition_references_and_links(edit, folder):
     assert await found("definition", uses, "deploy#") == [("deploy.md", "## Roll back")]
     assert await found("definition", index, "Deploy") == [("deploy.md", "name: deploy-steps")]
     assert await found("definition", uses, "none") == await found("definition", uses, "See") == []
-    links = [("MEMORY.md", "[Deploy](deploy.md)"), ("uses.md", "[[deploy#roll back|this]]")]
+    links = [("MEMORY.md", "deploy.md"), ("uses.md", "deploy#roll back|this")]
     with_name, without = ({"includeDeclaration": choice} for choice in (True, False))
     assert await found("references", folder / "deploy.md", "Migrate", context=without) == links
     declared = await found("references", uses, "this", context=with_name)
     assert declared == [("deploy.md", "name: deploy-steps"), *links]
     assert [
-        (editor.covered(uses, link["range"]), path_of(link["target"]).name)
+        (editor.covered(uses, link["range"]), link["target"].rpartition("/")[2])
         for link in await editor.ask("documentLink", uses)
-    ] == [("deploy", "deploy.md"), ("old", "old.md"), ("hidden", "hidden.md")]
+    ] == [("deploy", "deploy.md#L10"), ("old", "old.md"), ("hidden", "hidden.md")]
 
 
 async def test_completion(edit, folder):
@@ -107,6 +107,9 @@ async def test_completion(edit, folder):
     everything = ["[[deploy-steps]]", "[[hidden]]", "[[new]]", "[[uses]]", "[[old]]"]
     assert await completed("[[", "]]") == everything
     assert await completed("😀 [[dst", " and") == ["😀 [[deploy-steps]] and"]
+    assert await completed("[[deploy_s", "]] §") == ["[[deploy-steps]] §"]
+    [item] = (await editor.ask("completion", new, "deploy_s", end="end"))["items"]
+    assert (item["filterText"], item["textEdit"]["newText"]) == ("deploy_s", "deploy-steps]]")
     assert await completed("[[hi", "x|label]]") == ["[[hidden|label]]"]
     assert await completed("[[deploy#") == ["[[deploy#Roll back]]"]
     assert await completed("[[uses]] [") == await completed("---\n---\nna") == []

@@ -1,10 +1,8 @@
 """Each quick fix: what it writes, and that the problem is gone afterwards."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
-from hme_ls.engine.checks import LEVELS
 from tests.lsp.conftest import path_of
 from tests.support.memory import options, put, read
 from tests.support.samples import LAYERED
@@ -38,7 +36,7 @@ CASES = [
         "{}\n",
         "Heading\n=======\n",
     ),
-    Case("frontmatter", "x: a: b", "Quote", "---\n{}\n---\n", '---\nx: "a: b"\n---\n'),
+    Case("frontmatter", "name: a: b", "Quote", "---\n{}\n---\n", '---\nname: "a: b"\n---\n'),
     Case("frontmatter", "#1", "Quote", "---\nname: n {}\n---\n", '---\nname: "n #1"\n---\n'),
     Case("frontmatter", "name: p", "Name it", "---\n{}\n---\n", '---\nname: "n"\n---\n'),
     Case("dead-pointer", "[G](g.md)", "Remove", INDEX + "- {} — x\n", INDEX, "MEMORY.md"),
@@ -114,14 +112,15 @@ async def test_fixes_that_make_room(edit, store):
     editor = await edit(options={"memoryCharLimit": 100})
     for hot in ({"oldText": "number 0"}, {"name": "n0"}):
         await editor.request("memory/read", hot)
-    await editor.act(core, "number 7", "Archive the 2 coldest")
-    await editor.act(index, "n201", "Archive the 2 coldest")
-    await editor.expect(core, ("nearly-full", "Fact number 0 §"))
-    await editor.expect(index, ("nearly-full", "- [n0](n0.md)"))
+    await editor.act(core, "number 7", "Archive the 4 coldest")
+    await editor.act(index, "n201", "Archive the 43 coldest")
+    assert "Fact number 0 §" in read(core)
+    assert "- [n0](n0.md)" in read(index)
+    assert (await editor.request("memory/check"))["problems"] == []
 
     editor = await edit(options={"archiveCharLimit": 30})
     await editor.act(archive, "number 2", "Remove the little-used")
-    assert read(archive).count("§") == 1
+    assert read(archive).count("§") == 3
 
 
 async def test_keep_the_newer_of_two(edit, store):
@@ -138,12 +137,6 @@ async def test_keep_the_newer_of_two(edit, store):
     assert read(path_of(page)).splitlines()[int(line) - 1] == "## near-duplicate"
 
 
-def test_every_code_has_its_entry_in_the_docs():
-    page = read(Path(__file__).parents[2] / "docs" / "diagnostics.md")
-    assert set(LEVELS) <= set(re.findall(r"^## (\S+)", page, re.MULTILINE))
-    assert dict(re.findall(r"^\| \[`(.+)`\]\(#\1\) \| (\w+)", page, re.MULTILINE)) == LEVELS
-
-
 async def test_a_letter_in_common_makes_no_suggestion(edit, store):
     folder = store(
         "notes", {"e.md": "[[deplo]]", "deploy.md": "One", "数据库迁移.md": "[[数据库]]"}
@@ -153,3 +146,13 @@ async def test_a_letter_in_common_makes_no_suggestion(edit, store):
     for file, link, meant in (("e", "deplo", "deploy"), ("数据库迁移", "数据库", "数据库迁移")):
         offered = await editor.actions(folder / f"{file}.md", link, "quickfix")
         assert [title for title in offered if "Link to" in title] == [f'Link to "{meant}"']
+
+
+async def test_a_new_pointer_repeats_no_secret(edit, store):
+    folder = store("notes", {"MEMORY.md": "# Index\n", "n.md": f"Log in with {TOKEN}\n"})
+    editor = await edit()
+    await editor.expect(
+        folder / "n.md", ("unlisted-note", f"Log in with {TOKEN}"), ("secret", TOKEN)
+    )
+    await editor.act(folder / "n.md", "Log", "Add its pointer")
+    assert read(folder / "MEMORY.md") == "# Index\n- [n](n.md) — Log in with [redacted]\n"

@@ -117,7 +117,7 @@ async def test_a_file_in_a_subfolder_is_never_overwritten(edit, store):
     folder = store("notes", {"sub/a.md": "Mine\n", "sub/b-c.md": "Theirs\n"})
     editor = await edit()
 
-    editor.apply(await editor.ask("rename", folder / "sub/a.md", "Mine", newName="B c"))
+    editor.apply(await editor.ask("rename", folder / "sub/a.md", "Mine", newName="B, c"))
 
     assert read(folder / "sub/b-c.md") == "Theirs\n"
-    assert (await editor.request("memory/read", name="B c"))["entry"]["text"] == "Mine"
+    assert (await editor.request("memory/read", name="B, c"))["entry"]["text"] == "Mine"

@@ -1,0 +1,1 @@
+"""The requests behind an editor's views and lists. They answer with rows that are ready to draw."""
