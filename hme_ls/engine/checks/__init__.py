@@ -11,7 +11,6 @@ from hme_ls.engine.checks.checker import Checker, check_setup, file_at, fixes
 from hme_ls.engine.checks.own_edit import caused_by
 from hme_ls.engine.checks.problem import File, Fix, Level, Problem
 from hme_ls.engine.checks.repair import repair
-from hme_ls.engine.checks.stale_paths import STALE_PATH
 from hme_ls.engine.checks.table import KINDS
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.stores import unmounted
@@ -62,7 +61,7 @@ def run(
     remaining: list[Problem] = []
     fixed: list[Problem] = []
     for view, only in _views(workspace, wanted, folder):
-        if only != set() and STALE_PATH.code not in view.settings.disabled_diagnostics:
+        if only != set():
             staleness.wait(view)
         problems = check(view, only)
         if fix and (repaired := repair(view, problems)):

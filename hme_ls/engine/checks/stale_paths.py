@@ -84,6 +84,6 @@ def _on_the_code(change: Change) -> set[str]:
 
 
 STALE_PATH = Kind(
-    "stale-path", "information", "A cited file or command is gone.", _fixes, is_repairable=True
+    staleness.CODE, "information", "A cited file or command is gone.", _fixes, is_repairable=True
 )
 CHECK = Check((STALE_PATH,), _find, depends_on=(_on_the_code,))

@@ -50,6 +50,7 @@ class Codebase:
         self._commands: set[str] = set()
         self._changes: dict[str, tuple[tuple[int, int], float]] = {}
         self._is_sparse = False
+        self._is_new = True
 
     def knows_name(self, name: str) -> bool:
         return name in self._by_name
@@ -104,16 +105,22 @@ class Codebase:
         """When the content of a file last changed, as of `date_changes`. 0 if that is unknown."""
         return self._changes[path][1] if path in self._changes else 0
 
-    def update(self) -> Generator[None, None, set[str] | None]:
-        """Take in changes. Returns the names that came or went, or None if any may have."""
-        has_news = (yield from self._read_commits()) or not self._indexed
+    def update(self, is_memory: Callable[[str], bool]) -> Generator[None, None, set[str] | None]:
+        """Take in changes. Returns the names that came or went, or None if any may have.
+
+        Without a history, what is seen is recorded, except for memory files: one may be purged.
+        """
+        has_news = (yield from self._read_commits()) or self._is_new
+        self._is_new = False
         if has_news:
             yield from self._index(self.record.paths)
         changed = yield from self.tree.update(self._is_tracked)
         yield from self._index(changed)
-        if not self.record.is_complete and not changed <= self.record.paths:
-            self.record.paths |= changed
-            self.is_saved = False
+        if not self.record.is_complete:
+            new = changed - self.record.paths
+            if seen := {path for path in new if not is_memory(self.tree.absolute(path))}:
+                self.record.paths |= seen
+                self.is_saved = False
         has_news |= yield from self._read_manifests(changed)
         return None if has_news or ".gitignore" in changed else set(map(name_of, changed))
 

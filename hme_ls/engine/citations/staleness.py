@@ -15,6 +15,7 @@ from hme_ls.model import Entry
 from hme_ls.storage import derived
 from hme_ls.text.lines import one_line
 
+CODE = "stale-path"
 _MOST_NAMED = 3
 
 
@@ -50,7 +51,9 @@ def of(workspace: Workspace, entry: Entry) -> Staleness:
     """What has become of the things that a fact or a live note cites."""
     mount = workspace.mount_of(entry)
     is_retired = not entry.live and entry.name is not None
-    if is_retired or not is_checked(workspace, mount) or not (tracker := follow(workspace)):
+    if is_retired or not is_wanted(workspace) or not is_checked(workspace, mount):
+        return Staleness()
+    if (tracker := follow(workspace)) is None:
         return Staleness()
     if (codebase := tracker.codebase) is None:
         saved = _still_cited(entry, tracker.findings.get(entry.id, ()))
@@ -66,7 +69,7 @@ def of(workspace: Workspace, entry: Entry) -> Staleness:
 
 def entries(workspace: Workspace) -> list[StaleEntry]:
     """The live entries that cite something that is gone, those with the most first."""
-    if (tracker := follow(workspace)) is None:
+    if not is_wanted(workspace) or (tracker := follow(workspace)) is None:
         return []
     found = []
     for id, stale in tracker.findings.items():
@@ -91,7 +94,7 @@ def version(workspace: Workspace) -> int:
 
 def wait(workspace: Workspace, seconds: float = math.inf) -> None:
     """Bring the results up to date now. The first time, this reads the history of git."""
-    if tracker := _tracker(workspace):
+    if is_wanted(workspace) and (tracker := _tracker(workspace)):
         tracker.wait(_stores(workspace), seconds)
 
 
@@ -110,6 +113,11 @@ def code_root(workspace: Workspace) -> str | None:
     root = project.checkout.root if project.checkout else project.root
     holds_home = os.path.join(workspace.state.home, "").startswith(os.path.join(root, ""))
     return None if holds_home and not project.checkout else root
+
+
+def is_wanted(workspace: Workspace) -> bool:
+    """Switching the diagnostic off also stops the remarks to a model."""
+    return CODE not in workspace.settings.disabled_diagnostics
 
 
 def is_checked(workspace: Workspace, mount: Mount) -> bool:

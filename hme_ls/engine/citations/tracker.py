@@ -26,7 +26,8 @@ _Saved = TypeVar("_Saved")
 Findings = dict[str, tuple[Stale, ...]]
 """By the id of the entry."""
 
-_PAUSE_SECONDS = 0.25
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
+"""Seconds between two surveys."""
 _BUSY_SHARE = 0.02
 """The most of its time that a tracker spends on looking at code that has not changed."""
 _STEP_SECONDS = 0.002
@@ -63,6 +64,8 @@ class Tracker:
         self._stepping = threading.Lock()
         """Held for each step of a survey. It guards the fields below."""
         self._survey: Iterator[None] = iter(())
+        self._cost = 0.0
+        """The processor time that the running survey has taken."""
         self._surveyed: dict[str, Contents] = {}
         self._judged: dict[str, dict[str, _Judged]] = {}
         self._cited_files: set[str] = set()
@@ -105,76 +108,71 @@ class Tracker:
 
     def _step(self, survey: Iterator[None]) -> bool:
         """Returns whether the survey goes on."""
-        end = time.monotonic() + _STEP_SECONDS
         with self._stepping:
-            goes_on = any(time.monotonic() > end for _ in survey)
+            start, used = time.monotonic(), time.thread_time()
+            goes_on = any(time.monotonic() > start + _STEP_SECONDS for _ in survey)
+            self._cost += time.thread_time() - used
             if not goes_on and survey is self._survey:
-                self._survey = iter(())
+                pause = min(max(self._cost / _BUSY_SHARE, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+                self._survey, self._cost = iter(()), 0
+                self._next_survey = time.monotonic() + pause
             return goes_on
 
     def _new_survey(self) -> Iterator[None]:
-        stores, started = dict(self._wanted), time.monotonic()
-        fresh: set[str] = set()
+        stores = dict(self._wanted)
         for tag, contents in stores.items():
             if self._surveyed.get(tag) is not contents:
-                yield from self._scan(tag, contents, fresh)
-        is_new = self._surveyed != stores
-        self._surveyed = stores
-        if not self.codebase and not self._needs_code and not fresh:
-            self._publish({}, has_news=False)
-            return
-        codebase = self.codebase or Codebase(
-            self._root, self._checkout, self._load("record", Record) or Record()
-        )
-        names = yield from codebase.update()
-        has_news = names != set() or self.codebase is None
-        if has_news or is_new:
-            yield from self._judge_all(codebase, fresh, names)
-        yield from codebase.date_changes(self._cited_files)
-        self.codebase = codebase
-        if has_news or is_new:
-            judged = (item for entries in self._judged.values() for item in entries.items())
-            self._publish(
-                {id: entry.stale for id, entry in judged if entry.stale}, has_news=has_news
+                yield from self._scan(tag, contents)
+        has_new_entries, self._surveyed = self._surveyed != stores, stores
+        codebase, has_new_code = self.codebase, False
+        if codebase is None and (self._needs_code or any(j.stale is None for _, j in self._all())):
+            codebase = Codebase(
+                self._root, self._checkout, self._load("record", Record) or Record()
             )
-        if not codebase.is_saved:
+        if codebase:
+            names = yield from codebase.update(
+                lambda path: any(c.owns(path) for c in stores.values())
+            )
+            has_new_code = names != set()
+            if has_new_code or has_new_entries:
+                yield from self._judge_all(codebase, names)
+            yield from codebase.date_changes(self._cited_files)
+            self.codebase = codebase
+        if has_new_code or has_new_entries:
+            self._publish({id: j.stale for id, j in self._all() if j.stale}, has_news=has_new_code)
+            self._cost = 0  # Only a survey that finds nothing earns a long pause.
+        if codebase and not codebase.is_saved:
             codebase.is_saved = True
             self._save("record", codebase.record)
-        now = time.monotonic()
-        pause = 0 if has_news or is_new else (now - started) / _BUSY_SHARE
-        self._next_survey = now + min(max(pause, _PAUSE_SECONDS), 5)
 
-    def _scan(self, tag: str, contents: Contents, fresh: set[str]) -> Iterator[None]:
-        """Scan a store's facts and live notes. Those with new citations join `fresh`."""
+    def _all(self) -> Iterator[tuple[str, _Judged]]:
+        return chain.from_iterable(entries.items() for entries in self._judged.values())
+
+    def _scan(self, tag: str, contents: Contents) -> Iterator[None]:
+        """Find the citations in those of a store's facts and live notes that have changed."""
         known, scanned = self._judged.get(tag, {}), {}
         for id, entry in contents.entries.items():
-            if not entry.live and entry.name is not None:
-                continue
-            judged = known.get(id)
-            if judged is None or judged.source != entry.source:
-                cited = Cited.in_text(entry.source)
-                judged = _Judged(entry.source, cited, frozenset(c.name for c in cited.paths))
-                if any(cited):
-                    judged = judged._replace(stale=None)
-                    fresh.add(id)
-            scanned[id] = judged
-            yield
+            if entry.live or entry.name is None:
+                judged = known.get(id)
+                if judged is None or judged.source != entry.source:
+                    cited = Cited.in_text(entry.source)
+                    names = frozenset(citation.name for citation in cited.paths)
+                    judged = _Judged(entry.source, cited, names, stale=None if any(cited) else ())
+                scanned[id] = judged
+                yield
         self._judged[tag] = scanned
 
-    def _judge_all(
-        self, codebase: Codebase, fresh: set[str], names: set[str] | None
-    ) -> Iterator[None]:
-        """Judge the `fresh` entries, and those that a change of `names` in the code can concern."""
+    def _judge_all(self, codebase: Codebase, names: set[str] | None) -> Iterator[None]:
+        """Judge the new entries, and those that a change of `names` in the code can concern."""
         for tag, entries in self._judged.items():
             contents = self._surveyed[tag]
             for id, judged in entries.items():
                 is_concerned = names is None or (names and (judged.stale or names & judged.names))
-                if id in fresh or (is_concerned and any(judged.cited)):
+                if judged.stale is None or (is_concerned and any(judged.cited)):
                     entry = contents.entries[id]
                     entries[id] = yield from _judge(codebase, contents, entry, judged)
                     yield
-        every = (judged for entries in self._judged.values() for judged in entries.values())
-        self._cited_files = {path for judged in every for path in judged.files}
+        self._cited_files = {path for _, judged in self._all() for path in judged.files}
 
     def _publish(self, findings: Findings, *, has_news: bool) -> None:
         # Stores that this process has not been asked about keep what was saved for them.

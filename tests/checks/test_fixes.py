@@ -1,0 +1,44 @@
+"""Fixes that choose entries, and the problems that one edit causes."""
+
+from hme_ls.engine import checks
+from hme_ls.engine.entries.heat import count_reads
+from tests.support.memory import put
+
+LONG = "The build needs seven flags and two environment variables before it will link at all"
+
+
+def test_an_index_over_its_cap_gives_up_its_coldest_lines_and_has_room(workspace, open_workspace):
+    pointers = "".join(f"- [{name}]({name}.md)\n" for name in "abc")
+    facts = "".join(f"- Fact {number}\n" for number in range(220))
+    notes = {f"{name}.md": f"Note {name}" for name in "abc"}
+    put(workspace / ".dsh/hme/notes", {"MEMORY.md": pointers + facts} | notes)
+    memory = open_workspace()
+    used = [e for e in memory.entries() if e.name == "a" or e.text == "Fact 0"]
+    count_reads(memory, used)
+    [problem] = checks.check(memory)
+    [fix] = checks.fixes(memory, problem)
+    assert 223 - len(fix.archives) == 159
+    assert not set(used) & set(fix.archives)
+
+
+def test_a_new_pointer_spreads_no_secret(workspace, open_workspace):
+    folder = workspace / ".dsh/hme/notes"
+    put(folder, {"MEMORY.md": "# Index\n", "a.md": "Use ghp_" + "a1B2" * 9})
+    memory = open_workspace()
+    [problem] = (problem for problem in checks.check(memory) if problem.code == "unlisted-note")
+    [fix] = checks.fixes(memory, problem)
+    assert list(fix.texts.values()) == ["# Index\n- [a](a.md) — Use [redacted]\n"]
+
+
+def test_an_edit_is_blamed_only_for_what_it_caused(workspace, open_workspace):
+    folder = workspace / ".dsh/hme"
+    before = "".join(f"Fact {number} about [[a]] §\n" for number in range(150))
+    before += f"See [[never-written]] §\n{LONG} §\n"
+    after = f"Not `[[code]]` but [[new]] §\n{before}{LONG} now §\n"
+    put(folder, {"archive.md": "", "notes/a.md": "One", "notes/MEMORY.md": "- [[a]]\n" + after})
+    index = str(folder / "notes" / "MEMORY.md")
+    caused = checks.caused_by(open_workspace(), index, "- [[a]]\n" + before)
+    assert [(problem.code, problem.span.line) for problem in caused] == [
+        ("broken-link", 1),
+        ("near-duplicate", 153),
+    ]
