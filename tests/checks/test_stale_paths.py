@@ -242,3 +242,15 @@ def test_the_entries_that_cite_a_file_come_closest_first(folder):
         ("folder", "src/db/"),
         ("folder", "src/"),
     ]
+
+
+def test_the_hooks_and_headings_of_an_index_are_checked_and_fixed(project):
+    project.commit({"src/a.py": CODE})
+    project.move("src/a.py", "lib/b.py")
+    project.commit()
+    text = "## Parser ({0})\n- [A](a.md) — see `{0}`\n- A fact on {0}\n<!-- src/a.py -->\n"
+    index = ".dsh/hme/notes/MEMORY.md"
+    put(project.root, {index: text.format("src/a.py"), NOTE: "Text"})
+    assert [problem["line"] for problem in project.stale()] == [0, 1, 2]
+    assert project.stale(fix=True) == []
+    assert read(project.root / index) == text.format("lib/b.py")

@@ -21,8 +21,8 @@ class Survey:
     pairs: dict[str, Pair] = field(default_factory=dict)
     """By the older entry's id, its closest near-duplicate."""
     code_version: int = 0
-    stale_by_file: Mapping[str, object] = field(default_factory=dict)
-    """What was stale in each memory file at `code_version`."""
+    findings: Mapping[str, object] = field(default_factory=dict)
+    """What was stale at `code_version`, by the id of the entry."""
 
 
 class Change(NamedTuple):

@@ -1,23 +1,24 @@
 """Cited files, folders and commands that the project once had and no longer has."""
 
 import posixpath
-from collections import defaultdict
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from hme_ls.engine.checks.check import Change, Check, Survey
 from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted
-from hme_ls.engine.citations import rewriting, staleness
+from hme_ls.engine.citations import index_lines, rewriting, staleness
 from hme_ls.engine.citations.cited_files import located
 from hme_ls.engine.citations.codebase import Codebase
 from hme_ls.engine.citations.resolving import Stale
-from hme_ls.engine.entries import lookup, spans
+from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.backlinks import changed_files
 
 
 def _find(file: File, survey: Survey) -> Iterator[Problem]:
     tracker = staleness.follow(file.workspace)
     if tracker and tracker.codebase and staleness.is_checked(file.workspace, file.mount):
-        suspects = tracker.suspects(file.contents.tag, file.entries)
+        entries = index_lines.with_entries(file.contents, file.path)
+        suspects = tracker.suspects(file.contents.tag, entries)
         for span, found in located(tracker.codebase, file.contents, suspects):
             if found.stale:
                 yield Problem(file.path, span, STALE_PATH, _message(found.stale))
@@ -34,9 +35,10 @@ def _message(stale: Stale) -> str:
 
 def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     tracker = staleness.follow(file.workspace)
-    entry = spans.entry_on(file.contents, file.path, problem.span.line)
-    if tracker is None or tracker.codebase is None or entry is None:
+    if tracker is None or tracker.codebase is None:
         return
+    citing = index_lines.with_entries(file.contents, file.path)
+    entry = citing[bisect_right(citing, problem.span.line, key=lambda entry: entry.line) - 1]
     found = dict(located(tracker.codebase, file.contents, [entry])).get(problem.span)
     stale = found.stale if found else None
     if stale and stale.path and stale.moved_to:
@@ -45,7 +47,7 @@ def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
         texts = {file.path: problem.span.replaced(document, new)}
         yield Fix(f"Change it to `{new}`", texts, is_certain=stale.is_recorded)
         yield from _for_the_whole_store(file, codebase, stale.path, stale.moved_to, texts)
-    if not (stale and stale.is_recorded):
+    if entry.id in file.contents.entries and not (stale and stale.is_recorded):
         yield Fix(f"Archive {quoted(lookup.label(entry))}", archives=(entry,))
 
 
@@ -55,7 +57,7 @@ def _for_the_whole_store(
     """One fix for all that made the same move, if that is more than the fix `alone` does."""
     old, new = _moved_part(old.rstrip("/"), new.rstrip("/"))
     others = (stale.entry.path for stale in staleness.entries(file.workspace))
-    paths = {file.path, *others} & file.contents.documents.keys()
+    paths = {file.path, file.contents.index or "", *others} & file.contents.documents.keys()
     texts = rewriting.after_moves(codebase, file.contents, paths, {old: new}, only_stale=True)
     if texts and texts != alone:
         yield Fix(f"Change `{old}` to `{new}` in this whole store", texts)
@@ -74,13 +76,15 @@ def _on_the_code(change: Change) -> set[str]:
     tracker = staleness.follow(workspace)
     if tracker is None or tracker.version == survey.code_version:
         return set()
-    survey.code_version, old, new = tracker.version, survey.stale_by_file, defaultdict(set)
-    for entry, gone in staleness.entries(workspace):
-        new[entry.path].add((entry.id, gone))
-    survey.stale_by_file = new
+    survey.code_version, old, new = tracker.version, survey.findings, tracker.findings
+    survey.findings = new
+    ids = [id for id in old.keys() | new.keys() if old.get(id) != new.get(id)]
+    entries = list(map(workspace.get, ids))
+    paths = {entry.path for entry in entries if entry}
+    if not all(entries):
+        paths.update(filter(None, (mount.contents.index for mount in workspace)))
     # The tracker knows only what is saved.
-    unsaved = (path for _, path in changed_files(workspace.latest(), workspace))
-    return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)} | {*unsaved}
+    return paths.union(path for _, path in changed_files(workspace.latest(), workspace))
 
 
 STALE_PATH = Kind(

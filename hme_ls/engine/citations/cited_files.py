@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Literal, NamedTuple, get_args
 
 from hme_ls.dialects.contents import Contents, remembered
-from hme_ls.engine.citations import scanning, staleness
+from hme_ls.engine.citations import index_lines, scanning, staleness
 from hme_ls.engine.citations.codebase import Codebase
 from hme_ls.engine.citations.resolving import Resolved, Stale, resolve
 from hme_ls.engine.citations.scanning import Citation
@@ -40,7 +40,9 @@ def in_document(workspace: Workspace, path: str) -> list[CitedFile]:
     if mount is None or codebase is None or not staleness.is_checked(workspace, mount):
         return []
     cited = []
-    for span, found in located(codebase, mount.contents, mount.contents.by_file.get(path, ())):
+    for span, found in located(
+        codebase, mount.contents, index_lines.with_entries(mount.contents, path)
+    ):
         target = found.stale.moved_to if found.stale else found.paths[0]
         place = codebase.tree.absolute(target) if target else None
         cited.append(CitedFile(span, found.written, place, found.line, found.stale))

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterable, Mapping
 
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.citations import staleness
+from hme_ls.engine.citations import index_lines, staleness
 from hme_ls.engine.citations.cited_files import current_codebase, located
 from hme_ls.engine.citations.codebase import Codebase
 from hme_ls.engine.entries.spans import Span
@@ -22,7 +22,7 @@ def after_rename(workspace: Workspace, renames: Mapping[str, str]) -> dict[str, 
     texts: dict[str, str] = {}
     for mount in workspace:
         if staleness.is_checked(workspace, mount):
-            texts |= after_moves(codebase, mount.contents, mount.contents.by_file, moves)
+            texts |= after_moves(codebase, mount.contents, mount.contents.documents, moves)
     return texts
 
 
@@ -40,7 +40,7 @@ def after_moves(
     """
     texts = {}
     for path in paths:
-        document, entries = contents.document(path), contents.by_file.get(path, ())
+        document, entries = contents.document(path), index_lines.with_entries(contents, path)
         text = document.text
         for span, found in reversed(list(located(codebase, contents, entries))):
             old = found.stale.path if found.stale else found.paths[0]

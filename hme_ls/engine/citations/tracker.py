@@ -15,6 +15,7 @@ import msgspec
 
 from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
+from hme_ls.engine.citations import index_lines
 from hme_ls.engine.citations.codebase import Codebase
 from hme_ls.engine.citations.record import Record
 from hme_ls.engine.citations.resolving import Cited, Stale, resolve, sole_files, stale_among
@@ -37,7 +38,7 @@ _KEPT_SECONDS = 90 * DAY
 
 
 class _Judged(NamedTuple):
-    source: str
+    entry: Entry
     cited: Cited
     names: frozenset[str]
     """The last part of each cited path."""
@@ -45,6 +46,9 @@ class _Judged(NamedTuple):
     """The cited files that exist."""
     stale: tuple[Stale, ...] | None = ()
     """None until the citations have been resolved."""
+
+    def is_for(self, entry: Entry) -> bool:
+        return self.entry.source == entry.source and self.entry.context == entry.context
 
 
 class Tracker:
@@ -96,7 +100,7 @@ class Tracker:
         known = self._judged.get(tag, {})
         for entry in entries:
             judged = known.get(entry.id)
-            if judged is None or judged.stale != () or judged.source != entry.source:
+            if judged is None or judged.stale != () or not judged.is_for(entry):
                 yield entry
 
     def _steps(self) -> Iterator[None]:
@@ -151,14 +155,14 @@ class Tracker:
     def _scan(self, tag: str, contents: Contents) -> Iterator[None]:
         """Find the citations in those of a store's facts and live notes that have changed."""
         known, scanned = self._judged.get(tag, {}), {}
-        for id, entry in contents.entries.items():
+        for entry in chain(contents.entries.values(), index_lines.as_facts(contents)):
             if entry.live or entry.name is None:
-                judged = known.get(id)
-                if judged is None or judged.source != entry.source:
+                judged = known.get(entry.id)
+                if judged is None or not judged.is_for(entry):
                     cited = Cited.in_text(entry.source)
                     names = frozenset(citation.name for citation in cited.paths)
-                    judged = _Judged(entry.source, cited, names, stale=None if any(cited) else ())
-                scanned[id] = judged
+                    judged = _Judged(entry, cited, names, stale=None if any(cited) else ())
+                scanned[entry.id] = judged
                 yield
         self._judged[tag] = scanned
 
@@ -169,8 +173,7 @@ class Tracker:
             for id, judged in entries.items():
                 is_concerned = names is None or (names and (judged.stale or names & judged.names))
                 if judged.stale is None or (is_concerned and any(judged.cited)):
-                    entry = contents.entries[id]
-                    entries[id] = yield from _judge(codebase, contents, entry, judged)
+                    entries[id] = yield from _judge(codebase, contents, judged)
                     yield
         self._cited_files = {path for _, judged in self._all() for path in judged.files}
 
@@ -199,18 +202,18 @@ class Tracker:
 
 
 def _judge(
-    codebase: Codebase, contents: Contents, entry: Entry, judged: _Judged
+    codebase: Codebase, contents: Contents, judged: _Judged
 ) -> Generator[None, None, _Judged]:
     """Read from git what only this entry's citations need, then resolve them."""
     if not all(codebase.has_command(cited.command) for cited in judged.cited.commands):
         yield from codebase.recall_commands()
-    found = resolve(codebase, contents, entry, judged.cited)
+    found = resolve(codebase, contents, judged.entry, judged.cited)
     lost = [resolved.stale.path for resolved in found if resolved.stale and resolved.stale.path]
     untraced = len(codebase.record.untraced)
     for path in lost:
         yield from codebase.trace(path)
     if len(codebase.record.untraced) != untraced:
-        found = resolve(codebase, contents, entry, judged.cited)
+        found = resolve(codebase, contents, judged.entry, judged.cited)
     return judged._replace(files=sole_files(found), stale=stale_among(found))
 
 

@@ -1,0 +1,46 @@
+"""The lines of an index that are no entry, such as pointers and headings, cite files too.
+
+A model is shown them in every conversation. Each is checked as if it were a fact.
+"""
+
+import re
+
+from hme_ls.dialects.contents import Contents, remembered
+from hme_ls.model import Entry
+from hme_ls.text.lines import count_lines
+from hme_ls.text.names import digest
+
+_MAY_CITE = re.compile(r"[./\\]\w|\w/|(?:npm|make|just) ")
+
+
+def with_entries(contents: Contents, path: str) -> list[Entry]:
+    """All in a file that can cite something, in order."""
+    entries = contents.by_file.get(path, [])
+    if path != contents.index:
+        return entries
+    return sorted([*entries, *as_facts(contents)], key=lambda entry: entry.line)
+
+
+@remembered
+def as_facts(contents: Contents) -> list[Entry]:
+    if (index := contents.index) is None or contents.index_is_generated:
+        return []
+    in_facts = {
+        number
+        for fact in contents.by_file.get(index, ())
+        for number in range(fact.line, fact.line + count_lines(fact.source))
+    }
+    return [
+        Entry(
+            id=f"{contents.tag}-line-{digest(line)}",
+            tier="note",
+            text="",
+            source=line,
+            path=index,
+            line=number,
+        )
+        for number, line in enumerate(contents.document(index).lines)
+        # A pointer's own link, which ends at the first `)`, is no citation.
+        if _MAY_CITE.search(line, line.find(".md)") + 1) and number not in in_facts
+        if not line.lstrip().startswith("<!--")
+    ]
