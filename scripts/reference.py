@@ -13,6 +13,8 @@ from msgspec import inspect as shapes
 from hme_ls import api, harness
 from hme_ls.api.shapes import EntryParams, Params
 from hme_ls.api.table import METHODS, Method
+from hme_ls.hosts import methods as host_methods
+from hme_ls.hosts.dsh import events as dsh_events
 
 PAGE = Path(__file__).parents[1] / "protocol.md"
 MARKER = "<!-- From here on, scripts/reference.py writes this page. -->\n"
@@ -38,7 +40,8 @@ class Reference:
         yield "A method that acts on **an entry** also takes these.\n"
         yield self._table("Parameter", _fields(EntryParams), without=Params)
         sections = {_title(group): [group] for group in api.GROUPS}
-        for title, groups in (sections | {"For a host's plugin": harness.GROUPS}).items():
+        sections["For a host's plugin"] = [*harness.GROUPS, dsh_events, host_methods]
+        for title, groups in sections.items():
             yield f"## {title}\n"
             for group, method in product(groups, METHODS.values()):
                 if method.handler.__module__ == group.__name__:

@@ -55,6 +55,7 @@ def install_driver(folder: str) -> list[str]:
     driver = (
         f"if test -x {command}; then {command} merge --marker-size %L %O %A %B; "
         "else git merge-file --marker-size=%L %A %O %B; fi"
+        " "  # Makes dulwich quote the value. Unquoted, git would read `;` as a comment.
     )
     with _repository(folder) as repository:
         checkout = repository.checkout

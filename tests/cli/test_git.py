@@ -56,3 +56,71 @@ def test_a_merge_conflict_is_named_and_its_markers_are_not_memory(cli, git):
     assert f"merge conflict in {cli.folder}/.dsh/hme/MEMORY.md" in snapshot
     for marker in ("<<<<<<<", "|||||||", "=======", ">>>>>>>"):
         assert marker not in snapshot + cli("list").stdout
+
+
+@pytest.fixture
+def branches(cli, git):
+    """`branches(ours, theirs)` runs each list of commands on a branch, and merges the two."""
+
+    def commit(*commands):
+        for command in commands:
+            cli(*command)
+        git("add", "--all")
+        git("commit", "-m", "Change memory")
+
+    def branches(ours, theirs):
+        commit(*(["add", fact] for fact in ["Uses npm", "Deploys on Fridays", "The port is 80"]))
+        git("switch", "-c", "other")
+        commit(*theirs)
+        git("switch", "main")
+        commit(*ours)
+        git("merge", "--no-edit", "other", check=False)
+        return git("diff", "--name-only", "--diff-filter=U").split()
+
+    return branches
+
+
+OURS = [["archive", "Uses npm"], ["add", "--name", "lint", "Run ruff"]]
+THEIRS = [["archive", "Fridays"], ["add", "--name", "test", "Run pytest"]]
+
+
+def test_the_driver_brings_no_retired_fact_back(cli, branches):
+    cli.write(".gitattributes", ".dsh/hme/MEMORY.md merge=union\n")
+    assert "Delete `merge=union`" in cli("install", "git").stdout
+    assert branches(OURS, THEIRS) == []
+    assert cli.texts("--tier", "core") == ["The port is 80"]
+    assert cli.texts("--tier", "archive") == ["Uses npm", "Deploys on Fridays"]
+    cli("check")
+    assert "[test](test.md)" in (cli.folder / ".dsh/hme/notes/MEMORY.md").read_text("utf-8")
+
+
+def test_the_driver_covers_a_core_with_another_name(cli, home, branches):
+    (home / ".hme-ls").mkdir()
+    (home / ".hme-ls/config.toml").write_text('workspaceMemoryFile = "our docs/[core].md"\n')
+    cli("install", "git")
+    assert branches(OURS, THEIRS) == []
+
+
+def test_two_edits_of_one_fact_conflict(cli, branches):
+    cli("install", "git")
+    ours, theirs = ([["remove", "port"], ["add", f"The port is {port}"]] for port in (81, 82))
+    assert branches(ours, theirs) == [".dsh/hme/MEMORY.md"]
+    assert "merge-conflict" in cli("check", code=1).stdout
+
+
+@pytest.mark.parametrize("how", ["uninstalled", "moved away"])
+def test_without_the_driver_git_reports_its_ordinary_conflict(cli, git, branches, how):
+    cli("install", "git")
+    cli("install", "git")
+    if how == "uninstalled":
+        cli("uninstall", "git")
+        assert git("check-attr", "merge", "MEMORY.md") == "MEMORY.md: merge: unspecified\n"
+    else:
+        driver = git("config", "merge.hme-ls.driver").strip()
+        git("config", "merge.hme-ls.driver", driver.replace("hme-ls", "gone"))
+    assert ".dsh/hme/MEMORY.md" in branches(OURS, THEIRS)
+    assert "<<<<<<<" in (cli.folder / ".dsh/hme/MEMORY.md").read_text("utf-8")
+
+
+def test_the_driver_needs_a_repository(cli):
+    assert "not in a git repository" in cli("install", "git", code=1).stderr

@@ -89,7 +89,7 @@ async def test_the_main_job_works(source, clone, wheel, tmp_path, home, workspac
     (hit,) = json.loads(installed("recall", "release", "--json"))["hits"]
     assert hit["tier"] == "archive"
 
-    installed("install", "dsh")
+    installed("install", "dsh", "--no-model")
     row = (home / ".dsh" / "cordis.patch.yml").read_text()
     assert str(program) in row
     assert str(ROOT) not in row
