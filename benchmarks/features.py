@@ -93,7 +93,9 @@ def _methods(visit: Visit) -> None:
     call("memory/write", "add", tier=tier, content=visit.text(), **about)
     call("memory/snapshot", "since", since=revision)
     call("recall", query=visit.project.query())
+    call("memory/remind", session=visit.name, text=visit.project.question())
     call("memory/read", **which)
+    call("memory/edit", append="It holds for staging too.", **which)
     call("memory/write", "replace", action="replace", tier=tier, content=visit.text(), **which)
     for method in ["history", "rollback"]:
         call(f"memory/{method}", **which)
@@ -101,7 +103,7 @@ def _methods(visit: Visit) -> None:
     call("archive/restore", **which)
     call("memory/promote", **which)
     call("memory/purge", **which)
-    for method in ["list", "stats", "check", "maintain", "reindex", "endTurn"]:
+    for method in ["list", "stats", "check", "maintain", "reindex", "endTurn", "recent"]:
         call(f"memory/{method}")
     call("server/status")
     candidate = visit.time("`candidate/observe`, a retry", visit.retry)
@@ -207,10 +209,12 @@ def _commands(visit: Visit) -> None:
 
     run("add", visit.text(), *["--name", visit.name] * visit.has_notes)
     run("recall", visit.project.query(), most_status=1)
+    run("remind", visit.project.question())
+    run("edit", visit.name, "--append", "It holds for staging too.")
     for command in ["show", "history", "archive", "restore", "remove", "rollback", "promote"]:
         run(command, visit.name)
     run("purge", "--yes", visit.name)
-    for command in ["list", "snapshot", "status", "pending", "maintain"]:
+    for command in ["list", "snapshot", "status", "pending", "maintain", "recent", "use"]:
         run(command)
     run("check", most_status=1)
 
