@@ -1,4 +1,4 @@
-"""A tour of hme-ls: an agent's harness and an editor, sharing one server.
+"""A tour of hme-ls: an agent and an editor, sharing one server.
 
 It needs only the standard library, and works in a scratch folder that it deletes afterwards.
 """
@@ -58,54 +58,68 @@ class Client:
 
 
 def tour(project: Path) -> None:
-    harness = Client("harness", project, {})
+    script = project / "scripts" / "release.sh"
+    script.parent.mkdir()
+    script.write_text("make release\n")
+    agent = Client("agent", project, {})
 
-    say("The harness writes two facts and a note.")
-    for fact in ["Tests run with pytest -q", "The staging database is reset every night"]:
-        show(harness.call("memory/write", tier="core", content=fact)["entry"], project)
-    deploy = harness.call(
+    say("An agent saves what it has learned: a core fact, a lesson for the archive, and a note.")
+    for entry in [
+        {"tier": "core", "content": "Tests run with pytest -q"},
+        {"tier": "archive", "content": "Never edit files under vendor/: they are regenerated"},
+    ]:
+        show(agent.call("memory/write", **entry)["entry"], project)
+    deploy = agent.call(
         "memory/write",
         tier="note",
         name="deploy",
-        content="Run make release from main.\nIf the health check fails, see [[rollback]].",
+        description="How to ship a release",
+        content="Run `scripts/release.sh` from main.",
         evidence="Released 1.4 this way",
     )["entry"]
     show(deploy, project)
 
-    say("Its agent starts every conversation with this snapshot.")
-    print(textwrap.indent(harness.call("memory/snapshot")["text"].rstrip(), "  | ", lambda _: True))
+    say("Every conversation starts with this snapshot. The archive takes no room in it.")
+    quote(agent.call("memory/snapshot")["text"])
 
-    say("A fact moves to the archive, where it takes no room in the prompt. Recall still finds it.")
-    harness.call("archive/move", oldText="staging database", category="lessons")
-    for hit in harness.call("recall", query="resetting databases")["hits"]:
-        show(hit, project)
+    prompt = "Edit vendor/parser.ts to fix the crash"
+    say(f'The user says "{prompt}", and the lesson comes with that prompt.')
+    quote(agent.call("memory/remind", session="tour", text=prompt)["text"])
+
+    prompt = "Make the login button blue"
+    hits = agent.call("memory/remind", session="tour", text=prompt)["hits"]
+    say(f'"{prompt}" brings {len(hits)} reminders.')
 
     say("An editor attaches to the same process, and opens the note.")
     editor = Client("editor", project, {"textDocument": {"publishDiagnostics": {}}})
-    for name, client in {"harness": harness, "editor": editor}.items():
+    for name, client in {"agent": agent, "editor": editor}.items():
         print(f"  The {name} talks to process {client.call('server/status')['pid']}.")
     note = Path(deploy["path"])
     opened = {"uri": note.as_uri(), "languageId": "markdown", "version": 1}
     editor.notify("textDocument/didOpen", textDocument=opened | {"text": note.read_text("utf-8")})
-    for problem in diagnostics(editor, note, until=bool):
+    print(f"  {note.name}: {len(editor.call('memory/check')['problems'])} problems")
+
+    say("Someone moves the script. The editor marks the note, and the agent is told too.")
+    script.parent.rename(project / "tools")
+    for problem in diagnostics(editor, note):
         line = problem["range"]["start"]["line"] + 1
         print(f"  {note.name}:{line}: {problem['code']}: {problem['message']}")
-
-    say("The harness writes the missing note, and the editor hears of it.")
-    rollback = {"name": "rollback", "content": "Run make rollback.", "evidence": "The user said so"}
-    show(harness.call("memory/write", tier="note", **rollback)["entry"], project)
-    remaining = diagnostics(editor, note, until=lambda problems: not problems)
-    print(f"  {note.name}: {len(remaining)} problems")
+    quote(agent.call("harness/call", tool="recall", arguments={"query": "ship a release"})["text"])
 
     editor.close()
-    harness.close()
+    agent.close()
 
 
-def diagnostics(editor: Client, file: Path, until: Callable[[list[Any]], bool]) -> Any:
+def diagnostics(editor: Client, file: Path) -> Any:
+    """The file's problems, as soon as it has some."""
     while True:
         message = editor.wait_for(lambda m: m.get("method") == "textDocument/publishDiagnostics")
-        if message["params"]["uri"].endswith(file.name) and until(message["params"]["diagnostics"]):
+        if message["params"]["uri"].endswith(file.name) and message["params"]["diagnostics"]:
             return message["params"]["diagnostics"]
+
+
+def quote(text: str) -> None:
+    print(textwrap.indent(text.rstrip(), "  | ", lambda _: True))
 
 
 def say(step: str) -> None:

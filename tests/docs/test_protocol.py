@@ -53,8 +53,8 @@ def test_the_tour_runs_and_leaves_the_users_memory_alone(home):
         timeout=120,
     )
     assert (tour.returncode, tour.stderr) == (0, "")
-    assert re.search(r"archive +\S+archive\.md:2 +The staging database", tour.stdout)
+    assert re.search(r"with that prompt.*> Never edit files.*brings 0 remind", tour.stdout, re.S)
     assert len(set(re.findall(r"talks to process (\d+)", tour.stdout))) == 1
-    assert re.search(r"deploy\.md:\d+: broken-link.*deploy\.md: 0 problems", tour.stdout, re.S)
+    assert re.search(r"deploy\.md: 0 problems.*stale-path.*tools/release\.sh", tour.stdout, re.S)
     assert ("Private" in tour.stdout, list(tree(home))) == (False, [".dsh/hme/USER.md"])
     assert read(home / ".dsh" / "hme" / "USER.md") == "Private §\n"

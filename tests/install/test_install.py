@@ -78,6 +78,9 @@ async def test_the_main_job_works(source, clone, wheel, tmp_path, home, workspac
     def installed(*arguments, **options):
         return run(program, *arguments, cwd=workspace, **options)
 
+    tour = shutil.copy(clone / "examples" / "tour.py", tmp_path)
+    assert "stale-path" in run(environment / "bin" / "python", tour, cwd=workspace)
+
     installed("add", "Releases go out on Friday")
     installed("add", "--name", "deploy", "See [[rollout]].")
     assert "warning broken-link" in installed("check", code=1)
