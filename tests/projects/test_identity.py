@@ -278,3 +278,12 @@ def test_unusable_records_stop_nothing_and_are_left_for_repair(visit, home, disk
         memory.add("Still works")
         assert "projects.json" in memory.status()["notices"][0]
     assert tree(home)[".hme-ls/projects.json"] == b"{"
+
+
+def test_a_renamed_project_keeps_the_namespace_that_it_wrote_to(visit, home, disk):
+    for name in ("app__main", "api__main"):
+        put(home / ".dsh" / "memory" / name, samples.LAYERED)
+    with visit(repository(disk / "app")) as memory:
+        memory.add("Mine", "mine")
+    with visit((disk / "app").rename(disk / "api")) as memory:
+        assert "Mine" in memory.texts()

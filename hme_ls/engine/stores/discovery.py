@@ -10,7 +10,7 @@ from hme_ls.engine.stores.namespaces import Namespaces
 from hme_ls.engine.stores.project import is_within
 from hme_ls.engine.stores.sources import SOURCES, Source
 from hme_ls.engine.stores.sources.survey import Found, Survey
-from hme_ls.model import Place, Policy, Scope
+from hme_ls.model import Dialect, Place, Policy, Scope
 
 
 class Layout(NamedTuple):
@@ -21,8 +21,8 @@ class Layout(NamedTuple):
     notes: dict[Scope, Place]
     """Where new notes go."""
     namespaces: Namespaces
-    offered: dict[Place, str]
-    """The stores that are not read until the user takes one, and what each is."""
+    offered: dict[str, str]
+    """The folders that are not read until the user takes one, and what each is."""
     hosts: dict[Place, str]
     """The mounted stores whose index an agent loads by itself, and that agent."""
     warnings: dict[str, str]
@@ -31,55 +31,68 @@ class Layout(NamedTuple):
     """The name that a write to each of these stores would reserve for the project."""
 
 
-def lay_out(survey: Survey, key: Callable[[Place], str]) -> Layout:
-    rows: list[tuple[Source, Found]] = []
-    for source in SOURCES:
-        if source.scope == "global" or survey.known_identity:
-            found = list(source.find(survey))
-            survey.found += found
-            rows += [(source, one) for one in found]
+class _Row(NamedTuple):
+    source: Source
+    found: Found
+    policy: Policy
 
+    @property
+    def store(self) -> tuple[Dialect, str]:
+        """Equal for two rows that have found one store, however its path is spelled."""
+        return self.found.place.dialect, os.path.realpath(self.found.place.root)
+
+
+def lay_out(survey: Survey, key: Callable[[Place], str]) -> Layout:
+    rows = _ask_sources(survey)
+    facts, notes = _receivers(rows, "facts"), _receivers(rows, "notes", "notes by default")
+    # A store that does not exist yet counts only if something may be written to it.
+    stores = [
+        (row.store, row)
+        for row in rows
+        if row.source.scope == "global"
+        or row in (facts["project"], notes["project"])
+        or survey.path_cache.is_folder(row.found.place.root)
+    ]
+    mounted: dict[tuple[Dialect, str], Place] = {}
     layout = Layout({}, {}, {}, survey.namespaces, {}, {}, {}, {})
-    receivers = _receivers(rows)
-    taken: dict[tuple[str, str], Place] = {}
-    for source, one in rows:
-        receives = [role for role, receiver in receivers.items() if receiver is one]
-        if not (
-            receives or source.scope == "global" or survey.path_cache.is_folder(one.place.root)
-        ):
-            continue
-        policy = _policy(source, one, survey)
-        folder = one.place.dialect, os.path.realpath(one.place.root)
-        place = taken.get(folder)
-        if place is None or (place.policy == "offered" and policy != "offered"):
-            if policy == "beside" and any(_overlap(one.place, other) for other in layout.reasons):
-                continue
-            place = taken[folder] = replace(one.place, policy=policy)
-            if policy != "offered":
-                place = taken[folder] = replace(place, key=key(place))
-                layout.reasons[place] = one.why
-        for scope, kind in receives:
-            (layout.facts if kind == "facts" else layout.notes)[scope] = place
-        if place.policy == "offered":
-            layout.offered.setdefault(place, one.why)
-        elif source.host and not one.is_doubtful:
-            layout.hosts[place] = source.host
-        if one.warning:
-            layout.warnings[folder[1]] = one.warning
-        if one.claim:
-            layout.claims[place] = one.claim
-    for place in set(layout.offered) - set(taken.values()):
-        del layout.offered[place]
+    for store, (_, found, policy) in stores:
+        is_covered = policy == "beside" and any(_overlap(found.place, p) for p in mounted.values())
+        if policy != "offered" and store not in mounted and not is_covered:
+            place = mounted[store] = replace(found.place, policy=policy, key=key(found.place))
+            layout.reasons[place] = found.why
+
+    layout.facts.update({scope: mounted[row.store] for scope, row in facts.items()})
+    layout.notes.update({scope: mounted[row.store] for scope, row in notes.items()})
+    for store, (source, found, policy) in stores:
+        if found.warning:
+            layout.warnings[store[1]] = found.warning
+        if store not in mounted:
+            if policy == "offered":
+                layout.offered.setdefault(found.place.root, found.why)
+        elif source.host and not found.is_doubtful:
+            layout.hosts[mounted[store]] = source.host
+        elif found.claim:
+            layout.claims[mounted[store]] = found.claim
     return layout
 
 
-def _receivers(rows: list[tuple[Source, Found]]) -> dict[tuple[Scope, str], Found]:
-    """For each scope, the store that takes its new `facts`, and the one for its `notes`."""
-    receivers: dict[tuple[Scope, str], Found] = {}
-    for takes, kind in (("facts", "facts"), ("notes", "notes"), ("notes by default", "notes")):
-        for source, found in rows:
-            if found.takes == takes:
-                receivers.setdefault((source.scope, kind), found)
+def _ask_sources(survey: Survey) -> list[_Row]:
+    rows = []
+    for source in SOURCES:
+        if source.scope == "global" or survey.known_identity:
+            for found in list(source.find(survey)):
+                survey.found.append(found)
+                rows.append(_Row(source, found, _policy(source, found, survey)))
+    return rows
+
+
+def _receivers(rows: list[_Row], *roles: str) -> dict[Scope, _Row]:
+    """For each scope, the first store with the first of `roles` that any of its stores has."""
+    receivers: dict[Scope, _Row] = {}
+    for role in roles:
+        for row in rows:
+            if row.found.takes == role:
+                receivers.setdefault(row.source.scope, row)
     return receivers
 
 

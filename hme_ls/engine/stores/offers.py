@@ -31,7 +31,7 @@ def offers(workspace: Workspace) -> list[Offer]:
     if workspace.project is None or not workspace.settings.enabled:
         return []
     state, locator = workspace.state, workspace.site.locator
-    folders = {place.root: why for place, why in workspace.layout.offered.items()}
+    folders = dict(workspace.layout.offered)
     projects: list[Offer] = []
 
     def add_stranded(identity: Identity) -> None:

@@ -1,14 +1,15 @@
 """dsh-layered-memory's namespaces. It has named a project's in two ways.
 
-Up to 0.6 the name is the folder's name and the branch, as in `shop__main`. Any folder of that name
-reads it, until one writes to it. Later it is the folder's name and a hash of its path.
+At first the name was the folder's name and the branch, as in `shop__main`. Any folder of that name
+reads it, until one writes to it. By 0.11 it is the folder's name and a hash of its path.
 """
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from hme_ls.engine.stores.identity.records import Record
 from hme_ls.engine.stores.namespaces import DEFAULT, RESERVED, normal_name
 from hme_ls.engine.stores.sources.survey import Found, Survey
 from hme_ls.storage import git
@@ -72,35 +73,46 @@ class _Choice(NamedTuple):
 
 
 def _named_by_branch(survey: Survey) -> Iterator[Found]:
-    """The namespace of the workspace if that exists; else that of the project, under any name."""
-    project, identity, namespaces = survey.project, survey.identity, survey.namespaces
+    choices = _choices(survey)
+    free = [choice for choice in choices if not _is_anothers(survey, choice.folder_name)]
+    in_use = next((choice for choice in free if choice.existing), None)
+    if in_use:
+        _remember(survey, in_use.folder_name)
+    chosen = in_use or (free[0] if free and survey.settings.memory_dir else None)
+    if chosen:
+        place = survey.namespaces.place(chosen.namespace)
+        yield Found(place, _WHY, "notes", claim=normal_name(chosen.folder_name))
+    for choice in choices:
+        if choice not in free and choice.namespace in choice.existing:
+            why = "the namespace of another project of this name"
+            yield Found(survey.namespaces.place(choice.namespace), why, is_doubtful=True)
+
+
+def _choices(survey: Survey) -> list[_Choice]:
+    """Best first: a subfolder's own if it exists, one that the project has claimed, any other."""
+    project, identity = survey.project, survey.identity
     now = [_choice(survey, folder, os.path.basename(folder)) for folder in project.folders]
     earlier = [name for record in identity.own for name in record.names_read]
     if identity.moved_from:
         earlier.append(os.path.basename(identity.moved_from))
-    choices = [now[0]] if now[0].namespace in now[0].existing else []
-    choices += [*reversed(now), *(_choice(survey, project.main_root, name) for name in earlier)]
-    choices = [
+    choices = [*reversed(now), *(_choice(survey, project.main_root, name) for name in earlier)]
+    choices.sort(key=lambda choice: not _is_claimed(identity.own, choice.folder_name))
+    if len(now) > 1 and now[0].namespace in now[0].existing:
+        choices.insert(0, now[0])
+    return [
         choice
         for choice in choices
         if normal_name(choice.folder_name) != DEFAULT and choice.namespace not in RESERVED
     ]
 
-    free = [choice for choice in choices if not _is_anothers(survey, choice.folder_name)]
-    in_use = [choice for choice in free if choice.existing]
-    for folder_name, namespace, _ in (in_use or free * bool(survey.settings.memory_dir))[:1]:
-        is_new = (
-            folder_name == now[-1].folder_name and folder_name not in identity.record.names_read
-        )
-        if (is_new or identity.moved_from) and in_use and os.path.isdir(project.root):
-            identity.record.names_read = list(
-                dict.fromkeys([*identity.record.names_read, folder_name])
-            )
-        yield Found(namespaces.place(namespace), _WHY, "notes", claim=normal_name(folder_name))
-    for choice in choices:
-        if choice not in free and choice.namespace in choice.existing:
-            why = "the namespace of another project of this name"
-            yield Found(namespaces.place(choice.namespace), why, is_doubtful=True)
+
+def _remember(survey: Survey, folder_name: str) -> None:
+    """Note the project's own name, so that it finds these namespaces after a rename."""
+    project, record = survey.project, survey.identity.record
+    own_names = map(os.path.basename, (project.main_root, survey.identity.moved_from or ""))
+    is_new = folder_name in own_names and folder_name not in record.names_read
+    if is_new and os.path.isdir(project.root):
+        record.names_read.append(folder_name)
 
 
 def _choice(survey: Survey, folder: str, name: str) -> _Choice:
@@ -114,9 +126,12 @@ def _choice(survey: Survey, folder: str, name: str) -> _Choice:
 
 def _is_anothers(survey: Survey, folder_name: str) -> bool:
     """Whether another project has written under this name, or read under it at this very path."""
-    identity, base = survey.identity, normal_name(folder_name)
-    if any(base in record.names_claimed for record in identity.own):
+    identity = survey.identity
+    if _is_claimed(identity.own, folder_name):
         return False
-    return any(base in other.names_claimed for other in identity.others.values()) or any(
-        folder_name in other.names_read for other in identity.predecessors()
-    )
+    was_read_here = any(folder_name in other.names_read for other in identity.predecessors())
+    return was_read_here or _is_claimed(identity.others.values(), folder_name)
+
+
+def _is_claimed(records: Iterable[Record], folder_name: str) -> bool:
+    return any(normal_name(folder_name) in record.names_claimed for record in records)
