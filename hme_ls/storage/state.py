@@ -24,6 +24,13 @@ class State:
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
 
+    def project_folder(self, id: str) -> str:
+        """Holds what we keep about a project as a whole. It may not exist yet."""
+        return self.path("projects", id)
+
+    def project_folders(self) -> list[str]:
+        return list(map(self.project_folder, files.names(self.path("projects"))))
+
     def relative(self, path: str) -> str:
         """A path as our state spells it: from the home folder, so that it holds on another machine.
 

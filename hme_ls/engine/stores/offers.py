@@ -39,7 +39,7 @@ def offers(workspace: Workspace) -> list[Offer]:
         for id, record in _stranded(identity, state):
             if _is_related(record, identity):
                 whose = f"the project that was at {state.absolute(record.location)}"
-                projects.append(Offer(state.path("projects", id), f"all that {whose} left", None))
+                projects.append(Offer(state.project_folder(id), f"all that {whose} left", None))
                 for folder in _folders_outside(record, state):
                     folders.setdefault(folder, f"notes of {whose}")
 
@@ -59,7 +59,7 @@ def use(workspace: Workspace, folder: str) -> tuple[str, list[str]]:
         for id, stranded in reversed(list(_stranded(identity, state))):
             if real in _paths_naming(id, stranded, state):
                 record.adopted[:0] = [id, *stranded.adopted]
-                return state.path("projects", id), []
+                return state.project_folder(id), []
         _check_usable(workspace, project, real)
         spelling = used_spelling(real, project, state)
         record.used = list(dict.fromkeys([spelling, *record.used]))
@@ -88,7 +88,7 @@ def stop_using(workspace: Workspace, folder: str) -> str:
         for id, record in zip(identity.record.adopted, identity.own, strict=False):
             if not folder or real in _paths_naming(id, record, state):
                 identity.record.adopted.remove(id)
-                return state.path("projects", id)
+                return state.project_folder(id)
         what = f"has not taken {real}" if folder else "has taken no folder"
         raise Refusal("no-match", f"This project {what}. `hme-ls status` shows its stores.")
 
@@ -145,7 +145,7 @@ def _is_related(stranded: Record, identity: Identity) -> bool:
 def _paths_naming(id: str, record: Record, state: State) -> set[str]:
     """The paths by which a person may name a stranded project: its state, or where it was."""
     root = state.absolute(record.location)
-    paths = [state.path("projects", id), root, os.path.join(root, HME_FOLDER)]
+    paths = [state.project_folder(id), root, os.path.join(root, HME_FOLDER)]
     paths += [state.path("stores", key) for key in record.stores.values()]
     return set(map(os.path.realpath, paths))
 

@@ -82,7 +82,7 @@ class Workspace:
     @property
     def state_folder(self) -> str:
         """Holds what we keep about the project as a whole. It may not exist yet."""
-        return self.state.path("projects", self.site.id)
+        return self.state.project_folder(self.site.id)
 
     def entries(self) -> Iterator[Entry]:
         """Every entry, by store, then by file and line."""

@@ -148,7 +148,7 @@ def _same(old: str, new: str) -> bool:
 
 def holds_something(id: str, record: Record, state: State) -> bool:
     keys = [key for table in (record.stores, *record.worktrees.values()) for key in table.values()]
-    folders = [state.path("projects", id), *(state.path("stores", key) for key in keys)]
+    folders = [state.project_folder(id), *(state.path("stores", key) for key in keys)]
     is_bound = record.named_folders or record.names_read or record.names_claimed or record.tables
     return bool(is_bound or record.used or record.adopted) or any(map(os.path.exists, folders))
 
