@@ -157,7 +157,7 @@ class Scanner:
             return start + 1
         if self._is_parted:
             return self._part_stop(start)
-        if "|" in line and _TABLE_RULE.fullmatch(self._line(start + 1)):
+        if "|" in line and not ITEM.match(line) and _TABLE_RULE.fullmatch(self._line(start + 1)):
             return self._run_stop(start + 2, re.compile(r"(?!\s*[-*+] |#).*\|"))
         if line.lstrip().startswith(">"):
             return self._run_stop(start + 1, re.compile(r"\s*>"))

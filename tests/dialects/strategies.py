@@ -30,3 +30,29 @@ def seeded(examples):
         phases=[Phase.generate, Phase.shrink] if factor else [Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
+
+
+BLOCK_LINES = [
+    *(
+        "one §\n",
+        "- two\n",
+        "- three\n",
+        "  wrapped\n",
+        "  - nested\n",
+        "  - closed §\n",
+        "plain\n",
+    ),
+    *(
+        "\n",
+        "\n",
+        "## Never\n",
+        "### Deep\n",
+        "# Top\n",
+        "Lead in:\n",
+        "| a | b |\n",
+        "|---|---|\n",
+    ),
+    *("```\n", "<!--\n", "-->\n", "---\n", "-----\n", "§\n", "> quoted\n", "1. first\n", "k: v\n"),
+    "A line that is long enough to have been wrapped by an editor and\n",
+]
+"""Lines that join, part and stand over each other."""

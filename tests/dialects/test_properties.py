@@ -134,7 +134,16 @@ def test_any_text_parses_and_reloading_equals_a_fresh_parse(dialect, texts, tmp_
 LINES = [
     *("one §\n", "two §\n", "two §\r\n", "- three\n", "\n", "## Facts\n", "## Lessons\n", "# x\n"),
     *("## ports\n", "- [a](a.md) — hook\n", "- [b](a.md)\n", "<!--\n", "-->\n", "---\n", "k: v\n"),
-    *("cut", "\r", "=======\n"),
+    *(
+        "cut",
+        "\r",
+        "=======\n",
+        "  - [[a]] — nested\n",
+        "  wrapped\n",
+        "Lead in:\n",
+        "```\n",
+        "§\n",
+    ),
 ]
 lines = st.lists(st.sampled_from(LINES), max_size=3)
 metas = st.dictionaries(st.sampled_from(["ports", "Facts", "a"]), st.booleans()).map(
@@ -156,12 +165,13 @@ def test_small_edits_give_what_a_fresh_parse_gives(dialect, edits):
         text = "".join(old[:start] + inserted + old[start + removed % 3 :])
         if path.endswith(".json") and removed:
             text = json.dumps({"facts": meta, "sops": meta})
-        warm.load(path, Document(path, text))
+        warm.load(path, Document(path, text) if start < 9 else None)
         cold = blank.draft()
-        for each in filter(warm.documents.get, paths):
-            cold.load(each, Document(each, warm.documents[each].text))
+        with cold.loading():
+            for each in filter(warm.documents.get, paths):
+                cold.load(each, Document(each, warm.documents[each].text))
         assert (warm.entries, warm.by_file) == (cold.entries, cold.by_file)
-        assert warm.document(path).lines == split_lines(text)
+        assert warm.document(path).lines == split_lines(warm.document(path).text)
         assert warm.touched >= warm.entries.keys() ^ before.entries.keys()
 
 

@@ -239,7 +239,7 @@ class ReadNotes(FactFiles):
         summing_up, rest = note_file.other_words(entry)
         titles, summaries = [title], [summary, summing_up]
         if pointer := pointers.parse_pointer(entry.pointer):
-            titles += [pointer.link.label] if pointer.link.label not in title else []
+            titles += [pointer.link.label] if pointer.link.label != entry.name else []
             summaries += [pointer.hook] if pointer.hook != entry.description else []
         parts = titles, summaries, [body, rest]
         return Words(*("\n".join(filter(None, part)) for part in parts))
