@@ -57,7 +57,8 @@ class FactFiles(Contents):
         shape = facts.read(block, self.style)[1]
         was = "" if shape.around(fact.text) == block else block
         # A plain line of the core means the same wherever it stands, so it needs no record.
-        is_plain = not (self._address or fact.context or was or "\n" in block)
+        has_margin = spot.before or spot.after or spot.left_blank
+        is_plain = not (self._address or fact.context or was or has_margin or "\n" in block)
         record = None if is_plain else Origin.of(self._address, spot, shape, was)
         source = origin.archived(fact.text, record)
         new = replace(fact, tier="archive", category=category, home=self._address, source=source)
@@ -83,8 +84,12 @@ class FactFiles(Contents):
 
     def _put_back(self, version: Entry) -> Entry:
         """Put an earlier version of a live fact where it stood."""
-        is_unended = not version.source.endswith(("\n", "\r"))
-        spot = Spot(version.context, version.line, is_unended=is_unended)
+        spot = Spot(
+            version.context,
+            version.line,
+            is_unended=not version.source.endswith(("\n", "\r")),
+            is_crlf=version.source.endswith("\r\n"),
+        )
         return self._put_in(version.text, spot, None, _block(version))
 
     def _put_in(self, text: str, spot: Spot, shape: Shape | None = None, was: str = "") -> Entry:

@@ -28,6 +28,8 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
     before: str = ""
     after: str = ""
     is_unended: bool = False
+    is_crlf: bool = False
+    left_blank: bool = False
     lead: str = ""
     end: str = ""
     was: str = ""

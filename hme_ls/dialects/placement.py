@@ -25,6 +25,10 @@ class Spot(NamedTuple):
     """The lone `§` and blank lines that were taken out with it, on either side."""
     is_unended: bool = False
     """Whether it ended the file, with no line end."""
+    is_crlf: bool = False
+    """Whether its file had CRLF line ends, which one that has no lines left cannot show."""
+    left_blank: bool = False
+    """Whether a blank line took its place, lest the lines around it read as one entry."""
 
 
 def line_above(lines: Sequence[str], number: int) -> str:
@@ -49,7 +53,8 @@ def take_out(outline: Outline, block: range) -> tuple[str, Spot]:
             stop = below + 1
         elif is_alone and above is not None and below is None:
             start = above
-    position = outline.at(block.start)
+    position, text = outline.at(block.start), outline.document.spliced(start, stop)
+    left_blank = not outline.is_parted and _joins_at(outline, text, start)
     spot = Spot(
         under=() if position is None else outline.blocks[position].titles,
         line=start,
@@ -57,8 +62,17 @@ def take_out(outline: Outline, block: range) -> tuple[str, Spot]:
         before="".join(lines[start : block.start]),
         after="".join(lines[block.stop : stop]),
         is_unended=not lines[stop - 1].endswith(("\n", "\r")),
+        is_crlf=outline.document.newline == "\r\n",
+        left_blank=left_blank,
     )
-    return outline.document.spliced(start, stop), spot
+    return outline.document.spliced(start, stop, [""]) if left_blank else text, spot
+
+
+def _joins_at(outline: Outline, text: str, line: int) -> bool:
+    """Whether, in the file's new text, `line` continues the block above it."""
+    new, _ = outline.following(Document("", text))
+    position = new.at(line)
+    return position is not None and new.starts[position] < line
 
 
 def put_in(outline: Outline, sources: Sequence[str], spot: Spot) -> tuple[str, int] | None:
@@ -70,13 +84,21 @@ def put_in(outline: Outline, sources: Sequence[str], spot: Spot) -> tuple[str, i
     for at, headings in _places(outline, spot):
         for source in sources:
             for before, after in _margins(outline, at, headings, spot):
-                text = outline.document.spliced(at, at, [*before, source, *after])
-                if spot.is_unended and at == len(outline.document.lines):
-                    text = text.removesuffix(outline.document.newline)
+                text = inserted(outline.document, at, [*before, source, *after], spot)
                 start = at + len(before)
                 if reads_back(outline, text, start, source, spot.under):
                     return text, start
     return None
+
+
+def inserted(document: Document, at: int, new: Sequence[str], spot: Spot) -> str:
+    """The text with `new` at line `at`, and with line ends as they were at `spot`."""
+    fills_blank = spot.left_blank and "".join(document.lines[at : at + 1]).isspace()
+    text = document.spliced(at, at + fills_blank, new)
+    if spot.is_unended and at == len(document.lines):
+        text = text.removesuffix(document.newline)
+    has_line_ends = "\n" in document.text or "\r" in document.text
+    return text.replace("\n", "\r\n") if spot.is_crlf and not has_line_ends else text
 
 
 def reads_back(outline: Outline, text: str, start: int, source: str, under: Sequence[str]) -> bool:
@@ -96,7 +118,9 @@ def _places(outline: Outline, spot: Spot) -> Iterator[tuple[int, list[str]]]:
         same = (n for n in numbers if spot.below and line_above(lines, n) == spot.below)
         for number in (*islice(same, _MOST_SPOTS_TRIED), max(0, min(spot.line, len(lines)))):
             position = outline.at(number)
-            if number >= outline.first and (position is None or outline.starts[position] == number):
+            is_between = position is None or outline.starts[position] == number
+            is_unmoved = number == spot.line and line_above(lines, number) == spot.below
+            if is_between or is_unmoved:
                 yield number, []
     if not spot.under:
         yield len(lines), []
@@ -138,12 +162,14 @@ def _margins(
     before = ["", *headings] if headings and at and not lines[at - 1].isspace() else headings
     after: list[str] = []
     if outline.is_parted:
+        if spot.below == line_above(lines, at) and not headings:
+            yield _bare_lines(spot.before), _bare_lines(spot.after)
         above, below = _filled_neighbours(lines, at, at)
         position = None if above is None else outline.at(above)
         if position is not None and not outline.blocks[position].heading:
-            before = [*(_bare_lines(spot.before) or [SIGN]), *headings]
+            before = [SIGN, *headings]
         if below is not None and not is_separator(lines[below]):
-            after = _bare_lines(spot.after) or [SIGN]
+            after = [SIGN]
     yield before, after
     yield [*before, ""], ["", *after] if at < len(lines) else after
 

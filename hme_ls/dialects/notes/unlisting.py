@@ -29,6 +29,7 @@ class _Step(msgspec.Struct, omit_defaults=True, rename="camel"):
     under: tuple[str, ...] | None = None
     """The headings over it, if it was a whole block."""
     is_unended: bool = False
+    is_crlf: bool = False
 
 
 def unlist(index: Index, id: str, links: list[Link]) -> tuple[str, list[dict[str, Any]]]:
@@ -49,6 +50,7 @@ def unlist(index: Index, id: str, links: list[Link]) -> tuple[str, list[dict[str
         if _speaks_only_for(index, id, own, by_line[number]):
             step.was = with_line_feeds("".join(lines[number : own.stop])).removesuffix("\n")
             step.is_unended = not lines[own.stop - 1].endswith(("\n", "\r"))
+            step.is_crlf = document.newline == "\r\n"
             position = index.outline.at(number)
             if position is not None and index.outline.lines(position) == own:
                 step.under = index.outline.blocks[position].titles
@@ -91,17 +93,14 @@ def undo(outline: Outline, record: object) -> str:
 
 
 def _reinserted(outline: Outline, step: _Step) -> str:
-    index = outline.document
-    if step.under is not None:
-        under = tuple(map(one_line, step.under))
-        spot = Spot(under, step.line, step.below, is_unended=step.is_unended)
-        if placed := placement.put_in(outline, [step.was], spot):
-            return placed[0]
+    index, under = outline.document, tuple(map(one_line, step.under or ()))
+    spot = Spot(under, step.line, step.below, is_unended=step.is_unended, is_crlf=step.is_crlf)
+    if step.under is not None and (placed := placement.put_in(outline, [step.was], spot)):
+        return placed[0]
     numbers = nearest_first(step.line, len(index.lines) + 1)
     same = (number for number in numbers if line_above(index.lines, number) == step.below)
     at = next(same, max(0, min(step.line, len(index.lines))))
-    text = index.spliced(at, at, [step.was])
-    return text.removesuffix(index.newline) if step.is_unended and at == len(index.lines) else text
+    return placement.inserted(index, at, [step.was], spot)
 
 
 def _relinked(index: Document, step: _Step) -> str:
