@@ -51,6 +51,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     """The `type` in a note's frontmatter, such as `user` or `feedback`."""
     home: str = ""
     """The index that an archived fact came from. Empty for one from the core."""
+    successor: str = ""
+    """What took an archived entry's place, if it was promoted, superseded or a duplicate."""
     bom: str = ""
     """The byte order mark of a note's own file."""
     mode: int = 0

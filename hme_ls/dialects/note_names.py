@@ -1,6 +1,6 @@
 """The names that a store's notes answer to, and how closely a given name fits one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -69,17 +69,16 @@ class NameTable:
         return self._ids.get(key, ())
 
     def refile(self, id: str, old_keys: set[str], new_keys: set[str]) -> None:
-        self._unshare(old_keys ^ new_keys)
         for key in new_keys - old_keys:
-            self._ids[key].append(id)
+            self._own(key).append(id)
         for key in old_keys - new_keys:
-            self._ids[key].remove(id)
+            self._own(key).remove(id)
             if not self._ids[key]:
                 del self._ids[key]
                 self._unshared.remove(key)
 
-    def _unshare(self, keys: Iterable[str]) -> None:
-        for key in keys:
-            if key not in self._unshared:
-                self._ids[key] = list(self.ids(key))
-                self._unshared.add(key)
+    def _own(self, key: str) -> list[str]:
+        if key not in self._unshared:
+            self._ids[key] = list(self._ids.get(key, ()))
+            self._unshared.add(key)
+        return self._ids[key]

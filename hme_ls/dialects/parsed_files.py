@@ -158,12 +158,9 @@ class ParsedFiles(ABC):
                     self.entries.update(zip(map(_ID, below), below, strict=True))
                 self._file(path, were[:low] + parsed + below)
                 return
-        self._refile(path, _numbered(self._parse(document, None), elsewhere) if document else [])
-
-    def _refile(self, path: str, entries: list[Entry]) -> None:
-        """Make `entries` all the entries of a file."""
-        self._swap(self.by_file.get(path, []), entries)
-        self._file(path, entries)
+        parsed = _numbered(self._parse(document, None), elsewhere) if document else []
+        self._swap(were, parsed)
+        self._file(path, parsed)
 
     def _file(self, path: str, entries: list[Entry]) -> None:
         self.by_file[path] = entries
@@ -186,6 +183,8 @@ class ParsedFiles(ABC):
             entries[entry.id] = entry
             if was is None or _differs(was, entry):
                 self._touch(entry.id, was, entry)
+        if not gone:
+            return
         kept = set(map(_ID, come))
         for was in gone:
             if was.id not in kept and entries[was.id].path == was.path:
@@ -259,6 +258,8 @@ class ParsedFiles(ABC):
 
 def _numbered(entries: list[Entry], elsewhere: Iterable[Entry]) -> list[Entry]:
     """Give entries that came out with the same id different ones: `x`, `x-2`, `x-3`."""
+    if len(entries) < 2 and not elsewhere:
+        return entries
     seen = dict.fromkeys(map(_ID, elsewhere), 1)
     numbered = []
     for entry in entries:

@@ -24,6 +24,10 @@ _PROSE = re.compile(r"\n[ \t\r]*\n(?![\w-]+:|\s|- |# )")
 _LIKE_MARKDOWN = re.compile(r"^(?:##+ |[^\s#:-][^:\n]* [^:\n]*:)|\S\s*?\n[ \t\r]*\n\s*\S", re.M)
 """A heading, a "key" of several words, or a blank line in the middle."""
 _TYPED = re.compile(r"true|false|-?\d+(?:\.\d+)?|\d{4}-\d\d-\d\d[\w:.+-]*")
+_SIMPLE_LINE = re.compile(
+    r"""^(  |)(\w[\w-]{0,99}):(?: +(?:("[^"\\\n]*")|(\w(?:[^\n:#]++|:(?=\S)|(?<! )#)*+)))? *\n""",
+    re.MULTILINE,
+)
 _PLAIN = re.compile(r"[^\W\d][\w ./()+,;'=-]*(?<! )")
 _NOT_TEXT = {"y", "n", "yes", "no", "true", "false", "on", "off", "null"}
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -78,7 +82,7 @@ def read(text: str) -> Frontmatter:
         return Frontmatter({}, block.end())
     has_usual_key = _USUAL_KEY.search(block[1])
     try:
-        fields = _load(block[1])
+        fields = _simple(block[1]) or _load(block[1])
     except yaml.YAMLError as error:
         if not has_usual_key or (_PROSE.search(block[1]) and "archived: true" not in block[1]):
             return Frontmatter({})
@@ -228,6 +232,24 @@ def _salvage(lines: list[str], start: int, stop: int, depth: int = 0) -> dict[st
             else:
                 salvaged[key] = " ".join(source[field.value_column :].split())
     return salvaged
+
+
+def _simple(source: str) -> dict[str, Any] | None:
+    """Most frontmatter is `key: text` on each line, which reads five times faster without YAML."""
+    found = _SIMPLE_LINE.findall(source)
+    if len(found) != source.count("\n") or not source.replace("\n", "").isprintable():
+        return None
+    top: dict[str, Any] = {}
+    parent = None
+    for indent, key, quoted, plain in found:
+        value = quoted[1:-1] or plain.rstrip(" ")
+        if not indent:
+            top[key], parent = value, None if quoted or plain else key
+        elif parent is None:
+            return None
+        else:
+            top[parent] = {**(top[parent] or {}), key: value}
+    return top
 
 
 def _load(source: str) -> Any:

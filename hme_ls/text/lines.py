@@ -22,6 +22,8 @@ def with_line_feeds(text: str) -> str:
 
 def one_line(text: str) -> str:
     """`text` with everything that any reader takes for a line break turned into a space."""
+    if text.isprintable():
+        return text.strip()
     return " ".join(filter(None, map(str.strip, _LINE_BREAK.split(text))))
 
 

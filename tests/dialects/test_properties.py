@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -192,6 +193,22 @@ def test_a_frontmatter_value_reads_back(value):
     text = frontmatter.edited(Document("", "Body\n"), {}, {"key": value})
     assert frontmatter.read(text).get("key") == value
     assert frontmatter.edited(Document("", text), {}, {"key": None}) == "Body\n"
+
+
+yaml_lines = st.tuples(
+    st.sampled_from(["", "", "  ", " "]),
+    st.sampled_from(["name:", "name: ", "metadata:", "a-b:  ", 'k: "', "k: v"]),
+    st.lists(st.sampled_from([*"a:# \t\"'\\[,é-", "\xa0", "\x85", "\r"]), max_size=4).map("".join),
+).map("{0[0]}{0[1]}{0[2]}\n".format)
+
+
+@seeded(500)
+@given(lines=st.lists(yaml_lines, min_size=1, max_size=3))
+def test_simple_frontmatter_reads_as_yaml_reads_it(lines):
+    source = "type: user\n" + "".join(lines)
+    head = frontmatter.read(f"---\n{source}---\n")
+    if head.body_offset and not head.error:
+        assert head.fields == yaml.load(source, yaml.CBaseLoader)
 
 
 @seeded(300)

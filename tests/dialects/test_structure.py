@@ -65,7 +65,8 @@ class Words:
 
     def _next(self, _):
         number = next(self._numbers)
-        return f"Q{''.join(_SYLLABLES[number * step % 52] for step in (1, 7))}{_SYLLABLES[number // 52]}x"
+        places = number % 52, number * 7 % 52, number // 52
+        return f"Q{''.join(_SYLLABLES[place] for place in places)}x"
 
 
 @st.composite

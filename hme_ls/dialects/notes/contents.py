@@ -91,6 +91,11 @@ class Notes(ReadNotes):
         document = self.document(note.path)
         if "name" in frontmatter.fields(document) or stem(path) != name:
             self.put(note.path, frontmatter.edited(document, {"name": name}))
+        if record := frontmatter.read(document.text).get("unlisted"):
+            renamed = unlisting.renamed(record, note, name, self._from_index(path))
+            self.put(
+                note.path, frontmatter.edited(self.document(note.path), {}, {"unlisted": renamed})
+            )
 
     def set_related(self, note: Entry, names: Sequence[str]) -> None:
         document, values = self.document(note.path), {"related": tuple(names)}

@@ -14,7 +14,9 @@ from hme_ls.text.lines import one_line, shorten
 from hme_ls.text.names import composed, type_prefix
 from hme_ls.text.times import from_iso, to_iso
 
-_ARCHIVE_KEYS = ("archived", "archiveCategory", "unlisted", "promotedTo", "duplicateOf")
+_BASIC_KEYS = {"name", "description", "metadata", "type"}
+_SUCCESSOR_KEYS = ("promotedTo", "duplicateOf", "supersededBy")
+_ARCHIVE_KEYS = ("archived", "archiveCategory", "unlisted", *_SUCCESSOR_KEYS)
 _PROVENANCE_KEYS = ("sourceSession", "sourceSeqs", "createdAt", "updatedAt")
 _CREATED_KEYS = ("createdAt", "created", "created_at", "date")
 _UPDATED_KEYS = ("updatedAt", "modified", "updated", "updated_at", "last_updated", "lastUpdated")
@@ -33,31 +35,57 @@ _SUMMARY_KEYS = ("tags", "summary", "keywords")
 
 def entry_fields(document: Document) -> dict[str, Any]:
     head, text = frontmatter.split(document.text)
-    values, file = head.flattened(), stem(document.path)
-    is_archived, category = head.text("archived").lower() == "true", values.get("archiveCategory")
-    entry_type, heading = values.get("entry_type"), _TITLE.match(text)
-    aliases = (head.text("title"), heading[1] if heading else "", *head.texts("aliases"))
-    created = [from_iso(values[key]) for key in _CREATED_KEYS if key in values]
-    if day := _DATED_NAME.match(file):
-        created.append(from_iso(day[0]))
-    return {
-        "tier": "archive" if is_archived else "note",
-        "category": (category if category in CATEGORIES else "facts") if is_archived else None,
+    file, values = stem(document.path), head.flattened()
+    texts = {key: value.strip() for key, value in values.items() if isinstance(value, str)}
+    heading = _TITLE.match(text)
+    aliases = [texts.get("title"), heading and heading[1]]
+    fields: dict[str, Any] = {
+        "tier": "note",
         "name": composed(one_line(head.text("name")) or file),
-        "aliases": tuple(composed(one_line(alias)) for alias in aliases if alias),
-        "kind": head.text("type").lower() or type_prefix(file),
-        "text": text,
         "description": one_line(head.text("description")),
-        "entry_type": entry_type if entry_type in ("fact", "sop") else None,
-        "evidence": head.text("evidence"),
-        "related": head.texts("related"),
-        "session": head.text("sourceSession") or None,
-        "events": tuple(int(n) for n in head.texts("sourceSeqs") if n.isdecimal() and len(n) < 16),
-        "created": next(filter(None, created), 0.0),
-        "updated": max((from_iso(values[k]) for k in _UPDATED_KEYS if k in values), default=0.0),
+        "kind": texts.get("type", "").lower() or type_prefix(file),
+        "text": text,
         "path": document.path,
         "source": document.text,
         "bom": document.bom,
+    }
+    if day := _DATED_NAME.match(file):
+        fields["created"] = from_iso(day[0])
+    if not values.keys() <= _BASIC_KEYS:
+        aliases += head.texts("aliases")
+        fields |= _provenance(head, texts) | _dates(texts) | _archive_marks(texts)
+    fields["aliases"] = tuple(composed(one_line(alias)) for alias in aliases if alias)
+    return fields
+
+
+def _provenance(head: Frontmatter, texts: Mapping[str, str]) -> dict[str, Any]:
+    entry_type = texts.get("entry_type")
+    return {
+        "entry_type": entry_type if entry_type in ("fact", "sop") else None,
+        "evidence": texts.get("evidence", ""),
+        "related": head.texts("related"),
+        "session": texts.get("sourceSession") or None,
+        "events": tuple(int(n) for n in head.texts("sourceSeqs") if n.isdecimal() and len(n) < 16),
+    }
+
+
+def _dates(texts: Mapping[str, str]) -> dict[str, Any]:
+    """Each program keeps its own key up to date, so the earliest and the latest date count."""
+    dates = {}
+    for field, keys, choose in (("created", _CREATED_KEYS, min), ("updated", _UPDATED_KEYS, max)):
+        if times := [time for key in texts.keys() & keys if (time := from_iso(texts[key]))]:
+            dates[field] = choose(times)
+    return dates
+
+
+def _archive_marks(texts: Mapping[str, str]) -> dict[str, Any]:
+    if texts.get("archived", "").lower() != "true":
+        return {}
+    category = texts.get("archiveCategory")
+    return {
+        "tier": "archive",
+        "category": category if category in CATEGORIES else "facts",
+        "successor": next(filter(None, map(texts.get, _SUCCESSOR_KEYS)), ""),
     }
 
 

@@ -112,7 +112,10 @@ class ReadNotes(FactFiles):
             for id, listing in self._index.listings(ids).items():
                 note = self.entries[id]
                 if listing != _listing(note):
-                    self._refile(note.path, [replace(note, **listing._asdict())])
+                    pointer, context, hooks = listing
+                    note = replace(note, pointer=pointer, context=context, hooks=hooks)
+                    self.entries[id], self.by_file[note.path] = note, [note]
+                    self.touched.add(id)
 
     def _block_around(self, number: int) -> Splice:
         outline = self._index.outline

@@ -4,6 +4,7 @@ A pointer goes with the lines under it. Where a line says more, only the link go
 stays. The record of what was done is kept in the archived note, so it travels with the files.
 """
 
+import re
 from collections import defaultdict
 from itertools import islice
 from typing import Any
@@ -11,11 +12,13 @@ from typing import Any
 import msgspec
 
 from hme_ls.dialects import placement
+from hme_ls.dialects.contents import name_key
 from hme_ls.dialects.notes.index import Index
 from hme_ls.dialects.placement import Spot, line_above, nearest_first
+from hme_ls.model import Entry
 from hme_ls.text.document import Document
 from hme_ls.text.lines import one_line, with_line_feeds
-from hme_ls.text.markdown import Link, file_links
+from hme_ls.text.markdown import Link, escape_target, file_links, wiki_links
 from hme_ls.text.outline import Outline
 
 
@@ -82,14 +85,30 @@ def _unlinked(line: str, links: set[Link]) -> str:
 
 def undo(outline: Outline, record: object) -> str:
     """The index with as much put back as still has a place. A damaged record puts back nothing."""
-    try:
-        steps = msgspec.convert(record, list[_Step], strict=False)
-    except msgspec.ValidationError:
-        steps = []
-    for step in steps:
+    for step in _steps(record):
         text = _reinserted(outline, step) if step.now is None else _relinked(outline.document, step)
         outline, _ = outline.following(Document("", text))
     return outline.document.text
+
+
+def renamed(record: object, note: Entry, name: str, target: str) -> list[dict[str, Any]]:
+    """The record of `note` once it is called `name`, and the index reaches its file by `target`."""
+    steps, keys = _steps(record), {name_key(note.name or ""), name_key(note.path)}
+    for step in steps:
+        links = wiki_links(step.was) + file_links(step.was)
+        for link in sorted(links, key=lambda link: link.span, reverse=True):
+            if name_key(link.target) in keys:
+                head, tail = step.was[: link.target_span[0]], step.was[link.target_span[1] :]
+                head = re.sub(rf"\[{re.escape(note.name or '')}\]\($", lambda _: f"[{name}](", head)
+                step.was = head + (name if link.wiki else escape_target(target)) + tail
+    return list(msgspec.to_builtins(steps))
+
+
+def _steps(record: object) -> list[_Step]:
+    try:
+        return msgspec.convert(record, list[_Step], strict=False)
+    except msgspec.ValidationError:
+        return []
 
 
 def _reinserted(outline: Outline, step: _Step) -> str:
