@@ -128,8 +128,8 @@ def _naming(contents: Contents, name: str) -> list[tuple[Entry, Citation]]:
         known[name] = [
             (entry, citation)
             for entry in contents.entries.values()
-            if name in entry.source and ending.search(entry.source)
-            for line in filter(ending.search, entry.source.split("\n"))
+            if name in (text := entry.source[: scanning.MOST_SCANNED]) and ending.search(text)
+            for line in filter(ending.search, text.split("\n"))
             for citation in scanning.citations(line)
             if citation.name == name
         ]

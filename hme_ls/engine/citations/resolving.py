@@ -58,6 +58,7 @@ class Cited(NamedTuple):
 
     @classmethod
     def in_text(cls, text: str) -> "Cited":
+        text = text[: scanning.MOST_SCANNED]
         return cls(scanning.citations(text), commands.cited_commands(text))
 
 

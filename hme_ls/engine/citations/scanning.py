@@ -25,6 +25,8 @@ _EMPHASIS = re.compile(r"(?:\*{2,3}(?=\w|\.\w+/)|\*(?=\w.*\*))?(.*?)\.*(?:(?<=[\
 _UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _BETWEEN_UNSPACED = re.compile(f"[^{_UNSPACED_SCRIPT}]+")
 _LONGEST = 300
+MOST_SCANNED = 200_000
+"""Characters of one entry. A longer one is a pasted log rather than a note."""
 
 Form = Literal["code", "link", "bare"]
 

@@ -60,7 +60,7 @@ def of(workspace: Workspace, entry: Entry) -> Staleness:
         root = code_root(workspace) or ""
         gone = (s for s in saved if not (s.path and os.path.lexists(os.path.join(root, s.path))))
         return Staleness(tuple(gone))
-    found = resolve(codebase, mount.contents, entry)
+    found = resolve(codebase, mount.contents, entry, tracker.cited_by(mount.contents.tag, entry))
     files = sole_files(found)
     written = _written_by(workspace, codebase, entry) if files else 0
     changed = tuple(path for path in files if codebase.changed_at(path) > written)

@@ -95,6 +95,11 @@ class Tracker:
             if time.monotonic() > end:
                 return
 
+    def cited_by(self, tag: str, entry: Entry) -> Cited | None:
+        """What the last survey found in an entry, if that is unchanged."""
+        judged = self._judged.get(tag, {}).get(entry.id)
+        return judged.cited if judged and judged.is_for(entry) else None
+
     def suspects(self, tag: str, entries: Iterable[Entry]) -> Iterator[Entry]:
         """Those of a store's entries that the last survey did not find free of stale citations."""
         known = self._judged.get(tag, {})

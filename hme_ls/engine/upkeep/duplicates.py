@@ -20,7 +20,7 @@ MERGEABLE = 0.45
 _SHORT_LINE = 80
 _LONGEST_COMPARED = 20_000
 _NUMBERED = re.compile(r"\s*\d{1,3}[.)] ")
-_WORD = re.compile(r"\s*(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+)")
+_WORD = re.compile(r"\s?(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+)")
 """With the space before it. Where a script has no spaces, each character is a word."""
 
 
