@@ -28,7 +28,7 @@ def dsh(rig: Rig) -> Results:
 
     # Folder names of one length, because DSH puts them in its requests.
     with Host(rig.home / "ours") as ours, Host(rig.home / "bare") as bare:
-        ours.hme_ls("install", "dsh")
+        ours.hme_ls("install", "dsh", "--no-model")
         first, plain = (host.turn("hello").requests[0] for host in (ours, bare))
         if "recall" not in first.tool_names:
             raise Failure("memory did not attach in time for the first request")

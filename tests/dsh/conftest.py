@@ -30,7 +30,7 @@ def other(bare):
 
 @pytest.fixture
 def dsh(bare, other):
-    bare.hme_ls("install", "dsh")
+    bare.hme_ls("install", "dsh", "--no-model")
     return bare
 
 

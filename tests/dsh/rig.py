@@ -3,7 +3,7 @@
 The tests and the benchmark share it. It needs the `dsh-tests` extra:
 
     with Rig(folder) as rig:
-        rig.hme_ls("install", "dsh")
+        rig.hme_ls("install", "dsh", "--no-model")
         turn = rig.turn("hello", call("recall", query="x"), say("done"))
         assert "recall" in turn.requests[0].tool_names
 

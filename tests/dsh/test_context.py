@@ -38,7 +38,7 @@ def test_an_agent_remembers_in_another_process_and_profile(dsh):
 def test_the_first_request_is_small_and_its_contract_constant(bare, other):
     without = bare.turn("hello").requests[0]
     bare.stop()
-    bare.hme_ls("install", "dsh")
+    bare.hme_ls("install", "dsh", "--no-model")
 
     empty = bare.turn("hello").requests[0]
     assert not (bare.workspace / ".dsh").exists()
