@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.dsh.model import bash, call, wait_for
+from tests.dsh.model import call, retry, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -15,13 +15,16 @@ def code(*calls):
 def test_each_preset_has_memory_and_yields_candidates(dsh, other):
     other("memory/write", tier="core", content="Uses pnpm")
     remember = 'archive({action: "add", content: "From code"})'
-    shell = 'bash({{description: "Run it", command: "sh -c \'exit {}\' ptc"}})'
+    shell = 'bash({{description: "Run it", command: "{}sh build.sh"}})'
+    retry(dsh.workspace)
 
     with dsh.web() as turn:
-        turns = [turn("ptc", "work", code(remember, shell.format(2), shell.format(0)))]
+        turns = [
+            turn("ptc", "work", code(remember, shell.format(""), shell.format("OFFLINE=ptc ")))
+        ]
         for preset in ("standard", "minimal"):
-            retry = (bash(f"sh -c 'exit {status}' {preset}") for status in (2, 0))
-            turns.append(turn(preset, "work", call("recall", query="code"), *retry))
+            fixing = retry(dsh.workspace, f"OFFLINE={preset}")
+            turns.append(turn(preset, "work", call("recall", query="code"), *fixing))
 
     assert ["> Uses pnpm" in done.requests[0].user_texts[0] for done in turns] == [True] * 3
     assert ["> From code" in done.results[0] for done in turns[1:]] == [True] * 2

@@ -146,6 +146,15 @@ async def test_three_entries_and_a_thousand_characters_at_most_and_no_credential
     assert TOKEN not in str(reminder)
 
 
+async def test_a_long_note_that_names_a_folder_in_passing_is_left_out(start, workspace):
+    body = "See `scripts/`, `main.py` and `ops/cron/`.\n" + "More on the outage.\n" * 50
+    put(workspace / ".dsh/hme/notes", {"outage.md": f"---\ndescription: Redis\n---\n{body}"})
+    agent = await start()
+
+    assert await remind(agent, "scripts/main.py", "path") == ""
+    assert "outage" in await remind(agent, "ops/cron/daily.sh", "path")
+
+
 async def test_a_failure_behind_a_pipe_and_a_file_read_through_the_shell(agent, workspace):
     put(workspace, {"vendor/a.ts": ""})
     shell = {"tool": "bash", "exitCode": 0}

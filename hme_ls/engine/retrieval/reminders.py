@@ -24,7 +24,8 @@ _CONSIDERED = 12
 _PATH_IN_PROMPT = re.compile(r"(?<![\w/:.@-])(?:[\w.@-]+/)+[\w.@-]*[\w/]", re.ASCII)
 _PROMPT_START = 500
 """Paths further down belong to something that was pasted, and not to the request."""
-_BROAD_FOLDERS = {"src", "source", "lib", "app", "apps", "packages", "test", "tests", "docs"}
+_SHORT_NOTE = 700
+_COMMON_FILE = re.compile(r"(?:__init__|index|main|mod|lib|README|CLAUDE|AGENTS|SKILL)\.\w+")
 _CALLS_ITSELF_SUPERSEDED = re.compile(
     r"\W{0,6}(?:status\W{1,4})?(?:superseded|obsolete|已废弃|已过时|已作废)(?: by\b| ?[^\w ]|$)",
     re.IGNORECASE,
@@ -66,10 +67,19 @@ def _is_strong_enough(match: Match) -> bool:
 def _citing(workspace: Workspace, path: str) -> Iterator[Match]:
     """The entries that cite a file, facts first: a fact that cites one is about nothing else."""
     found = cited_files.citing(workspace, paths.absolute(workspace, path), include_archive=True)
-    for entry, by, written in sorted(found, key=lambda citing: citing.entry.name is not None):
-        mentions_in_passing = by == "folder" and written.strip("./") in _BROAD_FOLDERS
-        if entry.name is None or not mentions_in_passing:
-            yield Match(entry, score=1.0, likelihood=1.0)
+    for citing in sorted(found, key=lambda citing: citing.entry.name is not None):
+        if not _is_in_passing(citing):
+            yield Match(citing.entry, score=1.0, likelihood=1.0)
+
+
+def _is_in_passing(citing: cited_files.Citing) -> bool:
+    """Whether a long note merely uses a word that many paths have, like `scripts/` or `main.py`."""
+    entry, cited = citing.entry, citing.written
+    if len(entry.text) <= _SHORT_NOTE or cited in entry.description:
+        return False
+    if citing.by == "folder":
+        return "/" not in cited.strip("./")
+    return citing.by == "name" and bool(_COMMON_FILE.fullmatch(cited))
 
 
 def _news(workspace: Workspace, audience: Audience, matches: Iterable[Match]) -> list[Match]:
