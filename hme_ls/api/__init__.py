@@ -6,6 +6,7 @@ A handler converts parameters, asks the engine and converts the answer. It decid
 from hme_ls.api import (
     candidates,
     checks,
+    citations,
     conversations,
     lifecycle,
     reading,
@@ -16,7 +17,7 @@ from hme_ls.api import (
 from hme_ls.api.service import Client, Hello, Service
 from hme_ls.api.table import METHODS
 
-GROUPS = (reading, writing, lifecycle, conversations, candidates, checks, upkeep, status)
+GROUPS = (reading, writing, lifecycle, conversations, candidates, checks, citations, upkeep, status)
 """The modules that fill the table, in the order in which protocol.md presents them."""
 
 __all__ = ["GROUPS", "METHODS", "Client", "Hello", "Service"]
