@@ -18,6 +18,7 @@ Bare: see ‹src/old.py›. In bold: **‹src/old.py›**, and with backslashes:
 Links: [it](‹../../../src/old.py›#L3), [it](‹src/old.py›), [it](‹docs/Read%20me.md›).
 From a subfolder: `‹views/list.ts›`, by name: `‹list.ts›`, `‹Dockerfile›`, `‹docs/Read me.md›`.
 Folders: `‹legacy/›`, `‹web/app/views›`, `‹app/views/›`. A route: ‹web/[id]/(shop)/page.tsx›
+Saved on a Mac: ‹src/cafe\u0301.py›
 配置在‹src/old.py›里，说明见 ‹docs/说明.md›。
 ```sh
 python ‹src/old.py› --all
@@ -65,7 +66,7 @@ We deleted `src/old.py` and `legacy/`.
 @pytest.mark.parametrize("text", [CITATIONS, SENTENCES], ids=["citations", "sentences"])
 def test_what_is_stale(project, text):
     gone = [
-        *("web/robots.txt", "tests/fixtures/schema.json"),
+        *("src/café.py", "web/robots.txt", "tests/fixtures/schema.json"),
         *("src/old.py", "src/util.py", "legacy/a.py", "web/app/views/list.ts", "Dockerfile"),
         *("docs/Read me.md", "docs/说明.md", "dist/app.js", ".env", "web/[id]/(shop)/page.tsx"),
     ]

@@ -9,7 +9,10 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-_SIGN = r"[\w@+~%$*-]"
+from hme_ls.text.names import composed
+
+_SIGN = r"[\w\u0300-\u036f\u3099\u309a@+~%$*-]"
+"""With the accents that macOS saves apart from their letters."""
 _ROUTE = r"(?<=/)(?:\[{1,2}[\w.-]+\]{1,2}|\([\w.-]+\))"
 """A part such as `[id]` or `(shop)`, as web frameworks name their files."""
 _WORD = re.compile(
@@ -47,7 +50,8 @@ class Citation(NamedTuple):
     @property
     def target(self) -> str:
         """The path with forward slashes, and without a link's escapes."""
-        return (unquote(self.written) if self.form == "link" else self.written).replace("\\", "/")
+        path = unquote(self.written) if self.form == "link" else self.written
+        return composed(path.replace("\\", "/"))
 
     @property
     def name(self) -> str:
