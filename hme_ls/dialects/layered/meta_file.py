@@ -19,14 +19,8 @@ from hme_ls.text.times import from_iso, to_iso
 Record = dict[str, Any]
 _Table = dict[str, msgspec.Raw]
 _TABLES: dict[EntryType | None, str] = {"fact": "facts", "sop": "sops"}
-_ARCHIVE_KEYS = (
-    "archivedAt",
-    "archiveCategory",
-    "archivedFrom",
-    "promotedTo",
-    "duplicateOf",
-    "replacedBy",
-)
+_SUCCESSOR_KEYS = ("promotedTo", "duplicateOf", "supersededBy", "replacedBy")
+_ARCHIVE_KEYS = ("archivedAt", "archiveCategory", "archivedFrom", *_SUCCESSOR_KEYS)
 _decode = msgspec.json.Decoder(float_hook=float).decode
 
 
@@ -80,6 +74,7 @@ def entry_fields(raw: str) -> dict[str, Any]:
         "events": _items(record.get("sourceSeqs"), int),
         "created": from_iso(record.get("createdAt")),
         "updated": from_iso(record.get("updatedAt")),
+        "successor": _successor(record) if is_archived else "",
         "meta": raw,
     }
 
@@ -101,6 +96,12 @@ def revived(raw: str) -> Record:
     """A record without the marks of the archive."""
     kept = {key: value for key, value in decode(raw).items() if key not in _ARCHIVE_KEYS}
     return kept | {"archived": False}
+
+
+def _successor(record: Record) -> str:
+    """What took an archived note's place: a name or, from later versions, an object with a key."""
+    found = next(filter(None, map(record.get, _SUCCESSOR_KEYS)), "")
+    return _text(found.get("key") if isinstance(found, dict) else found)
 
 
 def _text(value: object) -> str:
