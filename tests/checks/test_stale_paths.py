@@ -26,6 +26,7 @@ python ‹src/old.py› --all
 Still there: `src/kept.py`, `kept.py`, `src/`, `util.py`.
 Never there: `src/never.py`, `lodash/fp`, os.path, and/or, legacy, app/views.
 Names of formats: `robots.txt`, `schema.json`.
+Their tools are report.ts and list.ts.
 Ignored since: `dist/app.js`, `.env`.
 Patterns: `src/*.py`, `legacy/**`, `legacy/<name>.py`, `legacy/{a,b}.py`, `*old.py`.
 Elsewhere: https://example.com/src/old.py, https://example.com/?file=src/old.py, `~/src/old.py`,
@@ -44,6 +45,7 @@ We deleted `src/old.py` and `legacy/`.
 - `src/old.py` → `src/kept.py`
 - The parser moved from `src/old.py` to `src/kept.py`
 - `src/kept.py` (formerly `src/old.py`)
+- The parser (`src/old.py` and its tests) was removed
 - `src/old.py` no longer exists
 - ~~Use `src/old.py`. It is quick.~~
 - 删除了 `src/old.py`

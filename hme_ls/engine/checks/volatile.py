@@ -48,7 +48,7 @@ _NO_STATEMENT = re.compile(
 )
 _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»|(?<!\w)\'[^\']*\'(?!\w)')
 _BLOCK_END = re.compile(r"\n\s*(?:\n|[-*+#|] |\d+[.)] )|§\s*\n")
-_DATED_FILE = re.compile(r"20\d\d-\d\d-\d\d[^/\\]*\Z")
+_DATED_FILE = re.compile(r"20\d\d[-_]\d\d[-_]\d\d[^/\\]*\Z")
 _CONTEXT = 600
 _MOST_IN_A_FILE = 1000
 

@@ -41,7 +41,7 @@ _AFTER = (
     r"(?=\s*(?:[^\w\s]|\Z|\d{4}|(?:to|into|in|on|by|with|as|because|after|during|entirely)\b))"
     r"|(?:no longer exists?|do(?:es)?(?: not|n['’]t) exist|became|(?:is|are) now \0|used to)"
     r"|(?:→|-+>|=>)\s*\0"
-    r"|[\s(（:：,，—-]*(?:文件|目录|脚本|模块)?(?:[均都也]|整个|整体|全部)*"
+    r"|[\s(（:：,，—-]*(?:文件|目录|脚本|模块)?(?:[均都也]|整\w|全部)*"
     r"(?:(?:现?已经?|被)\w{0,2}?(?:删|移|迁|废弃|退役|合并|拆)|(?:删[除掉]?|移除|废弃|退役)了?(?!\w)"
     r"|[移迁][到至入]|迁移[到至]|[改更]名|重命名|不再?存在|并入|合并到|拆成|拆分为)"
     r")"
@@ -75,6 +75,10 @@ def reports_removal(text: str, start: int, end: int, context: Sequence[str] = ()
     if re.search(_MOVED_FROM, before) and re.match(r"\s*(?:to|into)\b", after):
         return True
     if re.match(_AFTER, after) or re.match(_NOTE_AFTER, after):
+        return True
+    # In "the cache (`a.py` and its tests) was removed", the verb comes after the bracket.
+    is_aside = re.search(r"[(（][^)）]*\Z", before)
+    if is_aside and re.match(rf"[^)）]*[)）]{_AFTER}", after):
         return True
     opens_item = not re.search(r"[^\W\d]", before)
     return opens_item and _is_about_removal(_lead_in(text, start) or "".join(context[-1:]))

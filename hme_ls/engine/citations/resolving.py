@@ -16,6 +16,7 @@ from hme_ls.engine.citations.past_tense import reports_removal
 from hme_ls.engine.citations.scanning import Citation, name_of
 from hme_ls.model import Entry
 
+_REACH = 200
 _SAMPLES = {
     *("fixtures", "__fixtures__", "testdata", "examples", "samples"),
     *("vendor", "third_party", "node_modules"),
@@ -135,6 +136,8 @@ def _judge(
     if present:
         yield resolved._replace(paths=tuple(present))
         return
+    if "/" not in citation.target and _is_among_strangers(codebase, entry.source, citation):
+        return
     lost = _lost(codebase, target, exact, meanings)
     if lost and not reports_removal(entry.source, citation.start, citation.end, entry.context):
         moves = {path: move for path in lost if (move := codebase.move_of(path))}
@@ -154,6 +157,19 @@ def _lost(codebase: Codebase, target: str, exact: list[str], meanings: list[str]
     if "/" not in target:
         meanings = [path for path in meanings if path.endswith("/") or _is_source(path)]
     return list(filter(codebase.has_lost, meanings))
+
+
+def _is_among_strangers(codebase: Codebase, text: str, citation: Citation) -> bool:
+    """Whether a bare name is listed only with files of its kind that the project never had.
+
+    Then the line is about some other code, which happens to share one name with ours.
+    """
+    before = text[max(citation.start - _REACH, 0) : citation.start].rpartition("\n")[2]
+    after = text[citation.end : citation.end + _REACH].partition("\n")[0]
+    extension = posixpath.splitext(citation.name)[1]
+    names = [other.name for other in scanning.citations(f"{before} {after}")]
+    alike = [name for name in names if extension and name.endswith(extension)]
+    return bool(alike) and not any(map(codebase.knows_name, alike))
 
 
 def _is_source(path: str) -> bool:
