@@ -16,6 +16,7 @@ Reason = Literal[
     "busy",
     "write-failed",
     "unsaved",
+    "later-changes",
 ]
 
 

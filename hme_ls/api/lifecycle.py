@@ -7,14 +7,16 @@ from hme_ls.api.service import Client
 from hme_ls.api.shapes import Entry, EntryParams, EntryResult, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.api.writing import entry_result
-from hme_ls.engine.changes import move
-from hme_ls.engine.changes.transaction import Transaction, transact
+from hme_ls.engine.changes import move, rename
+from hme_ls.engine.changes.transaction import Transaction, planned, transact
 from hme_ls.engine.entries import lookup
-from hme_ls.engine.history import lineage, purge, rollback
+from hme_ls.engine.history import lineage, purge, rollback, timeline
 from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.errors import InvalidParams
 from hme_ls.model import Action, Category
 from hme_ls.model import Change as StoredChange
 from hme_ls.model import Entry as StoredEntry
+from hme_ls.storage.history import outline
 from hme_ls.text.times import to_iso
 
 
@@ -68,8 +70,26 @@ def promote(client: Client, params: PromoteParams) -> EntryResult:
     return _moved(source if is_global else source.including(place, "asked for by name"), plan)
 
 
+class RenameParams(EntryParams, kw_only=True):
+    to: Annotated[str, doc("The new name.")]
+
+
+@method("memory/rename", name="release", to="ship")
+def rename_note(client: Client, params: RenameParams) -> EntryResult:
+    """Rename a note with its file, its pointer and every link to it, as one change."""
+
+    def plan(transaction: Transaction) -> StoredEntry:
+        note = lookup.find(transaction.workspace, params.target)
+        return rename.apply(transaction, note, params.to)
+
+    return _moved(client.workspace(params).refreshed(thorough=True), plan)
+
+
 class HistoryParams(EntryParams, kw_only=True):
     limit: Annotated[int, doc("", ge=1)] = 50
+    query: Annotated[str, doc("Only changes whose old or new text has all these words.")] = ""
+    before: Annotated[str | None, doc("Only changes older than this one: the next page.")] = None
+    change: Annotated[str | None, doc("Only this change, with `after` in full.")] = None
 
 
 class Version(Entry, kw_only=True):
@@ -84,10 +104,10 @@ class Change(Shape, kw_only=True):
     author: Annotated[str, doc("A client's name, or `outside` for any other program.")]
     session: str | None
     before: list[Version]
-    after: Annotated[list[Entry], doc("Their texts are cut to 200 characters.")]
+    after: Annotated[list[Entry], doc("Cut to 200 characters, unless `change` asks for it.")]
 
     @classmethod
-    def of(cls, change: StoredChange) -> "Change":
+    def of(cls, change: StoredChange, *, in_full: bool = False) -> "Change":
         return cls(
             id=change.id,
             at=to_iso(change.at),
@@ -97,34 +117,67 @@ class Change(Shape, kw_only=True):
             before=[
                 Version.of(old, source=old.source, pointer=old.pointer) for old in change.before
             ],
-            after=list(map(Entry.of, change.after)),
+            after=[Entry.of(new if in_full else outline(new)) for new in change.after],
         )
 
 
 class HistoryResult(Shape, kw_only=True):
     changes: Annotated[list[Change], doc("Newest first.")]
+    more: Annotated[bool, doc("There are older ones.")]
 
 
 @method("memory/history", repeatable=True, name="deploy")
 def history(client: Client, params: HistoryParams) -> HistoryResult:
     """Who changed what and when: for one entry, even a removed one, or with none named for all."""
     workspace = client.workspace(params)
-    is_named = params.target.asked
-    changes = (
-        lineage.trace(workspace, params.target).changes if is_named else lineage.log(workspace)
-    )
-    return HistoryResult(changes=list(map(Change.of, changes[: params.limit])))
+    if params.target.asked:
+        changes = lineage.trace(workspace, params.target).changes
+    else:
+        is_filtered = params.scope or params.query or params.before or params.change
+        changes = timeline.log(workspace, None if is_filtered else params.limit + 1)
+        changes = [c for c in changes if any(map(params.target.admits, c.before + c.after))]
+    if params.before:
+        ids = [change.id for change in changes]
+        if params.before not in ids:
+            raise InvalidParams("`before` names no change in this history.")
+        changes = changes[ids.index(params.before) + 1 :]
+    if params.query:
+        changes = timeline.mentioning(changes, params.query)
+    if params.change:
+        changes = [change for change in changes if change.id == params.change]
+    page = [Change.of(change, in_full=bool(params.change)) for change in changes[: params.limit]]
+    return HistoryResult(changes=page, more=len(changes) > params.limit)
 
 
 class RollbackParams(EntryParams, kw_only=True):
     change: Annotated[str | None, doc("Go back to before this change. Default: the latest.")] = None
+    preview: Annotated[bool, doc("Only say what the entry would be, and what else would go.")] = (
+        False
+    )
+    undo_later: Annotated[bool, doc("Go ahead after the refusal `later-changes`.")] = False
 
 
-@method("memory/rollback", name="deploy")
-def roll_back(client: Client, params: RollbackParams) -> EntryResult:
-    """Undo an entry's latest change. That is a change too, so a second rollback undoes it."""
-    workspace = client.workspace(params).refreshed(thorough=True)
-    return _moved(workspace, lambda change: rollback.rollback(change, params.target, params.change))
+class RollbackResult(EntryResult, kw_only=True):
+    later: Annotated[list[Change], doc("The later changes that are undone too, newest first.")]
+
+
+@method("memory/rollback", repeatable=lambda params: params.preview, name="deploy")
+def roll_back(client: Client, params: RollbackParams) -> RollbackResult:
+    """Undo an entry's latest change. That is a change too, so a second rollback undoes it.
+
+    Going back to before `change` undoes the later ones too. Any other rollback that would undo
+    later changes, such as that of an `add`, is refused with a list of them.
+    """
+    workspace, target = client.workspace(params).refreshed(thorough=True), params.target
+
+    def plan(transaction: Transaction) -> tuple[StoredEntry, list[StoredChange]]:
+        undo_later = params.undo_later or params.preview
+        entry = rollback.rollback(transaction, target, params.change, undo_later=undo_later)
+        return entry, rollback.later_changes(transaction.workspace, target, params.change)
+
+    entry, later = planned(workspace, plan)[1] if params.preview else transact(workspace, plan)
+    gauges = workspace.latest().gauges(entry)
+    return RollbackResult(entry=Entry.of(entry), gauges=gauges, later=list(map(Change.of, later)))
 
 
 class PurgeParams(EntryParams, kw_only=True):
@@ -139,8 +192,8 @@ class PurgeResult(Shape, kw_only=True):
 @method("memory/purge", name="deploy", preview=True)
 def destroy(client: Client, params: PurgeParams) -> PurgeResult:
     """Destroy an entry, its promoted copy and all of their history. Never offer this to a model."""
-    act = lineage.trace if params.preview else purge.purge
-    entries, changes = act(client.workspace(params), params.target)
+    act = purge.preview if params.preview else purge.purge
+    entries, changes = act(client.workspace(params).refreshed(thorough=True), params.target)
     return PurgeResult(entries=list(map(Entry.of, entries)), changes=list(map(Change.of, changes)))
 
 

@@ -139,6 +139,7 @@ def remove(run: Invocation) -> None:
     "rollback",
     ENTRY,
     argument("--change", metavar="ID", help="go back to before this change in `hme-ls history`"),
+    flag("-y", "--yes", help="do not ask before undoing later changes too"),
     *SCOPE,
     JSON,
     examples=["deploy"],
@@ -148,7 +149,23 @@ def rollback(run: Invocation) -> None:
 
     A rollback is a change too, so a second one undoes the first.
     """
-    report(run, run.call_on_entry("memory/rollback", change=run.options.change), "Rolled back in")
+    change, is_agreed = run.options.change, run.options.yes
+    if later := run.call_on_entry("memory/rollback", change=change, preview=True)["later"]:
+        run.err.line(f"This also undoes {wording.counted(len(later), 'later change')}:")
+        run.err.table(map(_change_row, later), indent=2, clip=True)
+        if not is_agreed and sys.stdin.isatty():
+            _confirm("Roll back?", "Nothing was rolled back")
+            is_agreed = True
+    result = run.call_on_entry("memory/rollback", change=change, undoLater=is_agreed)
+    report(run, result, "Rolled back in")
+
+
+@COMMANDS(
+    "rename", ENTRY, argument("name", metavar="NAME"), *SCOPE, JSON, examples=["deploy release"]
+)
+def rename(run: Invocation) -> None:
+    """Rename a note, with its file and every link to it."""
+    report(run, run.call_on_entry("memory/rename", to=run.options.name), "Renamed in")
 
 
 @COMMANDS(
@@ -171,7 +188,7 @@ def purge(run: Invocation) -> None:
         shown = {wording.label(version): version for version in reversed(versions)}
         rows: list[list[Cell]] = [[wording.shelf(e), wording.summary(e)] for e in shown.values()]
         run.err.table(reversed(rows), indent=2, clip=True)
-        _confirm("It cannot be undone. Purge?")
+        _confirm("It cannot be undone. Purge?", "Nothing was purged")
     # By id, as the text may have come to mean another entry while the user was deciding.
     result = run.call("memory/purge", "Purging", id=versions[0]["id"])
     if not run.printed_json(result):
@@ -214,12 +231,17 @@ def _extent(purged: Json) -> str:
     return f"{entries} and {wording.counted(len(purged['changes']), 'change')} in history"
 
 
-def _confirm(question: str) -> None:
+def _change_row(change: Json) -> list[Cell]:
+    entry = (change["after"] or change["before"])[0]
+    return [change["id"], f"{change['action']} by {change['author']}", wording.summary(entry)]
+
+
+def _confirm(question: str, outcome: str) -> None:
     if not sys.stdin.isatty():
-        raise Failure("Nothing was purged, as there is no terminal to ask at. Add --yes.")
+        raise Failure(f"{outcome}, as there is no terminal to ask at. Add --yes.")
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise Failure("Nothing was purged.")
+        raise Failure(f"{outcome}.")
 
 
 def _read_input() -> str:

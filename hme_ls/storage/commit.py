@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from hme_ls.dialects.contents import Edit, unreadable
@@ -22,6 +23,13 @@ class Conflict(Exception):
         self.path = path
 
 
+class FileChange(NamedTuple):
+    edit: Edit
+    fence: str | None = None
+    mode: int = 0
+    """For a file that comes back. With 0, a file keeps its mode or gets the usual one."""
+
+
 class _Staged(NamedTuple):
     edit: Edit
     real: str
@@ -30,7 +38,7 @@ class _Staged(NamedTuple):
 
 
 def commit(
-    edits: Sequence[tuple[Edit, str | None]],
+    edits: Sequence[tuple[Edit, str | None] | FileChange],
     journal: Journal,
     folders: Iterable[str],
 ) -> dict[str, files.Stamp]:
@@ -40,8 +48,8 @@ def commit(
     """
     with ExitStack() as cleanup:
         plan = []
-        for edit, fence in sorted(edits, key=lambda item: _takes_away(item[0])):
-            plan.append(item := _stage(edit, fence))
+        for change in sorted(edits, key=lambda item: _takes_away(item[0])):
+            plan.append(item := _stage(*change))
             if item.staged:
                 cleanup.callback(files.discard, item.staged)
         record = None
@@ -57,16 +65,18 @@ def commit(
 
 
 def _stamp_if_ours(path: str, staged: files.Stamp) -> tuple[str, files.Stamp]:
+    """The file's stamp if it is still the one that we staged, and otherwise `STALE`."""
     stamp = files.stamp(path)
     # A rename changes only the first part of a stamp.
     return path, stamp if (stamp and stamp[1:]) == (staged and staged[1:]) else files.STALE
 
 
 def _takes_away(edit: Edit) -> tuple[bool, bool]:
+    """Sorts edits that add text before those that shorten a file, and deletions last."""
     return edit.after is None, len(saved_text(edit.after)) < len(saved_text(edit.before))
 
 
-def _stage(edit: Edit, fence: str | None) -> _Staged:
+def _stage(edit: Edit, fence: str | None, mode: int = 0) -> _Staged:
     try:
         real = files.resolve(edit.path, fence)
     except files.Unreadable as error:
@@ -85,7 +95,7 @@ def _stage(edit: Edit, fence: str | None) -> _Staged:
             f"{edit.path} would pass {MAX_FILE_BYTES >> 20} MiB. Remove entries from it first."
         )
         raise Refusal("too-large", message)
-    return _Staged(edit, real, before, files.stage(real, after))
+    return _Staged(edit, real, before, files.stage(real, after, mode))
 
 
 def _verify(plan: list[_Staged]) -> None:
@@ -97,12 +107,13 @@ def _verify(plan: list[_Staged]) -> None:
 def _install(plan: list[_Staged], record: str | None) -> None:
     done: list[_Staged] = []
     try:
-        for item in plan:
-            # Checked at the last moment, for programs that ignore our lock.
-            _verify([item])
-            files.install(item.staged, item.real)
-            done.append(item)
-            files.sync_folder(os.path.dirname(item.real))
+        for folder, items in groupby(plan, key=lambda item: os.path.dirname(item.real)):
+            for item in items:
+                # Checked at the last moment, for programs that ignore our lock.
+                _verify([item])
+                files.install(item.staged, item.real)
+                done.append(item)
+            files.sync_folder(folder)
     except (Conflict, OSError):
         # Ended first: recovery must not finish a change whose first steps were taken back.
         if record:

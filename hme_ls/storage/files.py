@@ -1,6 +1,7 @@
 """Reading one file safely, and writing one durably."""
 
 import contextlib
+import errno
 import os
 import secrets
 import stat
@@ -18,9 +19,9 @@ OWN_PREFIX = ".hme-ls"
 _STAGED_PREFIX = f"{OWN_PREFIX}-staged-"
 _FINE_GRAIN, _COARSE_GRAIN = 50 * 10**6, 2 * 10**9
 
-Stamp = tuple[int, int, int, int] | None
-"""Changes whenever a file does. None when there is no file."""
-STALE: Stamp = 0, 0, 0, 0
+Stamp = tuple[int, int, int, int, int] | None
+"""A file's two times, size, inode and mode, which change whenever it does. None for no file."""
+STALE: Stamp = 0, 0, 0, 0, 0
 """Equals no file's stamp."""
 
 
@@ -34,8 +35,8 @@ def stamp(path: str) -> Stamp:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        return error.errno or 0, 0, 0, 0
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+        return error.errno or 0, 0, 0, 0, 0
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode
 
 
 def is_settled(stamp: Stamp) -> bool:
@@ -110,26 +111,40 @@ def names(folder: str) -> list[str]:
         return []
 
 
+def is_denied(error: OSError) -> bool:
+    return error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
+
+
 def describe(error: OSError) -> str:
     return (error.strerror or type(error).__name__).lower()
 
 
-def discard_staged(folder: str) -> None:
+def staged_files(folder: str) -> list[str]:
     with contextlib.suppress(OSError):
-        for name in os.listdir(folder):
-            if name.startswith(_STAGED_PREFIX):
-                discard(os.path.join(folder, name))
+        return [os.path.join(folder, name) for name in os.listdir(folder) if is_staged(name)]
+    return []
 
 
-def stage(path: str, data: bytes, *, durably: bool = True) -> str:
-    """Write `data` beside `path`, with that file's mode, ready to take its place."""
+def is_staged(name: str) -> bool:
+    return name.startswith(_STAGED_PREFIX)
+
+
+def discard_staged(folder: str) -> None:
+    """The caller holds the lock that a writer of this folder would."""
+    for path in staged_files(folder):
+        with contextlib.suppress(OSError):
+            discard(path)
+
+
+def stage(path: str, data: bytes, mode: int = 0, *, durably: bool = True) -> str:
+    """Write `data` beside `path`, with `mode` or else that file's own, ready to take its place."""
     folder = os.path.dirname(path)
     make_folder(folder)
     staged = os.path.join(folder, _STAGED_PREFIX + secrets.token_hex(6))
     try:
         with open(staged, "xb") as file:
             with contextlib.suppress(FileNotFoundError):
-                os.chmod(staged, stat.S_IMODE(os.stat(path).st_mode))
+                os.chmod(staged, mode or stat.S_IMODE(os.stat(path).st_mode))
             file.write(data)
             if durably:
                 file.flush()

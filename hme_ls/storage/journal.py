@@ -7,6 +7,7 @@ Steps that add text come first: even a change that cannot be finished has lost n
 
 import os
 import secrets
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -45,11 +46,26 @@ class Journal:
     def __init__(self, folder: str) -> None:
         self._folder = folder
 
-    def begin(self, folders: Iterable[str], steps: list[Step]) -> str:
-        """Record a change. Deleting the returned file ends it."""
+    def begin(self, folders: Iterable[str], steps: list[Step]) -> str | None:
+        """Record a change. Deleting the returned file ends it.
+
+        In a read-only home there is no record, and the order of the steps is the only safeguard.
+        """
         path = os.path.join(self._folder, f"{secrets.token_hex(8)}.json")
-        files.write(path, msgspec.json.encode(_Record(list(folders), steps)))
+        try:
+            files.write(path, msgspec.json.encode(_Record(list(folders), steps)))
+        except OSError as error:
+            if files.is_denied(error):
+                return None
+            raise
         return path
+
+    def _discard_staged(self) -> None:
+        """Delete records that a killed process had not finished writing. They hold text."""
+        for path in files.staged_files(self._folder):
+            with suppress(OSError):
+                if time.time() - os.path.getmtime(path) > PATIENCE:
+                    files.discard(path)
 
     @contextmanager
     def locked(self, folders: Iterable[str], patience: float = PATIENCE) -> Iterator[None]:
@@ -69,6 +85,9 @@ class Journal:
 
     def recover(self) -> None:
         """Finish every abandoned change. One whose locks are held is still being made."""
+        if not files.names(self._folder):
+            return
+        self._discard_staged()
         for path, record in self._records():
             folders = [folder for folder in record.folders if os.path.isdir(folder)]
             with suppress(Refusal, OSError), self.locked(folders, patience=0):

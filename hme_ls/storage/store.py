@@ -5,32 +5,27 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 
 from hme_ls.dialects.contents import TAG_LENGTH, Contents, Folder
-from hme_ls.dialects.hme import Hme
-from hme_ls.dialects.layered.contents import Layered
-from hme_ls.dialects.notes.contents import Notes
-from hme_ls.model import Dialect, Place
+from hme_ls.dialects.table import DIALECTS
+from hme_ls.errors import Refusal
+from hme_ls.model import Change, Entry, Place
 from hme_ls.storage import files
-from hme_ls.storage.external_edits import ExternalEdits
 from hme_ls.storage.history import History
+from hme_ls.storage.history.recorder import Recorder
+from hme_ls.storage.history.records import Written
 from hme_ls.storage.listing import Listing, list_folders
 from hme_ls.storage.state import State
 from hme_ls.storage.usage import Usage
 from hme_ls.storage.watch import Watch
 from hme_ls.text.names import digest
 
-DIALECTS: dict[Dialect, Callable[[Place, str], Contents]] = {
-    "hme": Hme,
-    "notes": Notes,
-    "layered": Layered,
-}
-SMALL = 256
-"""Up to this many files, every request checks them all. Beyond it, the watch reports edits."""
-_FEW = 32
-"""Up to this many, it does so however long that takes."""
+_CHECKED_IN_FULL = 32
+"""Up to this many files, every request checks them all."""
+_CHECKED_BRIEFLY = 256
+"""Up to this many, it checks them for `_MOMENT` seconds. The watcher reports any other edit."""
 _MOMENT = 0.005
 _REREADS = 3
 
@@ -47,67 +42,107 @@ class Store:
     def __init__(self, place: Place, state: State, listener: Listener) -> None:
         key = place.key or store_key(place)
         self.place = place
-        self.state_folder = state.path("stores", key)
         self.contents = DIALECTS[place.dialect](place, key[:TAG_LENGTH])
-        self.history = History(os.path.join(self.state_folder, "history.jsonl"))
+        """Never changed, only replaced, so reading it needs no lock."""
+        self.history = History(state, key, place.root, self.contents.tag)
+        self.state_folder = self.history.state_folder
         self.usage = Usage(state, self.state_folder, self.contents)
-        self.mutex = threading.RLock()
-        """Held while the contents are brought in step with the files. Readers need no lock."""
         self._state = state
         self._listener = listener
-        self.external_edits = ExternalEdits(self.history)
+        self._mutex = threading.RLock()
+        """Guards the fields below. Nobody holds it while waiting for a lock or for the disk."""
         self._stamps: dict[str, files.Stamp] = {}
+        self._recorder = Recorder(self.history, self._stamps, self._is_current)
         self._listing = Listing([], {}, {})
         self._is_listing_settled = False
-        self._is_swept = False
+        self._is_changing = False
+        self._postponed: set[str] = set()
+        """Paths that were to be checked while a change was being committed."""
+        self._may_have_litter = True
         self._watches: dict[tuple[Folder, int], Watch] = {}
 
     def refresh(self, changed: Iterable[str] = (), *, thorough: bool = False) -> Contents:
-        """Take in what has changed on disk. Paths in `changed` are checked in any case."""
-        with self.mutex:
-            contents, faults, known = self.contents, self._listing.faults, self._stamps
-            is_watched = len(known) > _FEW and self._is_watched()
-            may_trust = not thorough and (is_watched or self._is_listing_settled)
-            paths: Iterable[str] = [*contents.fixed_files, *filter(contents.owns, changed)]
-            if not (may_trust and files.are_unchanged(self._listing.folders)):
-                paths = chain(paths, self._list())
-            elif len(known) <= SMALL or not is_watched:
-                paths = chain(paths, _for_a_moment(known) if is_watched else known)
-            stale = self._stale(paths)
+        """Take in what has changed on disk. Paths in `changed` are checked in any case.
+
+        During a commit this gives the contents from before it, so that no reader waits.
+        """
+        with self._mutex:
+            contents, faults = self.contents, self._listing.faults
+            if self._is_changing:
+                self._postponed.update(changed, self._stamps if thorough else ())
+                return contents
+            stale = self._stale(self._paths_to_check(changed, thorough=thorough))
             if stale or faults != self._listing.faults:
                 self._reload(stale, faults)
-            return self.contents
+            else:
+                self._record(contents, contents)
+            contents = self.contents
+        self._clear_litter_if_idle()
+        return contents
 
     def distrust(self, path: str) -> None:
         """Read a file again although its stamp has not changed: clocks are coarse."""
-        with self.mutex:
+        with self._mutex:
             if self.contents.owns(path):
                 self._stamps[path] = files.STALE
             self.refresh(thorough=True)
 
-    def publish(self, draft: Contents, stamps: Mapping[str, files.Stamp], client: object) -> None:
-        """Adopt a draft that has just been committed, with the mutex still held."""
-        paths, draft.edits = list(filter(draft.owns, draft.edits)), {}
-        for path in paths:
-            self._set_stamp(path, stamps[path])
-        for folder, stamp in self._listing.folders.items():
-            self._listing.folders[folder] = stamp and files.stamp(folder)
-        self._is_listing_settled = False
-        self.external_edits.reset()
-        self.contents = draft
-        self.announce(paths, client)
+    @contextmanager
+    def changing(self, paths: Iterable[str]) -> Iterator[None]:
+        """Bring the contents up to date, and keep them so. The caller holds the store's lock."""
+        with ExitStack() as held:
+            with suppress(OSError):  # Whether a change can do without history is decided later.
+                held.enter_context(self.history.locked())
+            with self._mutex:
+                self.refresh(paths)
+                self._is_changing = True
+            try:
+                yield
+            finally:
+                with self._mutex:
+                    self._is_changing = False
+                    postponed, self._postponed = self._postponed, set()
+                    if postponed:
+                        self.refresh(postponed)
+
+    def as_saved(self, entry: Entry) -> Entry:
+        """The entry with the byte order mark and the mode that its file has now."""
+        return self._recorder.as_saved(self.contents, entry)
+
+    def publish(
+        self,
+        draft: Contents,
+        stamps: Mapping[str, files.Stamp],
+        written: Mapping[str, Written],
+        client: object,
+    ) -> None:
+        """Adopt a draft that has just been committed. `written` dates the texts that it made."""
+        with self._mutex:
+            paths, draft.edits = list(filter(draft.owns, draft.edits)), {}
+            for path in paths:
+                self._set_stamp(path, stamps.get(path))
+            for folder, stamp in self._listing.folders.items():
+                self._listing.folders[folder] = stamp and files.stamp(folder)
+            self._is_listing_settled = False
+            self._recorder.record_own(draft, draft.touched, written)
+            self.contents = draft
+            self.announce(paths, client)
+
+    def pass_on_heat(self, changes: Iterable[Change]) -> None:
+        """A reworded fact and a renamed note get a new id, but keep their reads."""
+        for change in changes:
+            ids = [entry.id for entry in change.before + change.after]
+            is_one_entry = len(change.before) == len(change.after) == 1 and ids[0] != ids[1]
+            if is_one_entry and all(id.startswith(self.contents.tag) for id in ids):
+                self.usage.inherit(change.before[0], change.after[0])
 
     def announce(self, paths: Collection[str], client: object = None) -> None:
         self._listener(self, self.contents, paths, client)
 
-    def clear_litter(self, *, again: bool = False) -> None:
+    def clear_litter(self) -> None:
         """Delete files that a killed writer had staged. The caller holds the store's lock."""
-        if again or not self._is_swept:
-            root = self.place.root
-            inner = [os.path.join(root, name) for name in self.contents.side_folders]
-            for folder in filter(self._is_inside_fence, {root, *inner, *self._listing.folders}):
-                files.discard_staged(folder)
-            self._is_swept = True
+        for folder in self._writable_folders():
+            files.discard_staged(folder)
 
     def keep_watching(self) -> None:
         """Watch the store's folders as they come, go, or are replaced."""
@@ -134,8 +169,51 @@ class Store:
         # Some systems report real paths, whatever spelling was given.
         real, root = os.path.realpath(self.place.root), self.place.root
         paths = {root + path[len(real) :] if path.startswith(real) else path for path in paths}
+        staged = (path for path in paths if files.is_staged(os.path.basename(path)))
+        self._may_have_litter |= any(map(os.path.exists, staged))
         if not paths or any(map(self.contents.owns, paths)):
             self.refresh(paths, thorough=not paths)
+
+    def _clear_litter_if_idle(self) -> None:
+        """A staged file is litter unless its writer is alive, and so holds the store's lock."""
+        if self._may_have_litter and not self.history.is_locked:
+            self._may_have_litter = False
+            if any(map(files.staged_files, self._writable_folders())):
+                root = os.path.realpath(self.place.root)
+                try:
+                    with suppress(OSError), self._state.journal.locked([root], patience=0):
+                        self.clear_litter()
+                except Refusal:
+                    self._may_have_litter = True
+
+    def _writable_folders(self) -> list[str]:
+        root = self.place.root
+        inner = [os.path.join(root, name) for name in self.contents.side_folders]
+        return list(filter(self._is_inside_fence, {root, *inner, *self._listing.folders}))
+
+    def _paths_to_check(self, changed: Iterable[str], *, thorough: bool) -> Iterable[str]:
+        contents, known = self.contents, self._stamps
+        is_watched = len(known) > _CHECKED_IN_FULL and self._is_watched()
+        may_trust = not thorough and (is_watched or self._is_listing_settled)
+        paths = [*contents.fixed_files, *filter(contents.owns, changed)]
+        if not (may_trust and files.are_unchanged(self._listing.folders)):
+            return chain(paths, self._list())
+        if not is_watched:
+            return chain(paths, known)
+        return chain(paths, _for_a_moment(known)) if len(known) <= _CHECKED_BRIEFLY else paths
+
+    def _is_current(self, paths: Iterable[str]) -> bool:
+        """Whether reading these files again would change nothing."""
+        contents = self.contents
+        stale = self._stale(filter(contents.owns, paths)).keys()
+        if not stale:
+            return True
+        # A path may exist and yet not be listed, as where the file system ignores case.
+        listed = list_folders(contents.folders, self.place.fence).paths
+        return stale.isdisjoint([*self._stamps, *contents.fixed_files, *listed])
+
+    def _record(self, contents: Contents, earlier: Contents) -> None:
+        self.pass_on_heat(self._recorder.catch_up(contents, earlier))
 
     def _is_inside_fence(self, folder: str) -> bool:
         with suppress(files.Unreadable):
@@ -165,18 +243,20 @@ class Store:
             draft.faults.pop(folder, None)
         draft.faults.update(self._listing.faults)
         changed = list(old_faults.keys() ^ self._listing.faults.keys())
-        changed += self._load(draft, stale)
-        # An entry that moved while we were reading must not seem to be in neither file.
-        for _ in range(_REREADS):
-            changed += self._load(draft, stale := self._stale(draft.fixed_files))
-            if not stale:
-                break
-        if changed:
-            try:
-                with suppress(OSError):
-                    self._state.prepare()
-                    self.external_edits.record(before, draft)
-            finally:
+        remoded = [p for p, stamp in stale.items() if _mode(stamp) != _mode(self._stamps.get(p))]
+        with draft.loading():
+            changed += self._load(draft, stale)
+            # An entry that moved while we were reading must not seem to be in neither file.
+            for _ in range(_REREADS):
+                changed += self._load(draft, stale := self._stale(draft.fixed_files))
+                if not stale:
+                    break
+        self._recorder.note(draft.touched)
+        self._recorder.note(entry.id for path in remoded for entry in before.by_file.get(path, ()))
+        try:
+            self._record(draft, before)
+        finally:
+            if changed:
                 self.contents = draft
                 self.announce(list(dict.fromkeys(changed)))
 
@@ -209,6 +289,10 @@ class Store:
         folder = os.path.dirname(path)
         has_passed = self._listing.folders.get(folder) and folder not in self._listing.faults
         return None if has_passed and not os.path.islink(path) else self.place.fence
+
+
+def _mode(stamp: files.Stamp) -> int | None:
+    return stamp[4] if stamp else None
 
 
 def _for_a_moment(paths: Iterable[str]) -> Iterator[str]:

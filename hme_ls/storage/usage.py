@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from hme_ls.dialects import usage_formats
@@ -14,6 +15,7 @@ from hme_ls.text import json_files
 from hme_ls.text.document import Document
 
 _UNUSED = Use()
+_COUNT = attrgetter("count")
 
 
 class _UsageFile:
@@ -52,13 +54,18 @@ class Usage:
         self._files = [self._own]
         if contents.usage_file:
             self._files.append(_UsageFile(*contents.usage_file, contents.place))
+        self._former_ids = contents.former_ids
         self._mutex = threading.Lock()
+        """Held to change `version` or the counts of any file."""
+        self._saving = threading.Lock()
+        """Held while counts are saved, or two threads would add the same reads twice."""
         self.version = 0
         """Grows whenever a count changes."""
 
     def refresh(self) -> None:
-        for file in self._files:
-            self.version += file.refresh()
+        with self._mutex:
+            for file in self._files:
+                self.version += file.refresh()
 
     @property
     def faults(self) -> dict[str, str]:
@@ -70,7 +77,19 @@ class Usage:
 
     def of(self, entry: Entry) -> Use:
         file, key = self._slot(entry)
-        return file.get(key)
+        use = file.get(key)
+        if use is _UNUSED and entry.name is None and self._own.saved:
+            return max(map(self._own.get, self._former_ids(entry)), key=_COUNT, default=use)
+        return use
+
+    def inherit(self, old: Entry, new: Entry) -> None:
+        """Give an entry the reads that it had under its old id."""
+        self.refresh()
+        use, (file, key) = self.of(old), self._slot(new)
+        with self._mutex:
+            if (missing := use.count - file.get(key).count) > 0:
+                file.unsaved[key] = Use(file.unsaved.get(key, _UNUSED).count + missing, use.last)
+                self.version += 1
 
     def count(self, entries: Iterable[Entry], now: float) -> None:
         with self._mutex:
@@ -79,9 +98,10 @@ class Usage:
             self.version += 1
 
     def save(self, contents: Contents) -> None:
-        for file in self._files:
-            if file.unsaved and not file.fault:
-                self._save(file, contents)
+        with self._saving:
+            for file in self._files:
+                if file.unsaved and not file.fault:
+                    self._save(file, contents)
 
     def forget(self, entries: Iterable[Entry], contents: Contents) -> None:
         """Drop the counts of purged entries, because in one dialect the key is the text."""
@@ -90,10 +110,12 @@ class Usage:
         for file in self._files:
             keys = {key for owner, key in slots if owner is file}
             if keys & (file.saved.keys() | file.unsaved.keys()):
-                self._save(file, contents, keys)
+                with self._saving:
+                    self._save(file, contents, keys)
 
     def _save(self, file: _UsageFile, contents: Contents, dropped: Iterable[str] = ()) -> None:
-        unsaved = dict(file.unsaved)
+        with self._mutex:
+            unsaved = dict(file.unsaved)
 
         def updated(document: Document | None) -> str:
             table = json_files.decode(document)

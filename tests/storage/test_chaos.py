@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from hme_ls.errors import InvalidParams, Refusal
-from hme_ls.storage import external_edits
+from hme_ls.storage.history import external_edits
 from hme_ls.text.lines import split_lines
 from tests.support.embedded import scratch
 from tests.support.memory import DIALECTS, put, tree

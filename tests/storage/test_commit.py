@@ -15,9 +15,9 @@ from tests.support.samples import HME
 def before_each(monkeypatch, function, hook):
     real = getattr(files, function)
 
-    def hooked(*arguments):
+    def hooked(*arguments, **options):
         hook(*arguments)
-        return real(*arguments)
+        return real(*arguments, **options)
 
     monkeypatch.setattr(files, function, hooked)
 

@@ -8,9 +8,10 @@ from hme_ls.dialects.table import is_other_layer
 from hme_ls.engine.changes.name_conflicts import called, existing_copy, name_taken
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.lookup import label
+from hme_ls.engine.history import timeline
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import InvalidParams
-from hme_ls.model import Category, Entry, in_context
+from hme_ls.model import Category, Entry, Tier
 
 
 def archive(
@@ -51,9 +52,8 @@ def promote(
     if target.store is workspace.mount_of(entry).store or (to is None and entry.scope == "global"):
         raise InvalidParams(f'"{label(entry)}" is already there. Name an entry of the project.')
     if entry.name is None:
-        # The copy leaves its headings behind, so it says them itself.
-        text = in_context(entry)
-        new = Entry(tier="core" if entry.live else "archive", text=text, category=entry.category)
+        tier: Tier = "core" if entry.live else "archive"
+        new = Entry(tier=tier, text=entry.text, category=entry.category, context=entry.context)
         copy = existing_copy(transaction, target, new)
     else:
         new, copy = replace(entry, tier="note", category=None, updated=workspace.now), None
@@ -63,14 +63,41 @@ def promote(
         for note in (note for mount in rivals for note in called(mount.contents, entry.name)):
             if not is_other_layer(note, entry.entry_type):
                 raise name_taken(note)
+    shared = [copy] if copy and promoters(workspace, copy) else []
     copy = copy or transaction.draft(target).add(new)
     before, after = [], [copy]
     if entry.live and not keep:
-        marks = {"promotedTo": f"{target.place.namespace or 'global'}:{entry.name}"}
+        marks = {"promotedTo": f"{target.place.namespace or 'global'}:{entry.name or copy.id}"}
         before.append(entry)
         after.append(_archived(transaction, entry, "facts", marks))
-    transaction.record("promote", before, after)
+    transaction.record("promote", before, after, shared=shared)
     return copy
+
+
+def is_superseded(workspace: Workspace, entry: Entry) -> bool:
+    """Whether an entry was archived because a promoted copy or a duplicate took its place."""
+    if entry.live or entry.name is not None:
+        return not entry.live and bool(entry.successor)
+    change = timeline.latest_change(workspace, entry)
+    results = [result for result in change.after if result.id == entry.id] if change else []
+    return any(result.successor for result in results)
+
+
+def promoters(workspace: Workspace, copy: Entry) -> set[str]:
+    """The tags of the stores whose promotion of this entry still stands."""
+    tags: set[str] = set()
+    history = workspace.mount_of(copy).store.history
+    for change in history.changes():
+        was_there, is_there = (
+            copy.id in (e.id for e in side) for side in (change.before, change.after)
+        )
+        if was_there and not is_there:
+            tags = set()
+        elif is_there and change.action == "promote":
+            tags.update(change.elsewhere)
+        elif is_there and change.action == "rollback":
+            tags.symmetric_difference_update(change.elsewhere)  # A second one undoes the first.
+    return tags
 
 
 def _global_home(workspace: Workspace, entry: Entry) -> Mount:
@@ -88,9 +115,13 @@ def _archived(
         return draft.archive(entry, category, marks)
     # Even a fact in an index joins the archive of facts, as it has no file to carry a mark.
     into = transaction.draft(transaction.workspace.facts(entry.scope))
-    return draft.archive_fact(entry, category, into)
+    archived = draft.archive_fact(entry, category, into)
+    # A fact's line has no room for marks, so only history keeps them.
+    return replace(archived, successor=next(iter(marks.values()), ""))
 
 
 def _before_archiving(workspace: Workspace, fact: Entry) -> Entry | None:
     """An archived fact as it last stood in its core or index, if history has that."""
-    return None
+    change = timeline.latest_change(workspace, fact)
+    earlier = change.before if change and change.action in ("archive", "promote") else ()
+    return next((version for version in earlier if version.live), None)

@@ -11,6 +11,7 @@ from hme_ls.dialects.budget import Rank
 from hme_ls.dialects.contents import TAG_LENGTH, Contents
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import DAY, Author, Entry
+from hme_ls.storage.history.records import Written
 
 HALF_LIFE = 14 * DAY
 YOUTH = 7 * DAY
@@ -38,6 +39,7 @@ class Heat:
         self._contents = contents or mount.contents
         self._shared_files = self._contents.fixed_files
         self._origins = mount.store.history.origins()
+        self._last_seen = mount.store.history.last_seen()
         self._now = now
 
     def of(self, entry: Entry) -> float:
@@ -52,22 +54,27 @@ class Heat:
         return origin.created if origin else entry.created
 
     def updated(self, entry: Entry) -> float:
-        """When the entry was last written, as nearly as can be told."""
-        if entry.updated:
-            return entry.updated
-        origin = self._origins.get(entry.id)
-        return origin.updated if origin else self._contents.document(entry.path).modified
+        """A time to sort by. It may be a mere bound, so show `age` instead."""
+        written = self._last_written(entry)
+        if written and (written.how != "seen" or not entry.updated):
+            return written.time
+        return entry.updated or self._contents.document(entry.path).modified
 
     def age(self, entry: Entry) -> Age | None:
         """None when nothing is known, as for a file that has only just been copied here."""
-        age = Age(self.updated(entry), bool(entry.updated) or entry.id in self._origins)
+        written = self._last_written(entry)
+        how = written.how if written else "seen"
+        if how == "written" or (how == "seen" and entry.updated):
+            return Age(self.updated(entry), is_exact=True)
+        age = Age(self.updated(entry), is_exact=how == "edited")
         return age if age.time and (age.is_exact or age.days(self._now)) else None
 
     def with_provenance(self, entry: Entry) -> Entry:
         """The entry with what history knows about it, where its own file has no room to say."""
         origin = None if entry.session else self._origins.get(entry.id)
         author = origin.author if origin else Author("", entry.session, entry.events)
-        times = {"created": self.created(entry), "updated": self.updated(entry)}
+        age = self.age(entry)
+        times = {"created": self.created(entry), "updated": age.time if age and age.is_exact else 0}
         return replace(entry, session=author.session, events=author.events, **times)
 
     def ranking(self) -> Rank:
@@ -87,6 +94,10 @@ class Heat:
             return use.count, use.last or self.created(entry)
 
         return heapq.nsmallest(count, entries, key=key)
+
+    def _last_written(self, entry: Entry) -> Written | None:
+        last = self._last_seen.get(entry.id)
+        return last.written if last else None
 
     def _written(self, note: Entry) -> float:
         shares_file = note.path in self._shared_files

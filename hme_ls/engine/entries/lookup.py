@@ -261,7 +261,7 @@ def _miss(workspace: Workspace, target: Target, tiers: Sequence[Tier]) -> Refusa
         return Refusal("no-match", f"No entry has the id {_quoted(target)}. List them anew.")
     admitted = [e for e in workspace.entries() if e.tier in tiers and target.admits(e)]
     for note in closest(admitted, target.asked, by_name=True)[:1]:
-        if fuzz.ratio(note.name, target.asked, processor=str.casefold) >= _TYPING_SLIP:
+        if fuzz.ratio(fold_name(note.name or ""), fold_name(target.asked)) >= _TYPING_SLIP:
             advice = f'{message} Did you mean "{label(note)}"?'
             return Refusal("no-match", advice, candidates=_candidates([note]))
     near = closest(admitted, target.asked, by_name=bool(target.name))

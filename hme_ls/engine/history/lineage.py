@@ -1,26 +1,18 @@
-"""Reading history: the log of a workspace, and which of its changes concern one entry."""
+"""Which changes concern one entry, through its edits, renames and promotions."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hme_ls.dialects.contents import TAG_LENGTH
-from hme_ls.dialects.layered.contents import Layered
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.lookup import Target
-from hme_ls.engine.stores.workspace import Mount, Workspace
+from hme_ls.engine.history import timeline
+from hme_ls.engine.history.timeline import log as log
+from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
-from hme_ls.model import Author, Change, Entry
-from hme_ls.storage import files
-from hme_ls.storage.history import outline
-from hme_ls.text.names import digest, fold_name
-
-_PLUGIN = Author("dsh-layered-memory")
-
-_Life = tuple[str, str | None, int]
-"""An id can be used again: by a note in the file of a removed one, or by a fact's old wording."""
+from hme_ls.model import Change, Entry
+from hme_ls.storage.history.external_edits import OUTSIDE
+from hme_ls.text.names import fold_name
 
 
 class Lineage(NamedTuple):
@@ -31,42 +23,114 @@ class Lineage(NamedTuple):
     changes: list[Change]
     """Newest first."""
 
+    @property
+    def versions(self) -> list[Entry]:
+        return self.entries + [e for change in self.changes for e in change.after + change.before]
 
-def log(workspace: Workspace) -> list[Change]:
-    """Every change to the workspace's stores, newest first."""
-    changes: dict[str, Change] = {}
-    for mount in workspace:
-        own = mount.store.history.changes()
-        kept = {(e.id, round(change.at * 1000)) for change in own for e in change.before}
-        native = (
-            c for c in _native_changes(mount) if (c.before[0].id, round(c.at * 1000)) not in kept
+
+class _Life(NamedTuple):
+    """One use of an id. A fact that is reworded, and later typed anew, has had two."""
+
+    id: str
+    name: str | None
+    number: int
+
+
+class Tracer:
+    """Follows entries through `changes`, which are newest first."""
+
+    def __init__(self, workspace: Workspace, changes: Sequence[Change]) -> None:
+        self._workspace, self._changes = workspace, changes
+        self._reuses: Counter[str] = Counter()
+        self._lives: dict[str, set[_Life]] = {}
+        """By the id of each change, the lives that it concerns."""
+        self._concerning: dict[_Life, list[Change]] = defaultdict(list)
+        reworded: set[str] = set()
+        for change in reversed(changes):
+            results = {entry.id for entry in change.after}
+            if change.action == "add":
+                self._reuses.update(results & reworded)
+            if results:
+                reworded.update(entry.id for entry in change.before if entry.name is None)
+                reworded -= results
+            self._lives[change.id] = set(map(self._latest_life, change.before + change.after))
+            for life in self._lives[change.id]:
+                self._concerning[life].append(change)
+        # Wording that is back without a change that says so was typed anew.
+        self._reuses.update(filter(workspace.get, reworded))
+
+    def trace(self, versions: Iterable[Entry]) -> Lineage:
+        """The lineage of the entries that these are versions of.
+
+        That another program turned one fact into another is only a guess from their likeness. It
+        joins their changes, but does not make a fact that exists now one of the `entries`.
+        """
+        lives = set(map(self._life, versions))
+        reached, certain = self._reach(lives, guessing=True), self._reach(lives, guessing=False)
+        existing = filter(None, map(self._workspace.get, sorted({life.id for life in certain})))
+        return Lineage(
+            [entry for entry in existing if self._latest_life(entry) in certain],
+            [change for change in self._changes if self._lives[change.id] & reached],
         )
-        changes |= {change.id: change for change in (*native, *own)}
-    return sorted(changes.values(), key=lambda change: change.at)[::-1]
+
+    def _latest_life(self, entry: Entry) -> _Life:
+        return _Life(entry.id, entry.name, self._reuses[entry.id])
+
+    def _life(self, version: Entry) -> _Life:
+        latest = self._latest_life(version)
+        if present(self._workspace, version):
+            return latest
+        earlier = (latest._replace(number=number) for number in range(latest.number, -1, -1))
+        return next((life for life in earlier if life in self._concerning), latest)
+
+    def _reach(self, lives: set[_Life], *, guessing: bool) -> set[_Life]:
+        reached, waiting = set(lives), list(lives)
+        while waiting:
+            for change in self._concerning.get(waiting.pop(), ()):
+                if guessing or not _is_guess(change):
+                    waiting += self._lives[change.id] - reached
+                    reached |= self._lives[change.id]
+        return reached
 
 
-def trace(workspace: Workspace, target: Target) -> Lineage:
+def trace(workspace: Workspace, target: Target, *, strictly: bool = False) -> Lineage:
     """The lineage of the entry that `target` means, which need not exist any more."""
-    changes = log(workspace)
-    lives, reuses = _lives(workspace, changes)
-    entry = _identify(workspace, target, changes)
-    concerning: dict[_Life, list[str]] = defaultdict(list)
-    for change_id, concerned in lives.items():
-        for life in concerned:
-            concerning[life].append(change_id)
-    latest = entry.id, entry.name, reuses[entry.id]
-    past = (life for life in reversed(concerning) if life[:2] == latest[:2])
-    waiting = [latest if present(workspace, entry) else next(past, latest)]
-    reached = set(waiting)
-    while waiting:
-        for change_id in concerning[waiting.pop()]:
-            waiting += lives[change_id] - reached
-            reached |= lives[change_id]
-    existing = filter(None, map(workspace.get, sorted({id for id, _, _ in reached})))
-    return Lineage(
-        [entry for entry in existing if (entry.id, entry.name, reuses[entry.id]) in reached],
-        [change for change in changes if lives[change.id] & reached],
+    changes = timeline.log(workspace)
+    return Tracer(workspace, changes).trace(
+        [identify(workspace, target, changes, strictly=strictly)]
     )
+
+
+def identify(
+    workspace: Workspace, target: Target, changes: Sequence[Change], *, strictly: bool = False
+) -> Entry:
+    """The entry that `target` means, as it is now or else as it last was.
+
+    An exact match beats a looser one even if it is gone, and the project's beats a global one.
+    `strictly`, a part of a text must not fit two entries, whether or not they still exist.
+    """
+    target = lookup.interpret(workspace, target)
+    versions = [e for c in changes for e in c.before] + [e for c in changes for e in c.after]
+    past = list(filter(target.admits, versions))
+    exact = [version for version in past if _is_exactly(workspace, target, version)]
+    loose = exact or _loose_matches(target, past)
+    try:
+        entry = lookup.find(workspace, target)
+    except Refusal as refusal:
+        if not (exact or (loose and refusal.reason == "no-match")):
+            raise
+        entry = loose[0]
+    is_exact = _is_exactly(workspace, target, entry)
+    if exact and (not is_exact or (entry.scope, exact[0].scope) == ("global", "project")):
+        return exact[0]
+    if not is_exact and target.name and loose and not _is_called(workspace, entry, target.name):
+        return loose[0]
+    if not is_exact and target.old_text and (strictly or not present(workspace, entry)):
+        related = {version.id for version in Tracer(workspace, changes).trace([entry]).versions}
+        rivals = {e.id: e for e in loose if e.id not in related and e.text != entry.text}
+        if rivals:
+            raise lookup.ambiguity(target, [entry, *rivals.values()])
+    return entry
 
 
 def present(workspace: Workspace, version: Entry) -> Entry | None:
@@ -75,68 +139,30 @@ def present(workspace: Workspace, version: Entry) -> Entry | None:
     return entry if entry and entry.name == version.name else None
 
 
-def native_versions(mount: Mount, folder: str) -> Iterator[tuple[str, float, Entry]]:
-    """The copies that the `layered` dialect keeps in one of its own folders: path, time, entry."""
-    contents = mount.contents
-    if isinstance(contents, Layered):
-        for name in files.names(contents.file(folder)):
-            with suppress(files.Unreadable):
-                document = files.read(os.path.join(contents.file(folder), name))
-                if document and (version := contents.old_version(document)):
-                    yield document.path, *version
-
-
-def _native_changes(mount: Mount) -> Iterator[Change]:
-    for path, at, version in native_versions(mount, ".history"):
-        yield Change(digest(path), at, "replace", _PLUGIN, (version,), (outline(version),))
-
-
-def _lives(
-    workspace: Workspace, changes: list[Change]
-) -> tuple[dict[str, set[_Life]], Counter[str]]:
-    """The lives that each change concerns, oldest first, and how often each id was used anew."""
-    lives: dict[str, set[_Life]] = {}
-    reuses: Counter[str] = Counter()
-    reworded: set[str] = set()
-    for change in reversed(changes):
-        results = {entry.id for entry in change.after}
-        if change.action == "add":
-            reuses.update(results & reworded)
-        if results:
-            reworded.update(entry.id for entry in change.before if entry.name is None)
-            reworded -= results
-        lives[change.id] = {(e.id, e.name, reuses[e.id]) for e in change.before + change.after}
-    # Wording that is back without a change that says so was typed anew.
-    reuses.update(filter(workspace.get, reworded))
-    return lives, reuses
-
-
-def _identify(workspace: Workspace, target: Target, changes: list[Change]) -> Entry:
-    """The entry that `target` means, as it is now or else as it last was."""
-    target = lookup.interpret(workspace, target)
-    past = [entry for change in changes for entry in change.before if target.admits(entry)]
-    found = [entry for entry in past if _is_exactly(workspace, target, entry)]
-    try:
-        entry = lookup.find(workspace, target)
-    except Refusal as refusal:
-        if refusal.reason == "no-match" and target.name:
-            found = found or [e for e in past if fold_name(e.name or "") == fold_name(target.name)]
-        elif refusal.reason == "no-match" and target.old_text:
-            found = found or lookup.by_text(past, target.old_text)
-        rivals = (e for e in found if e.text != found[0].text and e.id != found[0].id)
-        if not found or (not target.name and any(rivals)):
-            raise
-        return found[0]
-    # What was changed last and is gone beats a looser match, and a global one, among the living.
-    is_farther = found and (entry.scope, found[0].scope) == ("global", "project")
-    is_looser = not _is_exactly(workspace, target, entry)
-    return found[0] if found and (is_farther or is_looser) else entry
+def _is_guess(change: Change) -> bool:
+    is_about_fact = all(entry.name is None for entry in change.before)
+    return change.author == OUTSIDE and change.action == "replace" and is_about_fact
 
 
 def _is_exactly(workspace: Workspace, target: Target, entry: Entry) -> bool:
     if target.id:
         return entry.id == target.id
     if target.name:
-        mount = workspace.mounts.get(entry.id[:TAG_LENGTH])
-        return target.name in (entry.name, mount and mount.contents.stem(entry))
-    return entry.text == (target.old_text or "").strip()
+        name = lookup.unwrapped(target.name)
+        return name == entry.name or lookup.is_at(workspace, entry, name)
+    return entry.text == target.old_text
+
+
+def _is_called(workspace: Workspace, entry: Entry, name: str) -> bool:
+    return present(workspace, entry) is not None and lookup.is_called(workspace, entry, name)
+
+
+def _loose_matches(target: Target, past: list[Entry]) -> list[Entry]:
+    if target.name:
+        folded = fold_name(lookup.unwrapped(target.name))
+        return [entry for entry in past if entry.name and fold_name(entry.name) == folded]
+    if target.old_text:
+        return lookup.by_text(
+            [e for e in past if lookup.may_match_text(target, e)], target.old_text
+        )
+    return []

@@ -1,66 +1,156 @@
 """Purging: the one operation that destroys text, with every copy that we keep of it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
+from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.changes.transaction import Transaction, check_writable, transact
 from hme_ls.engine.conversations import candidates
+from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.lookup import Target
-from hme_ls.engine.history import lineage
-from hme_ls.engine.history.lineage import Lineage
+from hme_ls.engine.history import lineage, timeline
+from hme_ls.engine.history.lineage import Lineage, Tracer
+from hme_ls.engine.history.mentions import Mentions
 from hme_ls.engine.stores.workspace import Mount, Workspace
+from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
 from hme_ls.storage import derived, files
+from hme_ls.storage.history import History
+from hme_ls.storage.locks import refusing_failures
+
+
+def preview(workspace: Workspace, target: Target) -> Lineage:
+    """The entries and the changes that `purge` would destroy."""
+    everywhere = workspace.with_all_projects(switched_off=True)
+    return _doomed(everywhere, _named(workspace, target), _all_histories(everywhere))
 
 
 def purge(workspace: Workspace, target: Target) -> Lineage:
     """Destroy an entry, the copies that were made of it, and all of their history."""
     check_writable(workspace)
+    if not workspace.state.is_writable:
+        raise Refusal("read-only", f"{workspace.state.root} is read-only, so copies would remain.")
+    named, everywhere = _named(workspace, target), workspace.with_all_projects(switched_off=True)
+    histories = _all_histories(everywhere)
 
     def plan(transaction: Transaction) -> Lineage:
-        doomed = lineage.trace(transaction.workspace, target)
+        transaction.keeps_history = False
+        doomed = _doomed(transaction.workspace, named, histories)
         for entry in doomed.entries:
             transaction.draft_of(entry).purge(transaction.current(entry))
+        for version in {v.identity: v for v in doomed.versions if v.name and v.source}.values():
+            _clear_remains(transaction, version)
         return doomed
 
-    purged = transact(workspace, plan)
-    for mount in workspace.latest():
-        _erase_traces(workspace, mount, purged)
-    texts = [entry.text.encode() for entry in purged.entries]
-    stores = [mount.store.state_folder for mount in workspace]
-    derived.purge(workspace.state, stores, lambda data: any(text in data for text in texts))
+    purged = transact(everywhere, plan)
+    with refusing_failures():
+        _erase_copies(everywhere.latest(), histories, purged, Mentions(purged))
     return purged
 
 
-def _erase_traces(workspace: Workspace, mount: Mount, purged: Lineage) -> None:
-    store, place = mount.store, mount.place
-    versions = purged.entries + [e for c in purged.changes for e in c.before + c.after]
-    versions = [version for version in versions if version.id.startswith(mount.contents.tag)]
-    if not versions:
-        return
-    changes = {change.id for change in purged.changes}
-    # The same words may also stand in the history of another entry.
+def _named(workspace: Workspace, target: Target) -> Entry:
+    """The entry to purge. An alias or a name without its prefix is too loose for that."""
+    entry = lineage.identify(workspace, target, timeline.log(workspace), strictly=True)
+    name = lookup.interpret(workspace, target).name
+    if name and lineage.present(workspace, entry):
+        name = lookup.unwrapped(name)
+        if not (lookup.is_called(workspace, entry, name) or lookup.is_at(workspace, entry, name)):
+            message = f'No entry has that name. To purge "{lookup.label(entry)}", give its own.'
+            raise Refusal("no-match", message)
+    return entry
+
+
+def _all_histories(everywhere: Workspace) -> list[History]:
+    """Those of every known project, and of the stores that no project leads to any more."""
+    state, histories = everywhere.state, timeline.histories(everywhere)
+    for key in sorted({*files.names(state.path("stores"))} - {h.key for h in histories}):
+        histories.append(History(state, key, os.sep, key[:TAG_LENGTH]))
+        with suppress(OSError):
+            histories[-1].take_in_older_format()
+    return histories
+
+
+def _doomed(everywhere: Workspace, named: Entry, histories: Sequence[History]) -> Lineage:
+    """The entry's lineage, and the changes of entries that are gone and had the very same text."""
+    changes = timeline.log(everywhere, among=histories)
+    tracer = Tracer(everywhere, changes)
+    own = tracer.trace([named])
+    texts = {version.text for version in (named, *own.versions)}
+    versions = (entry for change in changes for entry in change.before + change.after)
+    copies = [e for e in versions if e.text in texts and not lineage.present(everywhere, e)]
+    return Lineage(own.entries, tracer.trace([named, *copies]).changes)
+
+
+def _clear_remains(transaction: Transaction, note: Entry) -> None:
+    """A note that was deleted by hand leaves its line in the index, and perhaps other records.
+
+    Putting it back and purging it takes them away, as each dialect knows its own.
+    """
+    mount = transaction.workspace.mounts.get(note.id[:TAG_LENGTH])
+    if (
+        mount
+        and note.id not in mount.contents.entries
+        and mount.contents.index in mount.contents.documents
+    ):
+        draft = transaction.draft(mount)
+        with suppress(Refusal):
+            draft.purge(draft.reinstate(note, None))
+
+
+def _erase_copies(
+    everywhere: Workspace, histories: Sequence[History], purged: Lineage, mentions: Mentions
+) -> None:
+    state, versions = everywhere.state, purged.versions
+    change_ids = {change.id for change in purged.changes}
     destroyed = {entry.identity for entry in purged.entries}
+    texts = {version.text for version in versions}
 
-    def is_spared(change: Change) -> bool:
-        concerned = (entry.identity for entry in change.before + change.after)
-        return change.id not in changes and destroyed.isdisjoint(concerned)
+    def is_doomed(change: Change) -> bool:
+        concerned = change.before + change.after
+        is_quoting = any(e.name is None and mentions.is_pointer(e.source) for e in concerned)
+        return (
+            change.id in change_ids or is_quoting or any(e.identity in destroyed for e in concerned)
+        )
 
-    with workspace.state.writing([place] if os.path.isdir(place.root) else []), store.mutex:
-        store.history.purge([entry.id for entry in purged.entries], is_spared)
-        store.external_edits.reset()
-        store.clear_litter(again=True)
-        for path in list(_native_copies(mount, versions)):
-            files.discard(path)
-    store.usage.forget(versions, mount.contents)
+    def is_stranded_copy(entry: Entry) -> bool:
+        return entry.text in texts and not lineage.present(everywhere, entry)
+
+    tags, affected = {version.id[:TAG_LENGTH] for version in versions}, []
+    for history in histories:
+        if history.tag in tags or any(map(history.holds, versions)):
+            history.erase(is_doomed, is_stranded_copy)
+            affected.append(history.state_folder)
+        derived.discard_mentions(
+            os.path.join(history.state_folder, "pending"), mentions.is_quoted_in
+        )
+    for mount in everywhere:
+        own = [version for version in versions if version.id.startswith(mount.contents.tag)]
+        if own:
+            _erase_in_store(everywhere, mount, own, mentions)
+    derived.purge(state, affected, mentions.is_hinted_at_in)
+    derived.discard_mentions(state.path("journal"), mentions.is_quoted_in)
 
 
-def _native_copies(mount: Mount, versions: list[Entry]) -> Iterator[str]:
-    """The old versions and the accepted candidates that a layered store keeps as files."""
-    names = {version.identity for version in versions}
-    for folder in (".history", "archive"):
-        for path, _, version in lineage.native_versions(mount, folder):
-            if version.identity in names:
+def _erase_in_store(
+    workspace: Workspace, mount: Mount, versions: list[Entry], mentions: Mentions
+) -> None:
+    if os.path.isdir(mount.place.root):
+        with workspace.state.writing([mount.place]):
+            mount.store.clear_litter()
+            for path in list(_copies_in_store(mount, versions)):
+                files.discard(path)
+            if folder := mount.contents.candidates_folder:
+                derived.discard_mentions(folder, mentions.is_quoted_in)
+    mount.store.usage.forget(versions, mount.contents)
+
+
+def _copies_in_store(mount: Mount, versions: list[Entry]) -> Iterator[str]:
+    """The old versions and the accepted candidates that a dialect keeps as files."""
+    identities = {version.identity for version in versions}
+    for folder in mount.contents.version_folders:
+        for path, _, version in timeline.foreign_versions(mount, folder):
+            if version.identity in identities:
                 yield path
     sources = {(version.session, version.events) for version in versions if version.events}
     for candidate in candidates.accepted(mount):

@@ -1,66 +1,153 @@
 """Going back to an earlier step of an entry's history."""
 
+from typing import NamedTuple
+
 from hme_ls.dialects.contents import TAG_LENGTH
-from hme_ls.engine.changes import move
+from hme_ls.engine.changes import move, rename
 from hme_ls.engine.changes.transaction import Transaction
-from hme_ls.engine.entries.lookup import Target
+from hme_ls.engine.entries.lookup import Target, label
 from hme_ls.engine.history import lineage
+from hme_ls.engine.history.timeline import is_undone as is_undone
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
+from hme_ls.text import credentials
+
+_MOST_LISTED = 10
 
 
-def rollback(transaction: Transaction, target: Target, change_id: str | None = None) -> Entry:
-    """Undo the entry's latest change, or go back to before `change_id`. A repeat redoes it."""
-    workspace = transaction.workspace
-    entries, changes = lineage.trace(workspace, target)
-    for position, change in enumerate(changes):
-        is_undoable = change.before or change.action in ("promote", "rollback")
-        is_undoable = is_undoable and any(map(target.admits, change.before + change.after))
-        if change.id == change_id or (
-            not change_id and is_undoable and not is_undone(workspace, change)
-        ):
-            return _undo(transaction, change, changes[:position])
-    # Other programs archive a note without leaving any history.
-    for note in entries if not change_id else ():
-        if note.name is not None and not note.live:
-            return move.restore(transaction, note)
+class _Undoing(NamedTuple):
+    change: Change
+    outcome: list[Entry]
+    """The entries that the change has led to, as they are now."""
+    later: list[Change]
+    """The changes since then that made them so, newest first."""
+
+
+def rollback(
+    transaction: Transaction,
+    target: Target,
+    change_id: str | None = None,
+    *,
+    undo_later: bool = False,
+) -> Entry:
+    """Undo the entry's latest change, or go back to before `change_id`. A repeat redoes it.
+
+    Naming a change asks for the text from before it. If later changes would go for another reason,
+    as when the entry itself would vanish, `undo_later` must allow it.
+    """
+    undoing = _choose(transaction.workspace, target, change_id)
+    if isinstance(undoing, Entry):
+        return move.restore(transaction, undoing)
+    if undoing.later and not undo_later and not (change_id and undoing.change.before):
+        raise _refusal(undoing.later)
+    return _undo(transaction, undoing)
+
+
+def later_changes(workspace: Workspace, target: Target, change_id: str | None) -> list[Change]:
+    """What else the same `rollback` would undo, newest first."""
+    undoing = _choose(workspace, target, change_id)
+    return [] if isinstance(undoing, Entry) else undoing.later
+
+
+def _choose(workspace: Workspace, target: Target, change_id: str | None) -> _Undoing | Entry:
+    """What to undo, or else a note that another program archived without leaving any history."""
+    entries, changes = lineage.trace(workspace, target, strictly=not change_id)
+    if change_id:
+        chosen = [change for change in changes if change.id == change_id]
+    else:
+        chosen = [change for change in changes if _is_undoable(workspace, target, change)]
+    for change in (change for change in chosen if not change.elsewhere):
+        since = [step for step in changes[: changes.index(change)] if not step.elsewhere]
+        return _undoing(workspace, change, since, is_named=bool(change_id))
+    if chosen:
+        message = "That change also concerns another project. Roll it back from there."
+        raise Refusal("no-match", message)
+    for note in entries:
+        if not change_id and note.name is not None and not note.live:
+            return note
     raise Refusal("no-match", "History holds no earlier version of that entry to go back to.")
 
 
-def is_undone(workspace: Workspace, change: Change) -> bool:
-    """Whether things already stand as before the change, as after a crash in the middle of it."""
-    results = {entry.id for entry in change.after} - {entry.id for entry in change.before}
-    stands = (any(m.contents.has_unchanged(e) for m in workspace) for e in change.before)
-    return all(stands) and not any(map(workspace.get, results))
+def _is_undoable(workspace: Workspace, target: Target, change: Change) -> bool:
+    has_earlier_state = bool(change.before) or change.action in ("promote", "rollback")
+    is_in_scope = any(map(target.admits, change.before + change.after))
+    return has_earlier_state and is_in_scope and not is_undone(workspace, change)
 
 
-def _undo(transaction: Transaction, change: Change, later: list[Change]) -> Entry:
-    for version in change.before + change.after:
-        if version.id[:TAG_LENGTH] not in transaction.workspace.mounts:
-            message = f"That change also concerns {version.path}. Roll it back from that project."
-            raise Refusal("no-match", message)
-    undone = _outcome(transaction.workspace, change, later)
-    unmatched, restored = list(undone), []
+def _undoing(
+    workspace: Workspace, change: Change, since: list[Change], *, is_named: bool
+) -> _Undoing:
+    results = {entry.identity: entry for entry in change.after}
+    # A note that was removed may have been written again.
+    results |= {entry.identity: entry for entry in change.before if entry.name is not None}
+    if change.action == "promote" and not is_named:
+        # A copy that has been changed since has a life of its own.
+        changed = {entry.identity for step in since for entry in step.before}
+        sources = {entry.id[:TAG_LENGTH] for entry in change.before}
+        for identity in [
+            key for key in results.keys() & changed if key[0][:TAG_LENGTH] not in sources
+        ]:
+            del results[identity]
+    later: list[Change] = []
+    for step in reversed(since):
+        if any(entry.identity in results for entry in step.before + step.after):
+            later.insert(0, step)
+            results |= {entry.identity: entry for entry in step.after}
+            gone = {e.identity for e in step.before} - {e.identity for e in step.after}
+            results = {
+                key: e for key, e in results.items() if key not in gone or e.name is not None
+            }
+    outcome = [
+        entry for version in results.values() if (entry := lineage.present(workspace, version))
+    ]
+    is_live = any(not is_undone(workspace, step) for step in later)
+    return _Undoing(change, outcome, later if is_live else [])
+
+
+def _undo(transaction: Transaction, undoing: _Undoing) -> Entry:
+    change, unmatched = undoing.change, list(undoing.outcome)
+    undone: list[Entry] = []
+    restored: list[Entry] = []
+    shared: list[Entry] = []
     for version in change.before:
         same_store = (e for e in unmatched if e.id[:TAG_LENGTH] == version.id[:TAG_LENGTH])
         if current := next(same_store, None):
             unmatched.remove(current)
-        draft = transaction.draft_of(version)
-        restored.append(draft.reinstate(version, transaction.current(current) if current else None))
+            undone.append(current)
+        restored.append(_reinstate(transaction, version, current))
     for entry in unmatched:
-        kept = transaction.draft_of(entry).remove(transaction.current(entry))
-        undone[undone.index(entry)] = kept
-    transaction.record("rollback", undone, restored)
+        if change.action in ("promote", "rollback") and _is_promoted_elsewhere(transaction, entry):
+            undone.append(entry)
+            shared.append(entry)
+        else:
+            undone.append(transaction.draft_of(entry).remove(transaction.current(entry)))
+    transaction.record("rollback", undone, restored + shared)
     return min(restored or undone or change.after, key=lambda entry: not entry.live)
 
 
-def _outcome(workspace: Workspace, change: Change, later: list[Change]) -> list[Entry]:
-    """The entries that a change has led to, through the changes that came after it."""
-    results = {entry.identity: entry for entry in change.after}
-    for step in reversed(later):
-        if [entry for entry in step.before if results.pop(entry.identity, None)]:
-            results |= {entry.identity: entry for entry in step.after}
-    # A note that was removed may have been written again.
-    results |= {entry.identity: entry for entry in change.before if entry.name is not None}
-    return [entry for version in results.values() if (entry := lineage.present(workspace, version))]
+def _reinstate(transaction: Transaction, version: Entry, current: Entry | None) -> Entry:
+    current = current and transaction.current(current)
+    if current and version.name and (current.name, current.path) != (version.name, version.path):
+        is_free = version.path not in transaction.draft_of(version).documents
+        path = version.path if is_free else None
+        current = rename.move_note(transaction, current, version.name, path)
+    entry = transaction.draft_of(version).reinstate(version, current)
+    transaction.recreate_as(version, entry.path)
+    return entry
+
+
+def _is_promoted_elsewhere(transaction: Transaction, copy: Entry) -> bool:
+    workspace = transaction.workspace
+    return not move.promoters(workspace, copy) <= workspace.mounts.keys()
+
+
+def _refusal(later: list[Change]) -> Refusal:
+    def described(change: Change) -> str:
+        entry = (change.after or change.before)[0]
+        text = "" if entry.name is None else f": {credentials.preview(entry.text, 120)}"
+        return f"\n- {change.action} by {change.author.name} ({change.id}): {label(entry)}{text}"
+
+    listed = "".join(map(described, later[:_MOST_LISTED]))
+    message = f"Nothing was rolled back, as that would also undo these later changes:{listed}"
+    return Refusal("later-changes", message, changes=[change.id for change in later])

@@ -1,0 +1,44 @@
+"""Telling whether a file of ours, such as a digest or a candidate, gives away purged text."""
+
+import json
+import re
+
+from hme_ls.engine.history.lineage import Lineage
+
+_SHORTEST_QUOTATION = 12
+_TELLING_WORD = re.compile(r"\b(?:(?=[^\W\d]*\d)\w{4,}|[A-Z]{5,}|\w{12,})\b")
+"""One that few other texts would have: `4711`, `hunter2`, `XYZZY`, or a long one."""
+
+
+class Mentions:
+    def __init__(self, purged: Lineage) -> None:
+        versions = purged.versions
+        lines = {line.strip() for version in versions for line in version.text.splitlines()}
+        whole = {version.text for version in versions}
+        self._quotations = _spellings({q for q in lines | whole if len(q) >= _SHORTEST_QUOTATION})
+        sessions = {change.author.session for change in purged.changes}
+        sessions |= {version.session for version in versions}
+        words = {word for text in whole for word in _TELLING_WORD.findall(text)}
+        self._hints = _spellings(whole | words | {version.id for version in versions})
+        self._hints |= {json.dumps(session).encode().lower() for session in sessions if session}
+        self._pointers = {version.pointer for version in versions} - {""}
+
+    def is_quoted_in(self, data: bytes) -> bool:
+        """Whether the file has a whole line of the text. That alone condemns a candidate."""
+        lowered = data.lower()
+        return any(quotation in lowered for quotation in self._quotations)
+
+    def is_hinted_at_in(self, data: bytes) -> bool:
+        """Whether it has even a telling word, an id, or a conversation that wrote the entry."""
+        lowered = data.lower()
+        return self.is_quoted_in(data) or any(hint in lowered for hint in self._hints)
+
+    def is_pointer(self, source: str) -> bool:
+        """Whether `source` is the line in the index that a purged note once had."""
+        return source.rstrip("\r\n") in self._pointers
+
+
+def _spellings(texts: set[str]) -> set[bytes]:
+    """Each text as it stands in a plain file and in a JSON string, in lower case."""
+    escaped = {json.dumps(text, ensure_ascii=False)[1:-1] for text in texts}
+    return {text.encode().lower() for text in texts | escaped if text}

@@ -1,0 +1,252 @@
+"""Reading and writing one store's history in terms of entries and changes."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hme_ls.dialects.contents import TAG_LENGTH
+from hme_ls.model import Change, Entry
+from hme_ls.storage import files
+from hme_ls.storage.history import records, upgrade
+from hme_ls.storage.history.log import Log, Origin, Reader
+from hme_ls.storage.history.records import Outcome, Seen, Step, Text, Version, Written
+from hme_ls.storage.history.versions import Packer, Unpacker, untagged
+from hme_ls.storage.locks import PATIENCE, FolderLock
+from hme_ls.storage.state import State
+from hme_ls.text.names import fold_name
+
+_OUTLINE_LENGTH = 200
+
+
+class Part(NamedTuple):
+    """One store's part of a change, with the place that each of its entries has in the whole."""
+
+    change: Change
+    before_positions: list[int]
+    after_positions: list[int]
+
+
+class Sighting(NamedTuple):
+    """An entry as its file now holds it, with the file's `bom` and `mode`."""
+
+    entry: Entry
+    written: Written
+
+
+def change_id() -> str:
+    return secrets.token_hex(6)
+
+
+def outline(entry: Entry) -> Entry:
+    """Enough of an entry to name it in a list."""
+    brief = Entry(tier=entry.tier, text=entry.text[:_OUTLINE_LENGTH], id=entry.id, name=entry.name)
+    where = {"scope": entry.scope, "dialect": entry.dialect, "path": entry.path}
+    return replace(brief, category=entry.category, entry_type=entry.entry_type, **where)
+
+
+class History:
+    """The history kept under `key`, told for the store with this `root` and `tag`.
+
+    The tag is the start of the key, unless the history is that of a store's former place.
+    """
+
+    def __init__(self, state: State, key: str, root: str, tag: str) -> None:
+        self.key, self.tag, self._root, self._state = key, tag, root, state
+        self.state_folder = state.path("stores", key)
+        folder = os.path.join(self.state_folder, "history")
+        self._log = Log(os.path.join(folder, "log.jsonl"), tag)
+        self._lock = FolderLock(folder)
+
+    # Questions that the index answers.
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._log.index().end
+
+    def origins(self) -> Mapping[str, Origin]:
+        return self._log.index().origins
+
+    def last_seen(self) -> Mapping[str, records.SeenHead]:
+        """By id, every entry that was ever seen. One that is gone has an empty fingerprint."""
+        return self._log.index().seen
+
+    def has_earlier_version(self, id: str) -> bool:
+        return id in self._log.index().undoable
+
+    def knows_name(self, name: str) -> bool:
+        """Whether a note of this name was ever replaced, renamed or removed."""
+        return fold_name(name) in self._log.index().former_names
+
+    def holds(self, entry: Entry) -> bool:
+        """Whether this history has the entry's source, from any entry and any time."""
+        return bool(entry.source) and records.digest(entry.source) in self._log.index().texts
+
+    def change_ids(self, call: str | None = None) -> list[str]:
+        """Oldest first: those of all changes, or of the ones that the request `call` has made."""
+        index = self._log.index()
+        return list(index.calls.get(call, ()) if call else index.steps)
+
+    def rename_ids(self) -> list[str]:
+        return list(self._log.index().renames)
+
+    def planned(self) -> list[Change]:
+        """Changes without an outcome: under way in another process, or cut short by a crash."""
+        ids = self._log.index().planned
+        return [part.change for part in self.parts(ids)] if ids else []
+
+    def next_sequence(self, now: float) -> int:
+        """A number above that of every change here, whatever the clock says.
+
+        It follows the clock where it can, which orders the changes of unrelated stores too.
+        """
+        return max(self._log.index().sequence + 1, int(now * 1e6))
+
+    # Reading whole entries.
+
+    def changes(self) -> list[Change]:
+        """Oldest first, each with only this store's entries."""
+        return [part.change for part in self.parts()]
+
+    def parts(self, ids: Sequence[str] | None = None) -> list[Part]:
+        parts = []
+        with self._log.reading() as reader:
+            unpacker, steps = self._unpacker(reader), reader.index.steps
+            for id in list(steps if ids is None else ids):
+                with suppress(KeyError):
+                    parts.append(_part(reader.line(steps[id], Step), unpacker))
+        return parts
+
+    def seen_versions(self, ids: Iterable[str] | None = None) -> dict[str, Entry]:
+        """The entries, or those with these ids, that were there when the store was last seen."""
+        entries = {}
+        with self._log.reading() as reader:
+            unpacker, offsets = self._unpacker(reader), reader.index.seen_at
+            for id in list(offsets if ids is None else ids):
+                with suppress(KeyError):
+                    if version := reader.line(offsets[id], Seen).version:
+                        entries[id] = unpacker.entry(version)
+        return entries
+
+    # Writing. Each of these raises OSError in a read-only home.
+
+    @property
+    def is_locked(self) -> bool:
+        """By this thread."""
+        return self._lock.is_held
+
+    @contextmanager
+    def locked(self, patience: float = PATIENCE) -> Iterator[None]:
+        """A writer holds this from planning a change to its outcome. A thread may take it twice."""
+        if not self._lock.is_held:
+            self._state.prepare()
+        with self._lock.held(patience):
+            yield
+
+    def plan(self, changes: Sequence[Change]) -> None:
+        """Log changes before they are made: durably, if they take anything away."""
+        with self.locked():
+            packer = self._packer()
+            for change in changes:
+                packer.lines.append(self._step(change, packer, is_planned=True))
+            self._log.append(packer.lines, durably=any(change.before for change in changes))
+
+    def record(
+        self,
+        changes: Sequence[Change] = (),
+        sightings: Iterable[Sighting] = (),
+        gone: Iterable[str] = (),
+        abandoned: Iterable[Change] = (),
+    ) -> None:
+        """Log what has happened. Planned changes count as made, apart from the `abandoned`."""
+        with self.locked():
+            packer, known = self._packer(), self.last_seen()
+            packer.lines.append(Outcome([change.id for change in abandoned]))
+            for change in changes:
+                packer.lines.append(self._step(change, packer))
+            for sighting in sightings:
+                packer.lines.append(_seen(sighting, packer))
+            for last in filter(None, map(known.get, gone)):
+                packer.lines.append(Seen(last.id, "", last.wording, last.written, None))
+            self._log.append(packer.lines)
+
+    def erase(self, is_doomed: Callable[[Change], bool], is_copy: Callable[[Entry], bool]) -> None:
+        """Write the file anew, without some changes and some of the versions last seen.
+
+        Every other text that no change refers to goes too.
+        """
+        with self.locked():
+            packer, known = Packer(self._root), self.last_seen()
+            for part in self.parts():
+                if not is_doomed(part.change):
+                    packer.lines.append(_repacked(part, packer))
+            for id, entry in self.seen_versions().items():
+                if not is_copy(entry):
+                    packer.lines.append(_seen(Sighting(entry, known[id].written), packer))
+            self._log.rewrite(packer.lines)
+            files.discard_staged(self._lock.folder)
+
+    def take_in_older_format(self) -> None:
+        """Move the history that version 0.1 kept, if there is any, into this one."""
+        path = os.path.join(self.state_folder, upgrade.FILE_NAME)
+        if os.access(path, os.F_OK):
+            with self.locked():
+                packer, known = self._packer(), self.last_seen()
+                changes = upgrade.read(path, self.key, self._root, self._log.index().sequence)
+                for change in changes:
+                    packer.lines.append(self._step(change, packer))
+                for id, written in upgrade.fact_dates(changes).items():
+                    if id.startswith(self.key[:TAG_LENGTH]) and id not in known:
+                        packer.lines.append(Seen(untagged(id), "", "", written, None))
+                self._log.append(packer.lines, durably=True)
+                upgrade.discard(path)
+
+    def _packer(self) -> Packer:
+        return Packer(self._root, self._log.index().texts)
+
+    def _unpacker(self, reader: Reader) -> Unpacker:
+        texts = reader.index.texts
+        return Unpacker(self._root, self.tag, lambda digest: reader.line(texts[digest], Text))
+
+    def _step(self, change: Change, packer: Packer, *, is_planned: bool = False) -> Step:
+        own_tags = {self.tag, self.key[:TAG_LENGTH]}
+        sides = [
+            [(at, entry) for at, entry in enumerate(side) if entry.id[:TAG_LENGTH] in own_tags]
+            for side in (change.before, change.after)
+        ]
+        tags = {entry.id[:TAG_LENGTH] for entry in change.before + change.after}
+        before, after = (tuple(entry for _, entry in side) for side in sides)
+        elsewhere = tuple(sorted(tags.union(change.elsewhere) - own_tags))
+        own = replace(change, before=before, after=after, elsewhere=elsewhere)
+        part = Part(own, *([at for at, _ in side] for side in sides))
+        return replace(_repacked(part, packer), is_planned=is_planned)
+
+
+def _repacked(part: Part, packer: Packer) -> Step:
+    change = part.change
+
+    def pack(
+        entries: Sequence[Entry], positions: list[int], earlier: Entry | None
+    ) -> list[Version]:
+        return [packer.version(e, earlier, at) for e, at in zip(entries, positions, strict=True)]
+
+    before = pack(change.before, part.before_positions, None)
+    after = pack(change.after, part.after_positions, next(iter(change.before), None))
+    head = change.id, change.sequence, change.at, change.action, change.author
+    return Step(*head, before, after, change.elsewhere)
+
+
+def _part(step: Step, unpacker: Unpacker) -> Part:
+    before, after = (tuple(map(unpacker.entry, side)) for side in (step.before, step.after))
+    head = step.id, step.at, step.action, step.author
+    change = Change(*head, before, after, sequence=step.sequence, elsewhere=step.elsewhere)
+    return Part(change, [v.position for v in step.before], [v.position for v in step.after])
+
+
+def _seen(sighting: Sighting, packer: Packer) -> Seen:
+    entry = sighting.entry
+    version, fingerprint = packer.version(entry), records.fingerprint(entry, entry.bom, entry.mode)
+    return Seen(version.entry.id, fingerprint, records.wording(entry), sighting.written, version)
