@@ -110,10 +110,11 @@ class Agent:
     def turn(self, prompt, *script, resume=False):
         self._script, self._requests = deque(script), []
         arguments, variables = self.command(prompt, resume)
+        home = str(self.home)
         done = subprocess.run(
             [os.path.join(os.environ[_PROGRAMS], self.name), *arguments],
             cwd=self.workspace,
-            env={"PATH": os.environ["PATH"], "HOME": str(self.home), **variables},
+            env={"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home, **variables},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
