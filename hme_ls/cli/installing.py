@@ -1,7 +1,6 @@
 """`install` and `uninstall`: an agent, the embedding model, or git's merge driver."""
 
 import os
-import shutil
 from typing import TYPE_CHECKING
 
 from hme_ls import hosts, private_folder
@@ -68,9 +67,8 @@ def _install_host(run: Invocation, host: "Host") -> None:
     from hme_ls.embedding import install as model
 
     _print(run, host.install())
-    if program := shutil.which(host.name):
-        for problem in host.version_problems(program):
-            run.warn(problem)
+    for problem in host.version_problems():
+        run.warn(problem)
     try:
         wanted = not run.options.no_model and (setting := _model_setting())
         if wanted and not model.is_installed(_private_folder(), setting):
@@ -119,9 +117,8 @@ def _list_hosts(run: Invocation) -> None:
 def _state(host: "Host") -> "HostState":
     """Unlike the daemon, a command has the user's PATH, and so can look for the program too."""
     state = host.state()
-    if program := shutil.which(host.name):
-        state.found = True
-        state.problems += host.version_problems(program)
+    state.found = state.found or host.program() is not None
+    state.problems += host.version_problems()
     return state
 
 

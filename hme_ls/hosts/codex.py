@@ -3,22 +3,20 @@
 import json
 import os
 import re
-import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import ClassVar
 
 from hme_ls import hosts
-from hme_ls.harness import replies
 from hme_ls.harness.conversation import Conversation, Reader, ToolResult
 from hme_ls.hosts.hooked import SERVER, Event, HookedHost
 from hme_ls.hosts.settings_files import JsonFile, TomlFile
 
 # It otherwise leaves out the tools of a server that takes more than a second to start.
 _WAIT_FOR_SERVERS = "mcp_optional_startup_grace_ms = 5000  # Added by hme-ls.\n"
+_TOOLS = ("Bash", "apply_patch")
 _LOG_BYTES = 1 << 18
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.M)
-_READING_COMMAND = re.compile(r"(?:^|[;&|\n])\s*(?:cat|head|tail|sed|nl|Get-Content) ([^;&|<>\n]+)")
 
 
 class Codex(HookedHost[TomlFile]):
@@ -29,7 +27,7 @@ class Codex(HookedHost[TomlFile]):
         "SessionStart": None,
         "UserPromptSubmit": None,
         "PreToolUse": f"mcp__{SERVER}__.*",
-        "PostToolUse": "Bash|apply_patch",
+        "PostToolUse": "|".join(_TOOLS),
         "Stop": None,
     }
     hook_timeout = 10
@@ -70,23 +68,20 @@ class Codex(HookedHost[TomlFile]):
                 return conversation.start()
             case "UserPromptSubmit":
                 return conversation.prompt(event.prompt)
-            case "PostToolUse":
-                return replies.paragraphs(*map(conversation.tool_result, _results(event)))
+            case "PostToolUse" if event.tool_name in _TOOLS:
+                return conversation.tool_result(_result(event))
             case "Stop":
                 conversation.turn_end(event.last_assistant_message or "")
         return ""
 
 
-def _results(event: Event) -> Iterator[ToolResult]:
-    tool, command = event.tool_name, event.argument("command")
+def _result(event: Event) -> ToolResult:
+    command = event.argument("command")
     output = event.tool_response if isinstance(event.tool_response, str) else ""
-    if tool == "apply_patch":
-        paths = tuple(os.path.join(event.cwd, path) for path in _PATCHED_FILE.findall(command))
-        yield ToolResult(tool, "edit", command, output, paths=paths)
-    elif tool == "Bash":
-        yield ToolResult(tool, "run", command, output, ok=_succeeded(event))
-        if paths := tuple(_files_read(command, event.cwd)):
-            yield ToolResult(tool, "read", command, paths=paths)
+    if event.tool_name == "Bash":
+        return ToolResult(event.tool_name, "run", command, output, ok=_succeeded(event))
+    paths = tuple(os.path.join(event.cwd, path) for path in _PATCHED_FILE.findall(command))
+    return ToolResult(event.tool_name, "edit", command, output, paths=paths)
 
 
 def _succeeded(event: Event) -> bool | None:
@@ -98,16 +93,6 @@ def _succeeded(event: Event) -> bool | None:
                     case {"payload": {"item": {"id": event.tool_use_id, "exit_code": int(code)}}}:
                         return code == 0
     return None
-
-
-def _files_read(command: str, folder: str) -> Iterator[str]:
-    """Codex has no tool for reading. It runs commands such as `sed -n '1,80p' src/app.py`."""
-    for arguments in _READING_COMMAND.findall(command):
-        try:
-            words = shlex.split(arguments, posix=os.name != "nt")
-        except ValueError:
-            continue
-        yield from filter(os.path.isfile, (os.path.join(folder, word) for word in words))
 
 
 HOST = Codex

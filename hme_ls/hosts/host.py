@@ -1,6 +1,7 @@
 """What every host can do: be found, be connected to hme-ls, and be left as it was."""
 
 import os
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -46,8 +47,12 @@ class Host(ABC):
     def inspect(self) -> tuple[bool, list[str]]:
         """Whether it is installed, and its problems. Refuses settings that cannot be read."""
 
-    def version_problems(self, program: str) -> list[str]:
-        """What is wrong with the version of the host's command, which is at `program`."""
+    def program(self) -> str | None:
+        """The host's command on this process's PATH. The daemon's PATH is not the user's."""
+        return shutil.which(self.name)
+
+    def version_problems(self) -> list[str]:
+        """What is wrong with the version of `program`."""
         return []
 
     def state(self) -> HostState:

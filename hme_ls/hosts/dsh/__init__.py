@@ -32,10 +32,11 @@ class Dsh(Host):
         found = installer.inspect(self.folder)
         return found.is_installed, [*found.problems, *map(str, found.leftovers)]
 
-    def version_problems(self, program: str) -> list[str]:
+    def version_problems(self) -> list[str]:
         from hme_ls.hosts.dsh import installer
 
-        return installer.version_problems(program)
+        program = self.program()
+        return installer.version_problems(program) if program else []
 
 
 HOST = Dsh
