@@ -45,6 +45,15 @@ CASES = {
     "what is true on any day": core(
         "The export defaults to yesterday §\nMySQL is at /tmp/mysql.sock §\n按上周同比 §\n"
     ),
+    "dates in a heading, a routine or a wrapped quotation": notes(
+        a='## Next week\nRead today + yesterday.\n\nIt says "a gate added\ntomorrow is fine"'
+    ),
+    "notes from one template": notes(
+        a=f"---\ncity: Kyoto in Japan, by the Kamo river\n---\n{LONG}",
+        b=f"---\ncity: Porto on the Douro, near a coast\n---\n{LONG}",
+        c="## Notes\n![[table.base]]",
+        d="## Notes\n![[table.base]]",
+    ),
     "a tie": notes(
         user_a="One", project_a="Two", b="😀 ‹ambiguous-link: [[a]]› [[user-a]] [[project_a]]"
     ),

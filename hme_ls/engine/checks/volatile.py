@@ -41,7 +41,8 @@ _DETAILS = (
 )
 _PATTERNS = [(advice, hints, re.compile(source, _FLAGS)) for advice, hints, source in _DETAILS]
 _NO_STATEMENT = re.compile(
-    r"^\s*>|\b(?:evidence|why|never|always|avoid|don['’]t|do not|if|when|whenever|e\.g|example"
+    r"^\s*[>#]|\btoday\W+(?:and |or )?yesterday"
+    r"|\b(?:evidence|why|never|always|avoid|don['’]t|do not|if|when|whenever|e\.g|example"
     r"|such as|like|instead|every|each|defaults?|cron|daily|nightly|weekly|monthly)\b"
     r"|\b20\d\d[-/年]|证据|不要|避免|如果|例如|比如|每|默认|[同环]比|\bsocket\b|\.sock\b",
     _FLAGS,

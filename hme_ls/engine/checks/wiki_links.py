@@ -1,6 +1,5 @@
 """`[[links]]` that lead to no note, or to several."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -31,7 +30,7 @@ def _find(file: File, survey: Survey) -> Iterator[Problem]:
         if (notes := followed.get(key := (link.target, link.anchor))) is None:
             notes = followed[key] = links.follow(workspace, mount, path, link)
         if links.is_ambiguous(notes):
-            paths = ", ".join(os.path.basename(note.path) for note in notes[:5])
+            paths = ", ".join(workspace.mount_of(n).contents.relative(n.path) for n in notes[:5])
             message = f"{quoted(link.target)} could mean {len(notes)} notes: {paths}."
             span = Span.between(file.document, *link.span)
             yield Problem(path, span, AMBIGUOUS, message, tuple(notes))

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from hme_ls.engine.changes import move
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.heat import Heat
@@ -20,6 +22,8 @@ MERGEABLE = 0.45
 _SHORT_LINE = 80
 _LONGEST_COMPARED = 20_000
 _NUMBERED = re.compile(r"\s*\d{1,3}[.)] ")
+_PROSE = re.compile(r"^(?!#|!\[).*\w", re.MULTILINE)
+"""A line that is neither a heading nor an embedded file."""
 _WORD = re.compile(r"\s?(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+)")
 """With the space before it. Where a script has no spaces, each character is a word."""
 
@@ -62,7 +66,9 @@ def similar(workspace: Workspace, entries: Iterable[Entry], threshold: float) ->
     live = {entry.id: entry for entry in entries if _stands_alone(entry)}
     found = similar_pairs({id: entry.text for id, entry in live.items()}, threshold)
     alike = ((live[a], live[b], score) for a, b, score in found)
-    pairs = _by_age(workspace, (pair for pair in alike if not _differ_in_context(*pair[:2])))
+    pairs = _by_age(
+        workspace, (p for p in alike if not _differ_around(workspace, p[0], p[1], threshold))
+    )
     return sorted(pairs, key=lambda pair: (-pair.similarity, pair.older.id, pair.newer.id))
 
 
@@ -102,9 +108,11 @@ def _missing_from(words: list[str], others: list[str]) -> str:
 
 
 def _stands_alone(entry: Entry) -> bool:
-    """A short line of an index owes its meaning to the lines around it."""
-    is_in_index = entry.tier == "note" and entry.name is None
-    return entry.live and not _is_step(entry) and len(entry.text) > _SHORT_LINE * is_in_index
+    """A short line of an index owes its meaning to its neighbours. A skeleton has none yet."""
+    if entry.name is not None:
+        return entry.live and _PROSE.search(entry.text) is not None
+    shortest = _SHORT_LINE if entry.tier == "note" else 0
+    return entry.live and not _is_step(entry) and len(entry.text) > shortest
 
 
 def _is_step(entry: Entry) -> bool:
@@ -112,9 +120,21 @@ def _is_step(entry: Entry) -> bool:
     return entry.name is None and _NUMBERED.match(entry.source) is not None
 
 
-def _differ_in_context(one: Entry, other: Entry) -> bool:
-    """One line is one rule under "Never do", and another under "Always do"."""
-    return one.name is None and other.name is None and one.context != other.context
+def _differ_around(workspace: Workspace, one: Entry, other: Entry, threshold: float) -> bool:
+    """Whether two alike texts get different meanings from what surrounds them.
+
+    One line is one rule under "Never do", and another under "Always do". Two notes from one
+    template say what they have to say in their frontmatter.
+    """
+    from hme_ls.search.similarity import similarity
+
+    if one.name is None or other.name is None:
+        return one.name == other.name and one.context != other.context
+    first, second = (
+        workspace.mount_of(note).contents.searchable(replace(note, evidence="", related=())).body
+        for note in (one, other)
+    )
+    return (first, second) != (one.text, other.text) and similarity(first, second) < threshold
 
 
 def _are_parallel(one: Entry, other: Entry) -> bool:
