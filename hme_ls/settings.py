@@ -13,6 +13,7 @@ import msgspec
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
+Path = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
@@ -23,11 +24,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     memory_char_limit: Positive = 2584
     user_char_limit: Positive = 1597
     archive_char_limit: Positive = 131_072
-    user_memory_file: str = ""
-    workspace_memory_file: str = ""
-    archive_memory_file: str = ""
-    memory_root: str = ""
-    memory_dir: str = ""
+    user_memory_file: Path = ""
+    workspace_memory_file: Path = ""
+    archive_memory_file: Path = ""
+    memory_root: Path = ""
+    memory_dir: Path = ""
     max_index_lines: Positive = 30
     l1_max_chars: Positive = 12_288
     default_namespace: str = ""
@@ -82,7 +83,7 @@ def parse_config(text: str) -> Config:
     """Read config.toml. Raises ValueError, naming the line or key, if a value is unusable."""
     shared = tomllib.loads(text)
     projects = shared.pop("projects", {})
-    if not isinstance(projects, dict):
+    if not (isinstance(projects, dict) and all(isinstance(t, dict) for t in projects.values())):
         raise ValueError('`projects` must hold tables such as [projects."/path/to/project"]')
     notices: list[str] = []
     for table in (shared, *projects.values()):

@@ -170,6 +170,9 @@ async def test_settings_come_from_config_then_project_then_connection(start, hom
     [
         ("readOnly = yes", "line 1"),
         ('memoryCharLimit = "x"', "memoryCharLimit"),
+        ("memoryCharLimit = 2020-01-01", "memoryCharLimit"),
+        ('memoryRoot = "a\\u0000"', "memoryRoot"),
+        ("[projects]\nreadOnly = true", "must hold tables"),
         ("# 记忆".encode("gbk"), "UTF-8"),
     ],
 )
