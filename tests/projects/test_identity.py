@@ -252,23 +252,39 @@ def test_a_git_file_does_not_get_the_memory_of_the_repository_it_names(visit, ho
         assert (memory.texts(), memory.history()) == ([], "[]")
 
 
-def test_what_0_1_knew_of_a_project_that_then_moved_is_offered(visit, home, disk):
-    gone = disk / "old" / "app"
+def as_0_1_left_it(home, project):
+    core = project / ".dsh" / "hme" / "MEMORY.md"
+    key = path_key(Place("hme", "project", str(core.parent)))
+    entry = {"id": f"{key[:8]}-0123456789ab", "tier": "core", "text": "rate is 150"}
+    change = {"id": "1", "at": 1, "action": "remove", "author": {"name": "a"}, "after": []}
+    line = json.dumps(change | {"before": [entry | {"path": str(core)}]})
+    put(home / ".hme-ls", {f"stores/{key}/history.jsonl": f"\n{line}"})
+    put(core.parent, {core.name: ""})
+    bucket = home / ".zcode/cli/memories/projects" / bucket_name(str(project)) / "memory"
+    put(bucket, {"deploy.md": "From ZCode"})
+
+
+def test_a_project_of_0_1_is_known_from_the_first_run_anywhere(visit, home, disk):
+    as_0_1_left_it(home, repository(disk / "app"))
+    with visit(plain(disk / "other")) as memory:
+        assert memory.offered() == []
+    with visit((disk / "app").rename(disk / "acme")) as memory:
+        assert kept(memory) == {"history", "note"}
+
+
+def test_a_project_that_was_renamed_under_0_1_is_offered_what_it_left(visit, home, disk):
+    as_0_1_left_it(home, repository(disk / "app"))
+    with visit((disk / "app").rename(disk / "acme")) as memory:
+        assert kept(memory) == set()
+        memory.use(*memory.offered())
+        assert kept(memory) == {"history", "note"}
+
+
+def test_a_namespace_that_0_1_gave_to_a_project_stays_its_own(visit, home, disk):
     put(home / ".dsh" / "memory" / "team__main", samples.LAYERED)
-    entry = {"tier": "core", "text": "x", "path": str(gone / ".dsh" / "hme" / "MEMORY.md")}
-    change = {"id": "1", "at": 1, "action": "add", "author": {"name": "a"}, "before": []}
-    key = path_key(Place("hme", "project", str(gone / ".dsh" / "hme")))
-    state = {
-        f"stores/{key}/history.jsonl": "\n" + json.dumps(change | {"after": [entry]}),
-        "namespaces.json": {"team": str(repository(disk / "a" / "team"))},
-    }
-    put(home / ".hme-ls", state)
-    with visit(repository(disk / "b" / "team")) as namesake:
-        assert namesake.texts() == []
-    with visit(disk / "a" / "team") as owner:
-        assert len(owner.texts()) == 4
-    with visit(plain(disk / "new" / "app")) as memory:
-        assert str(gone) in memory.status()["offered"][0]["why"]
+    put(home / ".hme-ls", {"namespaces.json": {"team": str(repository(disk / "a" / "team"))}})
+    with visit(repository(disk / "b" / "team")) as namesake, visit(disk / "a" / "team") as owner:
+        assert (len(namesake.texts()), len(owner.texts())) == (0, 4)
     assert "namespaces.json" not in os.listdir(home / ".hme-ls")
 
 

@@ -38,8 +38,9 @@ def offers(workspace: Workspace) -> list[Offer]:
         projects.clear()
         for id, record in _stranded(identity, state):
             if _is_related(record, identity):
-                whose = f"the project that was at {state.absolute(record.location)}"
-                projects.append(Offer(state.project_folder(id), f"all that {whose} left", None))
+                whose = f"a project that was at {state.absolute(record.location)}"
+                why = f"the history, settings and notes of {whose}"
+                projects.append(Offer(state.project_folder(id), why, None))
                 for folder in _folders_outside(record, state):
                     folders.setdefault(folder, f"notes of {whose}")
 

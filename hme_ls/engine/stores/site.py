@@ -127,7 +127,7 @@ class Locator:
         config, config_fault = self._read_config(path_cache)
         notices = [*config.notices, *unknown_keys(request.options)]
         if self.records.fault:
-            notices.append(f"{self.records.path} is unusable, as {self.records.fault}. Delete it.")
+            notices.append(f"{self.records.path} is unusable, as {self.records.fault}. Repair it.")
         project, identity, tables = None, None, list[Mapping[str, Any]]()
         if request.root:
             seen = partial(main_checkout, records, state=state)

@@ -107,12 +107,13 @@ class Identity:
         that path had stays with that project.
         """
         state, found = self._state, []
-        for path in filter(None, [*self.project.folders, self.moved_from]):
+        paths = [(self.record, path) for path in self.project.folders]
+        for record, path in [*paths, *self.paths_just_left()]:
             for folder in name(path):
                 if os.path.isdir(folder) and not self._is_anothers(kind, folder):
                     found.append(folder)
                     if os.path.isdir(self.project.root) and not self._has(kind, folder):
-                        known = self.record.named_folders.setdefault(kind, {})
+                        known = record.named_folders.setdefault(kind, {})
                         known[state.relative(folder)] = state.relative(path)
         for record in self.own:
             for relative, relative_path in record.named_folders.get(kind, {}).items():
@@ -122,6 +123,14 @@ class Identity:
                 if os.path.isdir(folder) and not is_of_subfolder:
                     found.append(folder)
         return found
+
+    def paths_just_left(self) -> Iterator[tuple[Record, str]]:
+        """Earlier paths whose folders may not be on record: before this move, or an adoption."""
+        if self.moved_from:
+            yield self.record, self.moved_from
+        for record in self.own[:-1]:
+            if not os.path.isdir(path := self._state.absolute(record.location)):
+                yield record, path
 
     def _has(self, kind: str, folder: str) -> bool:
         relative = self._state.relative(folder)

@@ -6,10 +6,12 @@ from contextlib import suppress
 
 import msgspec
 
+from hme_ls.engine.stores.identity.marks import Marks, read_marks
 from hme_ls.engine.stores.identity.records import Record, Records, path_key
-from hme_ls.engine.stores.project import HME_FOLDER
+from hme_ls.engine.stores.project import HME_FOLDER, find_project
 from hme_ls.model import Change, Dialect, Place
 from hme_ls.storage import files
+from hme_ls.storage.path_cache import PathCache
 from hme_ls.storage.state import State
 from hme_ls.text import json_files
 
@@ -18,7 +20,7 @@ _PROJECT_STORES: dict[Dialect, str] = {"hme": ".dsh/hme", "notes": ".dsh/hme/not
 
 
 def first_records(state: State) -> Records:
-    """A record without marks for each project that 0.1 kept history or a namespace for."""
+    """A record for each project that 0.1 kept history or a namespace for."""
     records = Records()
 
     def record_of(root: str) -> Record:
@@ -26,7 +28,8 @@ def first_records(state: State) -> Records:
         for record in records.projects.values():
             if record.location == location:
                 return record
-        return records.projects[records.add(Record(location, is_from_0_1=True), root)]
+        record = Record(location, _marks_now(root, state), is_from_0_1=True)
+        return records.projects[records.add(record, root)]
 
     for root in _projects_in_history(state):
         for dialect, inner in _PROJECT_STORES.items():
@@ -43,6 +46,13 @@ def discard_old_files(state: State) -> None:
     """Call this once the records are saved."""
     with suppress(OSError):
         files.discard(state.path(_CLAIMS_FILE))
+
+
+def _marks_now(root: str, state: State) -> Marks:
+    """Empty if the folder is gone, or is a worktree, whose marks would be the main checkout's."""
+    project = find_project(root, state.home, PathCache(), lambda _: None)
+    is_project = os.path.isdir(root) and project.main_root == root
+    return read_marks(project, state.home, ()) if is_project else Marks()
 
 
 def _projects_in_history(state: State) -> Iterator[str]:

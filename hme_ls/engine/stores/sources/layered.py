@@ -93,8 +93,7 @@ def _choices(survey: Survey) -> list[_Choice]:
     project, identity = survey.project, survey.identity
     now = [_choice(survey, folder, os.path.basename(folder)) for folder in project.folders]
     earlier = [name for record in identity.own for name in record.names_read]
-    if identity.moved_from:
-        earlier.append(os.path.basename(identity.moved_from))
+    earlier += [os.path.basename(path) for _, path in identity.paths_just_left()]
     choices = [*reversed(now), *(_choice(survey, project.main_root, name) for name in earlier)]
     choices.sort(key=lambda choice: not _is_claimed(identity.own, choice.folder_name))
     if len(now) > 1 and now[0].namespace in now[0].existing:
