@@ -17,7 +17,6 @@ from hme_ls.storage import write_lock
 from hme_ls.storage.state import State
 from hme_ls.text.times import to_iso
 from tests.support import samples
-from tests.support.git import repository
 from tests.support.memory import put, read, tree
 
 
@@ -47,7 +46,8 @@ TEXTS = ["1. Tag\n2. Push", "The API listens on 8080.", "The build host was zeus
 
 @pytest.fixture
 def project(disk):
-    return repository(disk / "My Shop")
+    put(disk / "My Shop", {".git/HEAD": "ref: refs/heads/main\n"})
+    return disk / "My Shop"
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def store(home, project):
 
 
 def test_it_is_found_by_its_path_and_read_whole(visit, project, store, disk):
-    with visit(project) as memory, visit(repository(disk / "else" / "My Shop")) as namesake:
+    with visit(project) as memory, visit(disk / "else" / "My Shop") as namesake:
         assert (memory.texts(), namesake.texts()) == (TEXTS, [])
         assert memory.texts(tier="archive") == ["The build host was zeus."]
         assert (
