@@ -21,6 +21,15 @@ from hme_ls.embedding.weights import Array, Weights
 _START, _END, _UNKNOWN = 0, 2, 3
 _TOKEN_TABLE = "embeddings.word_embeddings.weight"
 _MOST_CHARACTERS_PER_TOKEN = 16
+_FEWEST_LETTERS_PER_TOKEN = 3.5
+_UNRELATED_TEXTS = (
+    "The cache is cleared at night",
+    "Rename the second button",
+    "Invoices are numbered by year",
+    "Which compiler flag is needed?",
+    "把图片压缩一下",
+    "Write shorter answers",
+)
 
 Shape = TypeVar("Shape")
 
@@ -88,7 +97,14 @@ class Encoder:
             self._load(folder)
         except (OSError, ValueError, KeyError, RuntimeError, msgspec.DecodeError) as error:
             raise ModelError(f"The model in {folder} cannot be loaded: {error}.") from None
-        self.width = self.encode(["A first text shows that the tensors fit together."], 8).shape[1]
+        vectors = self.encode(_UNRELATED_TEXTS, 32)
+        self.width: int = vectors.shape[1]
+        self.unrelated = float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
+        """The cosine that this model gives to texts with nothing in common: far from 0 for some."""
+
+    def knows(self, word: str) -> bool:
+        """Whether the tokenizer has met a word. It spells out one like `xqzjvk` in small pieces."""
+        return len(word) >= _FEWEST_LETTERS_PER_TOKEN * len(self._tokenizer.encode(word))
 
     def encode(self, texts: Sequence[str], most_tokens: int) -> Array:
         """A unit vector for the first `most_tokens` tokens of each text."""

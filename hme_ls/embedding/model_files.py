@@ -2,8 +2,6 @@
 
 import os
 
-import xxhash
-
 DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 
 CONFIG = "config.json"
@@ -49,6 +47,8 @@ def model_folder(root: str, name: str) -> str:
 
 def checksum(folder: str) -> str:
     """Identifies a model by its bytes. It is quick enough to take at every load."""
+    import xxhash
+
     digest = xxhash.xxh3_64()
     for name in FILES:
         with open(os.path.join(folder, name), "rb") as file:

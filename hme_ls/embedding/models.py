@@ -2,11 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from hme_ls.background import Background
 from hme_ls.embedding import model_files
 from hme_ls.embedding.model_files import ModelError, Setting
 from hme_ls.storage import files
@@ -17,7 +15,7 @@ if TYPE_CHECKING:
 ModelState = Literal["off", "absent", "idle", "loading", "ready", "damaged"]
 
 
-@dataclass
+@dataclass(eq=False)
 class Model:
     """One model's files as they are now. Changed files make a new one."""
 
@@ -28,24 +26,20 @@ class Model:
     """Set while the state is `ready`."""
     fault: str = ""
 
-    def load(self, background: Background) -> None:
-        """Start loading, unless that has been done or cannot be."""
-        if self.state == "idle":
-            self.state = "loading"
-            background.submit((Model, self.folder), self._loading())
-
-    def fail(self, error: ModelError) -> None:
-        self.state, self.encoder, self.fault = "damaged", None, str(error)
-
-    def _loading(self) -> Iterator[None]:
+    def load(self) -> None:
+        """This takes a few tenths of a second, so it is for the background queue."""
         try:
             from hme_ls.embedding.encoder import Encoder
 
             self.encoder = Encoder(self.folder)
             self.state = "ready"
-        except (ModelError, ImportError, MemoryError) as error:
-            self.fail(ModelError(str(error) or "There is not enough memory for the model."))
-        yield
+        except ModelError as error:
+            self.fail(error)
+        except (ImportError, MemoryError) as error:
+            self.fail(ModelError(f"The model cannot be loaded here: {error!r}."))
+
+    def fail(self, error: ModelError) -> None:
+        self.state, self.encoder, self.fault = "damaged", None, str(error)
 
 
 class Models:

@@ -11,7 +11,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from hme_ls.embedding.weights import Array
-from hme_ls.search.text import utf8
+from hme_ls.search.cutting import utf8
 from hme_ls.storage.derived import Derived
 
 _MOST_FILES = 48
@@ -37,7 +37,8 @@ class VectorCache:
 
     def find(self, hashes: Collection[int]) -> dict[int, Array]:
         """The vectors that are on disk for these texts."""
-        wanted, found = np.fromiter(hashes, np.uint64, len(hashes)), {}
+        wanted = np.fromiter(hashes, np.uint64, len(hashes))
+        found: dict[int, Array] = {}
         for name in self._names():
             if name not in self._hashes or np.isin(wanted, self._hashes[name]).any():
                 records = self._read(name)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float32]
 
-_STORED_AS = {"F32": np.dtype("<f4"), "F16": np.dtype("<f2"), "BF16": np.dtype("<u2")}
+_STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _LONGEST_HEADER = 1 << 24
 
 
@@ -38,7 +38,7 @@ class Weights:
 
     def rows(self, name: str, numbers: list[int]) -> Array:
         tensor = self._tensors[name]
-        size = math.prod(tensor.shape[1:]) * _STORED_AS[tensor.dtype].itemsize
+        size = math.prod(tensor.shape[1:]) * np.dtype(_STORED_AS[tensor.dtype]).itemsize
         offsets = [tensor.data_offsets[0] + number * size for number in numbers]
         return self._read(tensor, offsets, size).reshape(len(numbers), *tensor.shape[1:])
 

@@ -11,10 +11,11 @@ from itertools import islice
 from string import ascii_lowercase
 
 from hme_ls.search import tokens
+from hme_ls.search.cutting import BREAKS, PASSAGE_LENGTH, pieces
 from hme_ls.search.glossary import RELATED
 from hme_ls.search.lexicon import BASE_FORMS
 from hme_ls.search.term_hashes import code
-from hme_ls.search.text import BREAKS, fold, pieces, squeeze
+from hme_ls.search.text import fold, squeeze
 
 _ELLIPSIS = "…"
 _LEAD_IN = 3  # Up to a third of an excerpt comes before the match.
@@ -29,17 +30,22 @@ for _form, _base in BASE_FORMS.items():
 Span = tuple[int, int]
 
 
-def excerpt(text: str, query: str, size: int) -> tuple[str, int]:
+def excerpt(text: str, query: str, size: int, near: int | None = None) -> tuple[str, int]:
     """`text` if it fits in `size` characters, else its best part, and where that part starts.
 
-    An ellipsis, not counted in `size`, marks each end that was cut.
+    If the best passage is known to start at `near`, only that is looked through. An ellipsis, not
+    counted in `size`, marks each end that was cut.
     """
     if len(text) <= size:
         return text, 0
-    folded = fold(text).replace("\n", " ")
-    first, last = _exact_span(folded, query) or _best_span(text, folded, query, size)
-    if len(folded) != len(text):
-        first, last = _unfolded(text, first), _unfolded(text, last)
+    part = text if near is None else text[near : near + PASSAGE_LENGTH]
+    folded = fold(part).replace("\n", " ")
+    first, last = _exact_span(folded, query) or _best_span(part, folded, query, size)
+    if len(folded) != len(part):
+        first, last = _unfolded(part, first), _unfolded(part, last)
+    if near and first == last:  # It matches by meaning, so all of it is as good.
+        last = size
+    first, last = first + (near or 0), last + (near or 0)
     start = min(max(first - size // _LEAD_IN, last - size), first, len(text) - size)
     if last <= size or start <= 0:
         start = 0

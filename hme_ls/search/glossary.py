@@ -6,6 +6,7 @@ People ask in one language about what an agent wrote down in the other, or in an
 from itertools import permutations
 
 from hme_ls.search import tokens
+from hme_ls.search.lexicon import EVERYDAY_WORDS
 from hme_ls.search.term_hashes import code
 
 # Commas part the meanings. The list is model-written.
@@ -103,3 +104,6 @@ def _relate() -> dict[int, dict[str, int]]:
 
 RELATED = _relate()
 """For the code of a term, the terms that can stand for it, with their codes."""
+
+EVERYDAY = {code(term) for term, kind in tokens.terms(EVERYDAY_WORDS) if kind < tokens.PREFIX}
+"""The codes of the everyday words."""

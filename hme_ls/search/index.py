@@ -1,34 +1,23 @@
-"""The search index of one store.
+"""The word index of one store.
 
-Each passage of an entry takes a *slot*, and what concerns the whole entry is kept at its first.
-A changed entry takes new slots and leaves dead ones, which are swept out once there are enough.
+Each passage of an entry takes a *slot*, and an entry's slots follow one another. A changed entry
+takes new slots and leaves dead ones, which are swept out once there are enough.
 """
 
 import threading
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hme_ls.search.analysis import Batch, Searchable, batches, wording_code
-from hme_ls.search.postings import (
-    Floats,
-    Found,
-    Integers,
-    Postings,
-    counts_of,
-    runs,
-    slots_of,
-    unpack,
-)
-from hme_ls.search.similarity import FEWEST_WORDS, MOST_PARTNERS, word_codes
-from hme_ls.search.substring_filter import Rows, Sieve
+from hme_ls.search.analysis import Batch, Passage, Searchable, batches
+from hme_ls.search.postings import Integers, Postings, counts_of, slots_of
+from hme_ls.search.substring_filter import Rows, SubstringFilter
 
 __all__ = ["SearchIndex", "Searchable"]
 
-_SET_ASIDE = 0.8
-_CROWD = 512  # More likely twins than this come from one template; the likeliest stand for all.
+Arrays = Mapping[str, NDArray[Any]]
 
 
 class Occurrences(NamedTuple):
@@ -41,147 +30,132 @@ class Occurrences(NamedTuple):
 
 
 class SearchIndex:
-    """The entries of one store, by key. Thread-safe.
+    """The entries of one store, by key.
 
-    `update` and `similar` lock it themselves. The rest is for `corpus`, which is used under `lock`.
-    Arrays are indexed by slot and have room to grow: only the first `len(keys)` items count.
+    `update` and `arrays` lock it themselves. The rest is for `corpus`, which is used under `lock`.
+    Arrays are indexed by slot and have room to grow: only the first `len(passages)` items count.
     """
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self.terms = Postings()
-        self.keys: list[str] = []
+        self.postings = Postings()
+        self.passages: list[Passage] = []
+        self.slots: dict[str, range] = {}
         self.passage_count = 0
         self.total_length = 0
         self._writing = threading.Lock()
-        self._words = Postings()
-        self._sieve = Sieve()
-        self._first_slots: dict[str, int] = {}
-        self._folded: list[bytes] = []
+        self._filter = SubstringFilter()
+        self._literals: dict[str, bytes] = {}
+        """Of the entries that a phrase has been looked for in."""
         self._live = np.zeros(0, np.bool_)
         self._lengths = np.zeros(0, np.float32)
-        self._word_counts = np.zeros(0, np.int64)
 
     def __len__(self) -> int:
-        with self.lock:
-            return len(self._first_slots)
+        return len(self.slots)
 
-    def update(self, items: Iterable[Searchable], removed: Iterable[str] = ()) -> None:
-        """Remove the keys in `removed`, then add `items`, each replacing any entry of its key."""
+    def update(self, entries: Iterable[Searchable], removed: Iterable[str] = ()) -> None:
+        """Remove the keys in `removed`, then add `entries`, each replacing any entry of its key."""
         with self._writing:
             for key in removed:
                 with self.lock:
                     self._remove(key)
-            for entries in batches(items):
-                self._add(Batch(entries))
-            if len(self.keys) > self.passage_count * 1.25 + 64:
+            for batch in batches(entries):
+                self._add(batch)
+            if len(self.passages) > self.passage_count * 1.25 + 64:
                 self._sweep()
 
-    def similar(self, text: str, threshold: float) -> list[tuple[str, float]]:
-        """The (key, similarity) of entries at `threshold` or above: the best `MOST_PARTNERS`."""
-        codes, _ = runs(np.sort(unpack(word_codes(text))))
-        with self.lock:
-            if len(codes) >= FEWEST_WORDS:
-                slots, similarity = self._overlapping(codes, threshold)
-            else:
-                slots = slots_of(self._words.find(np.array([wording_code(text)])).postings)
-                similarity = np.ones(len(slots))
-            alike = (self._live[slots] & (similarity >= threshold)).nonzero()[0]
-            best = alike[np.argsort(-similarity[alike], kind="stable")[:MOST_PARTNERS]]
-            return [(self.keys[slots[i]], float(similarity[i])) for i in best.tolist()]
-
     def occurrences(self, codes: Integers) -> Occurrences:
-        postings, terms = self._find(self.terms, codes)
-        slots, counts = slots_of(postings), counts_of(postings).astype(np.float32)
+        postings, terms = self.postings.find(codes)
+        slots = slots_of(postings)
+        if self.passage_count < len(self.passages):
+            live = self._live.take(slots)
+            postings, terms, slots = postings[live], terms[live], slots[live]
+        counts = counts_of(postings).astype(np.float32)
         return Occurrences(terms, slots, counts, self._lengths.take(slots))
-
-    def word_holders(self, codes: Integers) -> Integers:
-        """How many entries hold each word."""
-        holders = self._words.sizes(codes)
-        if len(known := holders.nonzero()[0]):  # Few are, and these may count removed entries.
-            found = self._find(self._words, codes[known])
-            holders[known] = np.bincount(found.terms, minlength=len(known))
-        return holders
 
     def may_contain(self, rows: Rows) -> Integers:
         """The first slots of the entries that may contain the phrase that sets `rows`."""
-        slots = self._sieve.sift(rows)
+        slots = self._filter.passing(rows)
         return slots[self._live[slots]] if len(slots) else slots
 
-    def contains(self, key: str, phrase: bytes) -> bool:
-        """Whether the entry contains a phrase made by `literal`."""
-        return self._folded[self._first_slots[key]].find(phrase) >= 0
+    def contains(self, slot: int, phrase: bytes) -> bool:
+        """Whether the entry that has this slot contains a phrase made by `literal`."""
+        entry = self.passages[slot].entry
+        if entry.key not in self._literals:
+            self._literals[entry.key] = entry.literal()
+        return phrase in self._literals[entry.key]
 
-    def slots(self, key: str) -> range:
-        """The slots of an entry's passages."""
-        first = end = self._first_slots[key]
-        while end < len(self.keys) and self.keys[end] == key and self._live[end]:
-            end += 1
-        return range(first, end)
+    def arrays(self) -> Arrays:
+        """What `restored` needs. It holds hashes and offsets, and no text."""
+        with self._writing:
+            if self.passage_count < len(self.passages):
+                self._sweep()
+            entries = [self.passages[slots.start].entry for slots in self.slots.values()]
+            segments = self.postings.segments
+            return {
+                "fingerprints": np.array([entry.fingerprint() for entry in entries], np.uint64),
+                "slots": np.array([(slots.start, slots.stop) for slots in self.slots.values()]),
+                "spans": np.array([passage[1:] for passage in self.passages]),
+                "lengths": self._lengths[: len(self.passages)],
+                "filter": self._filter.bits,
+                **{f"segment-{number}": segment for number, segment in enumerate(segments)},
+            }
 
-    def _find(self, among: Postings, codes: Integers) -> Found:
-        found = among.find(codes)
-        if self.passage_count == len(self.keys):
-            return found
-        live = self._live.take(slots_of(found.postings))
-        return Found(found.postings[live], found.terms[live])
-
-    def _overlapping(self, codes: Integers, threshold: float) -> tuple[Integers, Floats]:
-        """The entries whose words may reach `threshold` with `codes`, and their similarity."""
-        # The commonest words have most of the postings. Too few to reach the threshold by
-        # themselves are set aside, and looked up only for entries that hold enough of the rest.
-        aside = int(len(codes) * threshold * _SET_ASIDE)
-        common, rare = np.split(codes[np.argsort(-self._words.sizes(codes))], [aside])
-        slots, shared = runs(np.sort(slots_of(self._words.find(rare).postings)))
-        sizes = self._word_counts[slots]
-        most = np.minimum(shared + aside, sizes)
-        reach = most / (len(codes) + sizes - most)
-        possible = ((reach >= threshold) & (sizes >= FEWEST_WORDS) & self._live[slots]).nonzero()[0]
-        possible = np.sort(possible[np.argsort(-reach[possible], kind="stable")[:_CROWD]])
-        slots, shared, sizes = slots[possible], shared[possible], sizes[possible]
-        shared += np.count_nonzero(self._words.counts(common, slots), axis=1)
-        return slots, shared / (len(codes) + sizes - shared)
+    @classmethod
+    def restored(cls, arrays: Arrays, entries: Iterable[Searchable]) -> Self:
+        """An index of those `entries` that are still as they were when `arrays` was taken."""
+        index, spans = cls(), arrays["spans"].tolist()
+        saved = dict(zip(arrays["fingerprints"].tolist(), arrays["slots"].tolist(), strict=True))
+        index.passages = [_DEAD] * len(spans)
+        for entry in entries:
+            if bounds := saved.get(entry.fingerprint()):
+                index.slots[entry.key] = slots = range(*bounds)
+                for slot in slots:
+                    index.passages[slot] = Passage(entry, *spans[slot])
+        index.postings = Postings([arrays[name] for name in arrays if name.startswith("segment")])
+        index._filter, index._lengths = SubstringFilter(arrays["filter"]), arrays["lengths"]
+        index._live = np.array([passage is not _DEAD for passage in index.passages], np.bool_)
+        index.passage_count = int(index._live.sum())
+        index.total_length = int(index._lengths[index._live].sum(dtype=np.int64))
+        return index
 
     def _add(self, batch: Batch) -> None:
-        start, end = len(self.keys), len(self.keys) + len(batch.keys)
+        start, end = len(self.passages), len(self.passages) + len(batch.passages)
         # Merging is slow, like the analysis before it, so it is done while searches go on.
-        terms, words = self.terms.plus(batch.terms, start), self._words.plus(batch.words, start)
+        postings = self.postings.plus(batch.postings, start)
         with self.lock:
-            for key in batch.first_slots:
-                self._remove(key)
             if end > len(self._live):
                 self._rearrange(np.arange(start), room=end + end // 4)
-            self.terms, self._words = terms, words
-            self.keys += batch.keys
-            self._folded += batch.folded
+            self.postings = postings
+            self.passages += batch.passages
             self._live[start:end] = True
             self._lengths[start:end] = batch.lengths
-            self._word_counts[start:end] = batch.word_counts
-            self._sieve.put(start, batch.filters)
-            self._first_slots.update((key, start + slot) for key, slot in batch.first_slots.items())
-            self.passage_count += len(batch.keys)
+            self._filter.put(start, batch.filters)
+            self.passage_count += len(batch.passages)
             self.total_length += int(batch.lengths.sum())
+            for slot, passage in enumerate(batch.passages, start):
+                if not passage.start:
+                    self._remove(passage.entry.key)
+                _extend(self.slots, passage.entry.key, slot)
 
     def _remove(self, key: str) -> None:
-        if key not in self._first_slots:
-            return
-        for slot in self.slots(key):
-            self._live[slot] = False
-            self.keys[slot], self._folded[slot] = "", b""
+        self._literals.pop(key, None)
+        for slot in self.slots.pop(key, ()):
+            self._live[slot], self.passages[slot] = False, _DEAD
             self.passage_count -= 1
             self.total_length -= int(self._lengths[slot])
-        del self._first_slots[key]
 
     def _sweep(self) -> None:
-        live = self._live[: len(self.keys)]
+        live = self._live[: len(self.passages)]
         kept = live.nonzero()[0]
-        terms, words, sieve = self.terms.only(live), self._words.only(live), self._sieve.only(kept)
-        keys = [self.keys[slot] for slot in kept.tolist()]
-        folded = [self._folded[slot] for slot in kept.tolist()]
-        first_slots = {keys[slot]: slot for slot in reversed(range(len(kept)))}
+        postings, substrings = self.postings.only(live), self._filter.only(kept)
+        passages = [self.passages[slot] for slot in kept.tolist()]
+        slots: dict[str, range] = {}
+        for slot, passage in enumerate(passages):
+            _extend(slots, passage.entry.key, slot)
         with self.lock:
-            self.terms, self._words, self._sieve = terms, words, sieve
-            self.keys, self._folded, self._first_slots = keys, folded, first_slots
+            self.postings, self._filter = postings, substrings
+            self.passages, self.slots = passages, slots
             self._rearrange(kept, room=len(kept) + len(kept) // 4)
 
     def _rearrange(self, kept: Integers, room: int) -> None:
@@ -189,4 +163,10 @@ class SearchIndex:
         spare = (0, room - len(kept))
         self._live = np.pad(self._live[kept], spare)
         self._lengths = np.pad(self._lengths[kept], spare)
-        self._word_counts = np.pad(self._word_counts[kept], spare)
+
+
+_DEAD = Passage(Searchable("", ""), 0, 0)
+
+
+def _extend(slots: dict[str, range], key: str, slot: int) -> None:
+    slots[key] = range(slots[key].start if key in slots else slot, slot + 1)

@@ -8,7 +8,7 @@ are compared with a fixed number of the likeliest partners.
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -20,32 +20,44 @@ _ENOUGH_HOLDERS = 512  # Past the words that must be read, reading more only nar
 _CROWD = 2048
 _NARROWING_WORDS = 3
 _LIKELIEST = 2 * MOST_PARTNERS
-_TURN = 32
+_STEP = 32
 _ROUNDING = 1e-9
 
+Pair = tuple[str, str, float]
 
-def find_pairs(texts: Sequence[str], threshold: float) -> Iterator[tuple[int, int, float]]:
-    """Each (earlier position, later position, similarity) at `threshold` or above."""
-    twins: dict[str, deque[int]] = {}
-    positions, sets = [], []
-    for position, text in enumerate(texts):
+
+def similar_pairs(texts: Mapping[str, str], threshold: float) -> Iterator[list[Pair]]:
+    """Each (earlier key, later key, similarity) at `threshold` or above, once, in short steps.
+
+    Each step gives the pairs that it found, often none. A text is paired with at most
+    `MOST_PARTNERS` earlier ones.
+    """
+    by_wording: dict[str, deque[str]] = {}
+    keys, sets, found = [], [], []
+    for number, (key, text) in enumerate(texts.items(), 1):
         codes = dict.fromkeys(memoryview(word_codes(text)).cast("q"))
         if len(codes) >= FEWEST_WORDS:
-            positions.append(position)
+            keys.append(key)
             sets.append(np.fromiter(codes, np.int64, len(codes)))
-            continue
-        earlier = twins.setdefault(wording(text), deque(maxlen=MOST_PARTNERS))
-        yield from ((twin, position, 1.0) for twin in earlier)
-        earlier.append(position)
+        else:
+            earlier = by_wording.setdefault(wording(text), deque(maxlen=MOST_PARTNERS))
+            found += [(same, key, 1.0) for same in earlier]
+            earlier.append(key)
+        if not number % _STEP:
+            yield found
+            found = []
+    yield found
     if sets:
         join = _Join(sets, threshold)
-        for later, position in enumerate(positions):
-            if not later % _TURN:
-                # Each small sort drops the GIL and retakes it at once, which restarts the timer
-                # of a thread that waits for it. Only a real pause lets that thread in.
-                time.sleep(0)
-            for partner, similarity in join.partners(later):
-                yield positions[partner], position, similarity
+        for start in range(0, len(keys), _STEP):
+            # Each small sort drops the GIL and retakes it at once, which restarts the timer of a
+            # thread that waits for it. Only a real pause lets that thread in.
+            time.sleep(0)
+            yield [
+                (keys[partner], keys[later], similarity)
+                for later in range(start, min(start + _STEP, len(keys)))
+                for partner, similarity in join.partners(later)
+            ]
 
 
 class _Join:

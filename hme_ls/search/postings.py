@@ -17,23 +17,19 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-_COUNT_BITS = 4
+_COUNT_BITS = 6
 MOST_COUNT = (1 << _COUNT_BITS) - 1  # BM25 has all but stopped rising by then.
 _SEGMENT_RATIO = 6
 _SMALLEST_SEGMENT = 8192
+_LARGEST_SEGMENT = 2_000_000  # A merge needs room for a second copy.
 _SPAN = np.array([0, LOW])
 _NONE = np.empty(0, np.int64)
-
-
-def unpack(packed: bytes) -> Integers:
-    """The codes that a coder packed."""
-    return np.frombuffer(packed, np.int64)
 
 
 def unpack_all(packed: Sequence[bytes]) -> tuple[Integers, Integers]:
     """The codes of several texts, and for each code the position of its text."""
     sizes = [len(codes) // 8 for codes in packed]
-    return unpack(b"".join(packed)), np.repeat(np.arange(len(packed)), sizes)
+    return np.frombuffer(b"".join(packed), np.int64), np.arange(len(packed)).repeat(sizes)
 
 
 def runs(ordered: Integers) -> tuple[Integers, Integers]:
@@ -60,6 +56,12 @@ def counts_of(postings: Integers) -> Integers:
     return postings & MOST_COUNT
 
 
+def _are_merged(older: int, newer: int) -> bool:
+    """Whether two segments of these sizes become one."""
+    is_like = older < max(newer * _SEGMENT_RATIO, _SMALLEST_SEGMENT)
+    return is_like and older + newer <= _LARGEST_SEGMENT
+
+
 class Found(NamedTuple):
     """The postings of some terms, and for each the position of its term."""
 
@@ -71,13 +73,13 @@ class Postings:
     """A set of postings. It never changes, so the next one can be built while it is read."""
 
     def __init__(self, segments: Sequence[Integers] = ()) -> None:
-        self._segments = [segment for segment in segments if len(segment)]
+        self.segments = [segment for segment in segments if len(segment)]
 
     def plus(self, postings: Integers, first_slot: int) -> "Postings":
         """These postings and some new ones, whose slots count from `first_slot`."""
-        kept, merged = self._segments.copy(), [postings + (first_slot << _COUNT_BITS)]
+        kept, merged = self.segments.copy(), [postings + (first_slot << _COUNT_BITS)]
         size = len(postings)
-        while kept and len(kept[-1]) < max(size * _SEGMENT_RATIO, _SMALLEST_SEGMENT):
+        while kept and _are_merged(len(kept[-1]), size):
             merged.append(kept.pop())
             size += len(merged[-1])
         segment = np.concatenate(merged)
@@ -87,7 +89,7 @@ class Postings:
     def only(self, live: Flags) -> "Postings":
         """The postings of the `live` slots, with those slots numbered from 0."""
         shifts = np.cumsum(~live) << _COUNT_BITS
-        segments = [segment[live[slots_of(segment)]] for segment in self._segments]
+        segments = [segment[live[slots_of(segment)]] for segment in self.segments]
         for segment in segments:
             segment -= shifts[slots_of(segment)]
         return Postings(segments)
@@ -95,25 +97,16 @@ class Postings:
     def sizes(self, terms: Integers) -> Integers:
         """How many postings each term has."""
         sizes, ceilings = np.zeros(len(terms), np.int64), terms | LOW
-        for segment in self._segments:
+        for segment in self.segments:
             sizes += segment.searchsorted(ceilings)
             sizes -= segment.searchsorted(terms)
         return sizes
-
-    def counts(self, terms: Integers, slots: Integers) -> Integers:
-        """How often each slot holds each term: a row for each slot."""
-        wanted = terms[:, None] | slots << _COUNT_BITS
-        counts = np.zeros(wanted.shape, np.int64)
-        for segment in self._segments:
-            nearest = segment.take(segment.searchsorted(wanted), mode="clip") ^ wanted
-            counts += nearest * (nearest.view(np.uint64) <= MOST_COUNT)
-        return counts.T
 
     def find(self, terms: Integers) -> Found:
         """The postings of `terms`. Those of one slot come in the order of the terms."""
         bounds = (terms[:, None] | _SPAN).ravel()
         parts, owners = [_NONE], [0]
-        for segment in self._segments:
+        for segment in self.segments:
             edges = iter(segment.searchsorted(bounds).tolist())
             for term, (start, end) in enumerate(zip(edges, edges, strict=True)):
                 if start < end:

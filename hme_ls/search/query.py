@@ -1,18 +1,17 @@
 """From the words of a query to weighted terms, with typing slips put right."""
 
-import functools
 import re
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from hme_ls.search import tokens
-from hme_ls.search.glossary import RELATED
-from hme_ls.search.lexicon import STOP_WORDS
+from hme_ls.search.glossary import EVERYDAY, RELATED
+from hme_ls.search.lexicon import BASE_FORMS, STOP_WORDS
 from hme_ls.search.postings import Floats, Integers
-from hme_ls.search.term_hashes import LOW, code, code_of_hash
+from hme_ls.search.term_hashes import LOW, code
 
 _WEIGHT_OF_KIND = {
     tokens.STEM: 1.0,
@@ -24,6 +23,7 @@ _WEIGHT_OF_KIND = {
     tokens.CHARACTER: 1.0,
     tokens.PAIR: 0.2,
 }
+_WORD = re.compile(r"\b[^\W\d_]{2,}\b|[^\W\0-\x7f]")
 _NEIGHBOURS = re.compile(r"\b([a-z]{2,20})[ -](?=([a-z]{2,20})\b)")
 
 # The shorter a word, the likelier that a slip of each sort is just another word.
@@ -41,10 +41,11 @@ class Terms(NamedTuple):
     kinds: Integers
 
 
-def query_terms(query: str) -> Terms:
+def query_terms(query: str, other_stems: Iterable[str] = ()) -> Terms:
     """The terms to look up for `query`."""
     coded = memoryview(tokens.term_codes(query)).cast("q").tolist()
     stems = [term for term in coded if term & LOW == tokens.STEM]
+    coded += [code(stem) | tokens.STEM for stem in other_stems]
     coded += [other for term in coded if term in RELATED for other in RELATED[term].values()]
     coded += map(tokens.pair, stems, stems[1:])
     neighbours = _NEIGHBOURS.findall(query.lower())
@@ -55,44 +56,63 @@ def query_terms(query: str) -> Terms:
         kinds.setdefault(bare := term & ~LOW, term & LOW)  # Of several kinds, it takes the first.
         repeats[bare] = repeats.get(bare, 0) + 1
     weights = [_WEIGHT_OF_KIND[kind] * repeats[term] ** 0.5 for term, kind in kinds.items()]
-    return Terms(np.array([*kinds], np.int64), np.array(weights), np.array([*kinds.values()]))
+    return Terms(
+        np.array([*kinds], np.int64), np.array(weights), np.array([*kinds.values()], np.int64)
+    )
 
 
-@functools.lru_cache(maxsize=4096)
 def _compound(joined: str) -> int:
     """Two words may be written as one: `dataframe` for "data frame", `login` for "log in"."""
     return code(tokens.stem(joined)) | tokens.COMPOUND
 
 
-def corrected(query: str, unknown: set[int], holders: Callable[[Integers], Integers]) -> str:
-    """`query` with each word whose stem is `unknown` followed by the word it was likely meant as.
+def is_nonsense(text: str, is_known: Callable[[str], bool]) -> bool:
+    """Whether no word of `text` is in our own lists, `is_known`, or in another script."""
+    return not any(
+        not word.isascii() or word in STOP_WORDS or is_known(word) or _is_listed(word)
+        for word in _WORD.findall(text.lower())
+    )
 
-    `holders` tells, for the codes of some words, how many entries hold each.
+
+def _is_listed(word: str) -> bool:
+    term = code(tokens.stem(BASE_FORMS.get(word, word)))
+    return term in RELATED or term in EVERYDAY
+
+
+def corrections(
+    query: str, unknown: set[int], holders: Callable[[Integers], Integers]
+) -> list[str]:
+    """For each word whose stem is `unknown`, the stem that was likely meant, if there is one.
+
+    `holders` tells, for the codes of some stems, how many passages hold each.
     """
-    suspects = [
-        word
-        for word in dict.fromkeys(_CORRECTABLE.findall(query.lower()))
-        if not unknown.isdisjoint(memoryview(tokens.term_codes(word)).cast("q")[:1])
-    ]
+    words = dict.fromkeys(_CORRECTABLE.findall(query.lower()))
+    suspects = [word for word in words if code(tokens.stem(word)) in unknown]
+    meant = []
     for word in suspects[:_MOST_CORRECTED]:
-        spellings = list(_spellings(word))
-        counts = holders(code_of_hash(np.fromiter(map(hash, spellings), np.int64, len(spellings))))
+        stems = [*_slips(tokens.stem(word)), *map(tokens.stem, _swaps(word))]
+        counts = holders(np.fromiter(map(code, stems), np.int64, len(stems)))
         if counts.any():
-            query = re.sub(rf"(?i)\b{word}\b", rf"\g<0> {spellings[counts.argmax()]}", query)
-    return query
+            meant.append(stems[counts.argmax()])
+    return meant
 
 
-def _spellings(word: str) -> Iterator[str]:
-    """The words one slip away, keeping the first letter, and those that `word` starts with."""
-    for i in range(1, len(word) + 1):
-        head, tail = word[:i], word[i:]
-        if len(tail) > 1:
-            yield head + tail[1] + tail[0] + tail[2:]
-        if tail and len(word) >= _GAP_FROM:
+def _swaps(word: str) -> Iterator[str]:
+    """`word` with two neighbouring letters swapped, but never the first."""
+    for i in range(1, len(word) - 1):
+        yield word[:i] + word[i + 1] + word[i] + word[i + 2 :]
+
+
+def _slips(stem: str) -> Iterator[str]:
+    """`stem` with a letter less, more or changed, but never the first, and cut short."""
+    if len(stem) < _GAP_FROM:
+        return
+    for i in range(1, len(stem) + 1):
+        head, tail = stem[:i], stem[i:]
+        yield from [head + letter + tail for letter in string.ascii_lowercase]
+        if tail:
             yield head + tail[1:]
-        if len(word) >= _GAP_FROM:
-            yield from [head + letter + tail for letter in string.ascii_lowercase]
-        if tail and len(word) >= _WRONG_LETTER_FROM:
+        if tail and len(stem) >= _WRONG_LETTER_FROM:
             yield from [head + letter + tail[1:] for letter in string.ascii_lowercase]
         if tail and i >= _SHORTEST_ABBREVIATION:
             yield head

@@ -1,20 +1,37 @@
-"""Ranking entries for a query: postings pick a shortlist, and rank-bm25 scores it."""
+"""Ranking entries for a query: postings and vectors pick a shortlist, and rank-bm25 scores it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from operator import itemgetter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from operator import attrgetter
+from typing import NamedTuple
 
-import numpy as np
-
+from hme_ls.search import tokens
 from hme_ls.search.analysis import literal
-from hme_ls.search.corpus import Corpus, Estimates, Matches
+from hme_ls.search.bm25 import Shortlist
+from hme_ls.search.corpus import Corpus, Lookup, locked
 from hme_ls.search.index import SearchIndex
-from hme_ls.search.query import corrected, query_terms
+from hme_ls.search.likelihood import Signals, surprises, telling_terms
+from hme_ls.search.ordering import descending
+from hme_ls.search.query import corrections, query_terms
+from hme_ls.search.vectors import Closeness
 
 _LONE_SCORE = 1.0  # The scale of scores when entries contain the query and no term matches.
-_GROUP = 32
+_WORDS_WEIGHT = 0.4  # Beside closeness, which counts once.
+_FEEBLE_SCORE = 5.0  # Where even the best BM25 score is about this, words count half.
+_LEAST_CLOSENESS = 0.1  # For an entry that shares no word with the query.
+_EXTRA_CANDIDATES = 16
 
 Accept = Callable[[str], bool]
+
+
+class Found(NamedTuple):
+    key: str
+    score: float
+    offset: int
+    """Where in the entry's text the passage with the best words starts."""
+    is_exact: bool
+    """It contains the query letter for letter."""
+    signals: Signals
 
 
 def search(
@@ -22,88 +39,162 @@ def search(
     query: str,
     limit: int,
     accept: Accept | None = None,
+    *,
     ties: int = 0,
-) -> list[tuple[str, float]]:
-    """The best `limit` (key, score) for `query`, with `indexes` ranked as one corpus.
+    closeness: Closeness | None = None,
+    is_typed: bool = True,
+) -> list[Found]:
+    """The best `limit` entries for `query`, with `indexes` ranked as one corpus.
 
     Up to `ties` more follow if they score as the last one does, so that the caller can choose.
     `accept` filters by key. It runs while the indexes are locked, so it must not wait for a
-    thread that updates one.
+    thread that updates one. A query that `is_typed` as a search is also looked for letter for
+    letter, and its typing slips are put right.
     """
-    phrase, distinct = literal(query), list(dict.fromkeys(indexes))
-    if not phrase or not distinct or limit <= 0:
+    if not query.strip() or not indexes or limit <= 0:
         return []
-    with ExitStack() as locks:
-        for index in sorted(distinct, key=id):  # One order, so that two searches cannot deadlock.
-            locks.enter_context(index.lock)
-        scores = _search(Corpus(distinct), query, phrase, limit, accept, ties)
-    return sorted(scores.items(), key=itemgetter(1), reverse=True)[: limit + ties]
+    with locked(indexes) as corpus:
+        return _Search(corpus, query, limit, accept, ties, closeness, is_typed).ranked()
 
 
-def _search(
-    corpus: Corpus, query: str, phrase: bytes, limit: int, accept: Accept | None, ties: int
-) -> dict[str, float]:
-    def first(places: Iterator[int]) -> dict[str, int]:
+class _Search:
+    """A shortlist maps each of its keys to the slot of that entry's best passage."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        query: str,
+        limit: int,
+        accept: Accept | None,
+        ties: int,
+        closeness: Closeness | None,
+        is_typed: bool,
+    ) -> None:
+        self._corpus, self._limit, self._ties = corpus, limit, ties
+        self._accept, self._closeness = accept, closeness
+        self._phrase = literal(query) if is_typed else b""
+        self._lookup = lookup = Lookup(corpus, query_terms(query))
+        self._exact = self._first(self._containing(), limit) if self._phrase else {}
+        is_stem = lookup.terms.kinds == tokens.STEM
+        unknown = set(lookup.terms.codes[is_stem & (lookup.holders == 0)].tolist())
+        self._is_known_word = self._phrase.isalpha() and is_stem.any() and not unknown
+        may_have_slips = is_typed and unknown and not self._exact
+        if may_have_slips and (meant := corrections(query, unknown, corpus.posting_counts)):
+            self._lookup = Lookup(corpus, query_terms(query, meant))
+        self._best: float = self._lookup.estimates.max(initial=0).item()
+        self._closest = 0.0
+
+    def ranked(self) -> list[Found]:
+        by_either = self._by_both(self._closeness) if self._closeness else self._by_words(0)
+        shortlist = by_either | self._exact
+        found = self._scored(shortlist) if shortlist else []
+        if self._exact:
+            found = self._exact_first(found, shortlist)
+        return sorted(found, key=attrgetter("score"), reverse=True)[: self._limit + self._ties]
+
+    def _by_words(self, extra: int) -> dict[str, int]:
+        # Hints count only beside a real match, and one that the filter hides is none.
+        if self._accept and not any(map(self._accept, map(self._key, self._lookup.real_slots))):
+            return {}
+        wanted = self._limit + extra
+        return self._first(descending(self._lookup.estimates, wanted + 1), wanted)
+
+    def _by_both(self, closeness: Closeness) -> dict[str, int]:
+        """The best by the sum, among the best by words and the best by meaning."""
+        pool, wanted = self._by_words(_EXTRA_CANDIDATES), self._limit + _EXTRA_CANDIDATES
+        for key in islice(filter(self._accept, closeness.descending(wanted)), wanted):
+            if (close := closeness.of(key) or 0.0) < _LEAST_CLOSENESS:
+                break
+            self._closest = max(self._closest, close)
+            if key not in pool and (slots := self._corpus.slots(key)):
+                pool[key] = self._best_slot(slots)
+        estimate = self._lookup.estimates.item
+        scores = {key: self._sum(estimate(slot), closeness.of(key)) for key, slot in pool.items()}
+        best = sorted(scores, key=scores.__getitem__, reverse=True)
+        last = scores[best[self._limit - 1]] if len(best) > self._limit else -1.0
+        return {key: pool[key] for key in best[: self._limit + self._ties] if scores[key] >= last}
+
+    def _sum(self, words: float, close: float | None) -> float:
+        """An entry that waits for its vector is taken to be as close as any."""
+        close = self._closest if close is None else max(close, 0)
+        return close + _WORDS_WEIGHT * words / (self._best + _FEEBLE_SCORE)
+
+    def _scored(self, shortlist: dict[str, int]) -> list[Found]:
+        corpus, lookup = self._corpus, self._lookup
+        passages = list(map(corpus.passage, shortlist.values()))
+        ranker = Shortlist(passages, lookup.terms.codes, corpus.average_length)
+        surprise = surprises(lookup.terms, lookup.holders, corpus.passage_count)
+        asked = surprise[lookup.terms.kinds <= tokens.WHOLE].sum().item()
+        usual = self._closeness.usual if self._closeness else 0.0
+        telling, found = telling_terms(lookup.terms), []
+        for passage, counts, words, evidence in zip(
+            passages,
+            ranker.doc_freqs,
+            ranker.scores(lookup.weights),
+            ranker.scores(surprise),
+            strict=True,
+        ):
+            key = passage.entry.key
+            close = self._closeness.of(key) if self._closeness else None
+            share = min(words / self._best, 1.0) if self._best else 0.0
+            is_telling = not telling.isdisjoint(counts)
+            signals = Signals(evidence, is_telling, asked, corpus.total_length, share, close, usual)
+            score = self._sum(words, close) if self._closeness else words
+            found.append(Found(key, score, passage.start, False, signals))
+        return found
+
+    def _exact_first(self, found: list[Found], shortlist: dict[str, int]) -> list[Found]:
+        """What occurs letter for letter is what was asked for, and goes first.
+
+        The exception is a word of its own inside an unrelated one: "cat" in "concatenate".
+        """
+        scores = [hit.score for hit in found if hit.score]
+        bonus, last = max(scores, default=_LONE_SCORE), min(scores, default=_LONE_SCORE) / 2
+
+        def placed(hit: Found) -> Found:
+            slot = shortlist[hit.key]
+            is_inside_another = self._is_known_word and not self._lookup.estimates[slot]
+            if is_inside_another or not self._corpus.contains(slot, self._phrase):
+                return hit._replace(score=hit.score or last)
+            return hit._replace(score=max(hit.score, last) + bonus, is_exact=True)
+
+        return list(map(placed, found))
+
+    def _containing(self) -> Iterator[int]:
+        """The best slot of each entry that contains the query, likeliest first."""
+        slots = self._corpus.may_contain(self._phrase)
+        if len(slots):
+            for position in descending(self._lookup.estimates[slots] + 1, self._limit):
+                if self._corpus.contains(slot := slots.item(position), self._phrase):
+                    yield self._best_slot(self._corpus.slots(self._key(slot)))
+
+    def _first(self, slots: Iterable[int], wanted: int) -> dict[str, int]:
+        """The first `wanted` entries that are accepted, and those that tie with the last."""
+        estimate, accept = self._lookup.estimates.item, self._accept
         chosen: dict[str, int] = {}
         last = 0
-        for place in places:
-            if len(chosen) >= limit and estimates.item(place) != estimates.item(last):
+        for slot in slots:
+            if len(chosen) >= wanted and estimate(slot) != estimate(last):
                 break
-            if (key := corpus.key(place)) not in chosen and (not accept or accept(key)):
-                chosen[key] = last = place
-                if len(chosen) == limit + ties:
+            if (key := self._key(slot)) not in chosen and (not accept or accept(key)):
+                chosen[key] = last = slot
+                if len(chosen) == wanted + self._ties:
                     break
         return chosen
 
-    matches = Matches(corpus, query_terms(query))
-    estimates = matches.estimates()
-    exact = first(_containing(corpus, phrase, estimates, limit))
-    unknown = {stem for stem, holders in matches.stems.items() if not holders}
-    if unknown and not exact:
-        meant = corrected(query, unknown, corpus.word_holders)
-        if meant != query:
-            matches = Matches(corpus, query_terms(meant))
-            estimates = matches.estimates()
-    # Hints count only beside a real match, and one that the filter hides is none.
-    is_matched = not accept or any(accept(corpus.key(place)) for place in matches.real.tolist())
-    shortlist = first(_descending(estimates, limit + 1)) | exact if is_matched else exact
-    scores = dict(zip(shortlist, matches.scores(list(shortlist.values())), strict=True))
-    if exact:
-        # What occurs letter for letter is what was asked for, and goes first. The exception is
-        # a word of its own inside an unrelated one: "cat" in "concatenate" goes last.
-        known_word = phrase.isalpha() and matches.stems and not unknown
-        bonus = max(scores.values()) or _LONE_SCORE
-        last = min(filter(None, scores.values()), default=_LONE_SCORE) / 2
-        for key, score in scores.items():
-            if known_word and not score:
-                scores[key] = last
-            elif key in exact or corpus.contains(shortlist[key], phrase):
-                scores[key] = max(score, last) + bonus
-    return scores
+    def _key(self, slot: int) -> str:
+        return self._corpus.passage(slot).entry.key
+
+    def _best_slot(self, slots: range) -> int:
+        return max(slots, key=self._lookup.estimates.item)
 
 
-def _containing(corpus: Corpus, phrase: bytes, estimates: Estimates, wanted: int) -> Iterator[int]:
-    """The best passage of each entry that contains `phrase`, likeliest first."""
-    places = corpus.may_contain(phrase)
-    for position in _descending(estimates[places] + 1, wanted) if len(places) else ():
-        if corpus.contains(place := places.item(position), phrase):
-            yield max(corpus.passages(place), key=estimates.item)
-
-
-def _descending(values: Estimates, wanted: int) -> Iterator[int]:
-    """The positions of the positive values, largest first, sorting only as far as is read."""
-    # The n-th largest of the peaks of some groups has at least n values at or above it.
-    groups = len(values) // _GROUP
-    if wanted <= groups:
-        peaks = np.maximum.reduce(values[: groups * _GROUP].reshape(_GROUP, groups))
-        peaks.sort()
-    done = 0
-    while True:
-        floor = peaks[-wanted] if wanted <= groups else 0.0
-        above = (values >= floor if floor else values > 0).nonzero()[0]
-        order = above[(-values[above]).argsort(kind="stable")]
-        for start in range(done, len(order), wanted):
-            yield from order[start : start + wanted].tolist()
-        if not floor:
-            return
-        done, wanted = len(order), wanted * 8
+def most_alike(indexes: Sequence[SearchIndex], text: str, most: int) -> list[str]:
+    """The keys of the entries that share the most with `text`, by the postings alone."""
+    keys: dict[str, None] = {}
+    with locked(indexes) as corpus:
+        for slot in descending(Lookup(corpus, query_terms(text)).estimates, most):
+            keys[corpus.passage(slot).entry.key] = None
+            if len(keys) == most:
+                break
+    return list(keys)

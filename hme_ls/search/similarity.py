@@ -1,10 +1,10 @@
 """How alike two texts are: Jaccard similarity over their words, with nothing stemmed or dropped."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
 
+from hme_ls.search.cutting import pieces
 from hme_ls.search.term_hashes import Coder, code
-from hme_ls.search.text import RUN_OR_WORD, grams, pieces, squeeze
+from hme_ls.search.text import RUN_OR_WORD, grams, squeeze
 
 # In a text with fewer distinct words, one changed word is a different fact.
 FEWEST_WORDS = 12
@@ -13,24 +13,11 @@ MOST_PARTNERS = 16
 
 
 def similarity(a: str, b: str) -> float:
-    """How alike two texts are, as `similar_pairs` would judge them."""
+    """How alike two texts are, from 0 to 1."""
     words_a, words_b = (frozenset(memoryview(word_codes(text)).cast("q")) for text in (a, b))
     if min(len(words_a), len(words_b)) < FEWEST_WORDS:
         return float(words_a == words_b and wording(a) == wording(b))
     return len(words_a & words_b) / len(words_a | words_b)
-
-
-def similar_pairs(texts: Mapping[str, str], threshold: float) -> Iterator[tuple[str, str, float]]:
-    """Each (earlier key, later key, similarity) at `threshold` or above, once.
-
-    A text is paired with at most `MOST_PARTNERS` earlier ones. `pairs` says when the answer is
-    exact.
-    """
-    from hme_ls.search.pairs import find_pairs  # Keeps NumPy out of this module's import.
-
-    keys = list(texts)
-    for earlier, later, similarity in find_pairs(list(texts.values()), threshold):
-        yield keys[earlier], keys[later], similarity
 
 
 def wording(text: str) -> str:
@@ -53,3 +40,9 @@ def _words(piece: str) -> list[str]:
 
 # The codes of a text's lower-cased words, numbers and CJK pairs, with repeats.
 word_codes = Coder(lambda chunk: map(code, _words(chunk)))
+
+
+def similar_pairs(texts: dict[str, str], threshold: float) -> list[tuple[str, str, float]]:
+    from hme_ls.search import pairs
+
+    return [pair for step in pairs.similar_pairs(texts, threshold) for pair in step]

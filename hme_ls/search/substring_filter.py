@@ -12,23 +12,25 @@ from numpy.typing import NDArray
 from hme_ls.search.postings import Flags, Integers
 
 _TRIGRAM_BITS = 10
-_BYTE_ROWS = 128  # These let a phrase too short to have a trigram be sifted too.
+_BYTE_ROWS = 128  # These let a phrase too short to have a trigram be filtered too.
 _ROWS = (1 << _TRIGRAM_BITS) + _BYTE_ROWS
 _MIXER = np.uint32(0x9E3779B1 << 8 & 0xFFFFFFFF)  # The shift drops the fourth byte of a window.
 _SHIFT = np.uint32(32 - _TRIGRAM_BITS)
-_LONGEST_SIFTED = 64
+_LONGEST_FILTERED = 64
 
 Rows = NDArray[np.uint32]
 
 
-def sign(texts: Sequence[bytes]) -> Flags:
-    """The filter of each text, as a column."""
-    joined = b"".join(texts)
+def filters_of(texts: Sequence[bytes | None]) -> Flags:
+    """The filter of each text, as a column. That of None lets every phrase through."""
+    joined = b"".join(filter(None, texts))
     trigrams, singles = _trigram_rows(joined).astype(np.intp), _byte_rows(joined).astype(np.intp)
     flags = np.zeros((len(texts), _ROWS), np.bool_)
     start = 0
     for row, text in zip(flags, texts, strict=True):
-        if text:
+        if text is None:
+            row[:] = True
+        elif text:
             row[singles[start : start + len(text)]] = True
             row[trigrams[start : start + max(len(text) - 2, 0)]] = True
             start += len(text)
@@ -37,7 +39,7 @@ def sign(texts: Sequence[bytes]) -> Flags:
 
 def rows_of(phrase: bytes) -> Rows:
     """Some of the rows that are set for every text that contains `phrase`."""
-    return _trigram_rows(phrase[:_LONGEST_SIFTED]) if len(phrase) > 2 else _byte_rows(phrase)
+    return _trigram_rows(phrase[:_LONGEST_FILTERED]) if len(phrase) > 2 else _byte_rows(phrase)
 
 
 def _trigram_rows(text: bytes) -> Rows:
@@ -49,11 +51,11 @@ def _byte_rows(text: bytes) -> Rows:
     return np.frombuffer(text, np.uint8).astype(np.uint32) % _BYTE_ROWS + (1 << _TRIGRAM_BITS)
 
 
-class Sieve:
+class SubstringFilter:
     """The filters of many texts, eight to a byte."""
 
-    def __init__(self) -> None:
-        self._bits = np.zeros((_ROWS, 0), np.uint8)
+    def __init__(self, bits: NDArray[np.uint8] | None = None) -> None:
+        self.bits = np.zeros((_ROWS, 0), np.uint8) if bits is None else bits
 
     def put(self, start: int, filters: Flags) -> None:
         """Store `filters` from column `start`, which is the first that is not in use."""
@@ -62,17 +64,16 @@ class Sieve:
         aligned[:, offset:] = filters
         packed = np.packbits(aligned, axis=1)
         end = first + packed.shape[1]
-        if end > self._bits.shape[1]:
-            self._bits = np.pad(self._bits, ((0, 0), (0, end + end // 4 - self._bits.shape[1])))
-        self._bits[:, first:end] |= packed
+        if end > self.bits.shape[1]:
+            self.bits = np.pad(self.bits, ((0, 0), (0, end + end // 4 - self.bits.shape[1])))
+        self.bits[:, first:end] |= packed
 
-    def only(self, columns: Integers) -> "Sieve":
-        """A sieve of these columns, numbered from 0."""
-        sieve = Sieve()
-        sieve._bits = np.stack([np.packbits(np.unpackbits(row)[columns]) for row in self._bits])
-        return sieve
+    def only(self, columns: Integers) -> "SubstringFilter":
+        """The filters in these columns, numbered from 0."""
+        rows = [np.packbits(np.unpackbits(row)[columns]) for row in self.bits]
+        return SubstringFilter(np.stack(rows))
 
-    def sift(self, rows: Rows) -> Integers:
+    def passing(self, rows: Rows) -> Integers:
         """The columns that have all of `rows` set."""
-        passed = np.bitwise_and.reduce(self._bits.take(rows, axis=0))
+        passed = np.bitwise_and.reduce(self.bits.take(rows, axis=0))
         return np.unpackbits(passed).view(np.bool_).nonzero()[0]

@@ -1,39 +1,30 @@
 """Terms as integers, so that an index is a few arrays and holds no vocabulary.
 
-A code is a signed 64-bit integer with a term's hash in the upper 38 bits. The lower bits are
+A code is a signed 64-bit integer with a term's hash in the upper 36 bits. The lower bits are
 free: a coder keeps the term's kind there, and a posting its slot and count.
 """
 
 import string
 from array import array
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, TypeVar
 
-from hme_ls.search.text import pieces, utf8
+from xxhash import xxh3_64_intdigest
 
-if TYPE_CHECKING:
-    from hme_ls.search.postings import Integers
+from hme_ls.search.cutting import pieces, utf8
 
-Code = TypeVar("Code", int, "Integers")
-
-LOW_BITS = 26
+LOW_BITS = 28
 LOW = (1 << LOW_BITS) - 1
 
 _HASH_MIDDLE = 1 << 63 - LOW_BITS
-_HASH_MASK = 2 * _HASH_MIDDLE - 1
 _SEPARATORS = string.punctuation.replace("_", "").encode()
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
-_CACHED_CHUNKS = 60_000
+_CACHED_CHUNKS = 100_000
 _LONGEST_CACHED = 40
 
 
 def code(term: str) -> int:
-    """The code of `term`. It differs between processes, so no result may rest on its value."""
-    return code_of_hash(hash(term))
-
-
-def code_of_hash(hashed: Code) -> Code:
-    return (hashed & _HASH_MASK) - _HASH_MIDDLE << LOW_BITS
+    """The code of `term`, which is the same in every process."""
+    return (xxh3_64_intdigest(utf8(term)) >> LOW_BITS) - _HASH_MIDDLE << LOW_BITS
 
 
 class Coder(dict[bytes, bytes]):

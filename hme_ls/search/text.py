@@ -1,12 +1,11 @@
-"""Text as search sees it in any script: folded, cut into passages and split into words."""
+"""Text as search sees it in any script: folded, and split into words."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
-# One call into C holds the GIL, and normalizing a run of combining marks takes the square of its
-# length, so long texts are worked on in pieces of this many characters.
-PIECE = 1200
+from hme_ls.search.cutting import passages, pieces
+
+_LONGEST_SPLIT = 1 << 18  # A list of words takes ten times the room of their text.
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _KANA_HANGUL = "\u3041-\u309a\u30a1-\u30fa\u30fc\uac00-\ud7a3"
@@ -20,26 +19,6 @@ RUN_OR_WORD = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W{_UNSPACED}]+|[{_MARKS}]+)+
 
 # Marks that writers often leave out: Latin, Greek and Cyrillic accents, Hebrew and Arabic vowels.
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u0640\u064b-\u065f]")
-BREAKS = ("\n\n", "\n", ". ", "。", " ", "，")
-
-
-def passages(text: str, size: int) -> Iterator[tuple[int, str]]:
-    """Cut `text` at natural breaks into (offset, passage), each of at most `size` characters."""
-    start = 0
-    while len(text) - start > size:
-        end = start + size
-        for mark in BREAKS:
-            if (found := text.rfind(mark, start + size // 2, end)) >= 0:
-                end = found + len(mark)
-                break
-        yield start, text[start:end]
-        start = end
-    yield start, text[start:]
-
-
-def pieces(text: str) -> list[str]:
-    """`text` in parts short enough to hand to C."""
-    return [text] if len(text) <= PIECE else [piece for _, piece in passages(text, PIECE)]
 
 
 def fold(text: str) -> str:
@@ -56,14 +35,11 @@ def fold(text: str) -> str:
 
 def squeeze(text: str) -> str:
     """Make each run of white space one space, and drop it at both ends."""
-    return " ".join(text.split())
+    if len(text) <= _LONGEST_SPLIT:
+        return " ".join(text.split())
+    return " ".join(filter(None, [squeeze(part) for _, part in passages(text, _LONGEST_SPLIT)]))
 
 
 def grams(run: str, size: int) -> list[str]:
     """Every `size` neighbouring characters of `run`, or the run itself if it is shorter."""
     return [run[i : i + size] for i in range(max(1, len(run) - size + 1))]
-
-
-def utf8(text: str) -> bytes:
-    """Encode `text`, even with the lone surrogates that JSON can carry."""
-    return text.encode("utf-8", "surrogatepass")

@@ -2,13 +2,18 @@
 
 import re
 import unicodedata
+from typing import TYPE_CHECKING, TypeVar
 
 import Stemmer
 
 from hme_ls.search.lexicon import BASE_FORMS, STOP_WORDS, UNSPACED_STOP_WORDS
-from hme_ls.search.term_hashes import LOW, Code, Coder, code
+from hme_ls.search.term_hashes import LOW, Coder, code
 from hme_ls.search.text import HAN, RUN_OR_WORD, THAI_LIKE, fold, grams
 
+if TYPE_CHECKING:
+    from hme_ls.search.postings import Integers
+
+Code = TypeVar("Code", int, "Integers")
 Term = tuple[str, int]
 """Its letters and its kind."""
 

@@ -1,4 +1,3 @@
-import math
 import os
 import random
 import subprocess
@@ -8,9 +7,7 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from rank_bm25 import BM25Plus
 
-from hme_ls.search.corpus import K1, B
 from hme_ls.search.index import Searchable, SearchIndex
 from hme_ls.search.ranking import search
 
@@ -43,7 +40,11 @@ def index_of(texts):
 
 
 def keys(index, query, limit=8, accept=None):
-    return [key for key, _ in search([index], query, limit, accept)]
+    return [hit.key for hit in search([index], query, limit, accept)]
+
+
+def scores(hits):
+    return {hit.key: hit.score for hit in hits}
 
 
 def sentence(rng, size=12):
@@ -85,7 +86,7 @@ def sentence(rng, size=12):
 def test_finds(query, first):
     hits = search([index_of(FACTS)], query, 3)
     assert hits[0][0] == first
-    assert all(score > 0 for _, score in hits)
+    assert all(hit.score > 0 for hit in hits)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +147,7 @@ def test_results_are_the_same_in_every_process():
 import random
 from hme_ls.search.index import Searchable, SearchIndex
 from hme_ls.search.ranking import search
-from hme_ls.search.similarity import similar_pairs
+from hme_ls.search.pairs import similar_pairs
 rng, index = random.Random(5), SearchIndex()
 texts = {str(n): " ".join(map(str, rng.sample(range(45), 16))) for n in range(900)}
 index.update(map(Searchable, texts, texts.values()))
@@ -180,25 +181,13 @@ def test_a_long_note_is_one_hit_scored_by_its_best_passage():
     assert keys(index, "rotate keys") == ["together", "apart"]
 
 
-def test_scores_are_rank_bm25s_over_the_whole_corpus():
-    rng = random.Random(2)
-    corpus = [[str(rng.randrange(40)) for _ in range(rng.randrange(2, 30))] for _ in range(300)]
-    index = SearchIndex()
-    index.update(Searchable(str(n), " ".join(text), "999") for n, text in enumerate(corpus))
-    plain = BM25Plus([["999"] * 3 + text for text in corpus], k1=K1, b=B, delta=0)
-    query = ["7", "1000", "21"]
-    plain.idf = {t: math.log(301 / (sum(t in text for text in corpus) + 0.5)) for t in query}
-    expected = sorted(plain.get_scores(query), reverse=True)[:8]
-    assert [score for _, score in search([index], " ".join(query), 8)] == pytest.approx(expected)
-
-
 def test_several_indexes_score_as_one():
     items = list(FACTS.items())
     parts = [index_of(dict(part)) for part in (items[:1], [], items[1:7], items[7:])]
     query = "deploy the database engine worker"
-    together = dict(search([index_of(FACTS)], query, 8))
+    together = scores(search([index_of(FACTS)], query, 8))
     assert together.keys() == {"deploy", "db", "zh", "cpp", "retry"}
-    assert dict(search(parts, query, 8)) == pytest.approx(together)
+    assert scores(search(parts, query, 8)) == pytest.approx(together)
     assert search([SearchIndex()], query, 8) == search([], query, 8) == []
 
 
@@ -228,14 +217,11 @@ def test_an_updated_index_answers_like_a_fresh_one():
             texts[key] = sentence(rng, rng.choice([3, 20, 20, 500]))
             index.update([Searchable(key, texts[key])])
         if step % 60 == 59:
-            fresh, query, text = index_of(texts), sentence(rng, 3), rng.choice([*texts.values()])
+            fresh, query = index_of(texts), sentence(rng, 3)
             assert len(index) == len(texts)
-            assert dict(search([index], query, 200)) == pytest.approx(
-                dict(search([fresh], query, 200))
+            assert scores(search([index], query, 200)) == pytest.approx(
+                scores(search([fresh], query, 200))
             )
-            assert [s for _, s in index.similar(text, 0.6)] == [
-                s for _, s in fresh.similar(text, 0.6)
-            ]
 
 
 def test_memory_stays_flat_under_replacement():

@@ -3,8 +3,14 @@ from itertools import combinations
 
 import pytest
 
+from hme_ls.search import pairs
 from hme_ls.search.index import Searchable, SearchIndex
-from hme_ls.search.similarity import MOST_PARTNERS, similar_pairs, similarity
+from hme_ls.search.ranking import most_alike
+from hme_ls.search.similarity import MOST_PARTNERS, similarity
+
+
+def similar_pairs(texts, threshold):
+    return [pair for step in pairs.similar_pairs(texts, threshold) for pair in step]
 
 
 def words(text):
@@ -30,8 +36,8 @@ def families(vocabulary):
 
 def every_pair(texts, threshold):
     sets = {key: words(text) for key, text in texts.items()}
-    pairs = ((a, b, jaccard(sets[a], sets[b])) for a, b in combinations(texts, 2))
-    return {pair for pair in pairs if pair[2] >= threshold}
+    scored = ((a, b, jaccard(sets[a], sets[b])) for a, b in combinations(texts, 2))
+    return {pair for pair in scored if pair[2] >= threshold}
 
 
 @pytest.mark.parametrize(
@@ -58,15 +64,11 @@ def test_merge_candidates_are_true_and_nearly_complete():
     assert len(found) > 0.98 * len(expected)
 
 
-@pytest.mark.parametrize("threshold", [0.45, 0.85])
-def test_the_index_agrees_with_jaccard(threshold):
+def test_the_index_offers_every_near_duplicate():
     texts, index = families(300), SearchIndex()
     index.update(Searchable(*item) for item in texts.items())
-    sets = {key: words(text) for key, text in texts.items()}
-    for key in list(texts)[::7]:
-        scores = [(other, jaccard(sets[key], sets[other])) for other in texts]
-        expected = sorted((hit for hit in scores if hit[1] >= threshold), key=lambda hit: -hit[1])
-        assert index.similar(texts[key], threshold) == expected
+    for a, b, _ in every_pair(texts, 0.85):
+        assert b in most_alike([index], texts[a], MOST_PARTNERS)
 
 
 def test_short_texts_match_only_when_equal():
@@ -76,20 +78,15 @@ def test_short_texts_match_only_when_equal():
         "c": "Use port 9090",
         "d": "8080 port use",
     }
-    index = SearchIndex()
-    index.update(Searchable(*item) for item in texts.items())
-    assert list(similar_pairs(texts, 0.45)) == [("a", "b", 1.0)]
-    assert index.similar("use port 8080", 0.45) == [("a", 1.0), ("b", 1.0)]
-    assert SearchIndex().similar("use port 8080", 0.45) == []
+    assert similar_pairs(texts, 0.45) == [("a", "b", 1.0)]
 
 
 def test_templated_texts_have_few_partners_and_twins_are_still_found():
     line = "service {} listens on its port and is deployed by the platform team every single week"
     texts = {str(n): line.format(n) for n in range(3000)} | {"twin": line.format(5)}
-    pairs = list(similar_pairs(texts, 0.85))
-    assert len(texts) <= len(pairs) <= len(texts) * MOST_PARTNERS
-    assert ("5", "twin", 1.0) in pairs
+    found = similar_pairs(texts, 0.85)
+    assert len(texts) <= len(found) <= len(texts) * MOST_PARTNERS
+    assert ("5", "twin", 1.0) in found
     index = SearchIndex()
     index.update(Searchable(*item) for item in texts.items())
-    found = index.similar(line.format(2900), 0.85)
-    assert (found[0], len(found)) == (("2900", 1.0), MOST_PARTNERS)
+    assert most_alike([index], line.format(2900), MOST_PARTNERS)[0] == "2900"

@@ -1,0 +1,142 @@
+"""How likely a match is to matter, on one scale for any store, entry and text.
+
+A BM25 score cannot say: it grows with all three. So a match is measured by its *evidence*, which
+is how surprising the shared words would be by chance, and is set against the chances that it had:
+the length of the text and the size of the store. The weights are a logistic fit; docs/recall.md
+says on what.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hme_ls.search import tokens
+from hme_ls.search.glossary import EVERYDAY, RELATED
+from hme_ls.search.postings import Floats, Integers
+from hme_ls.search.query import Terms
+from hme_ls.search.term_hashes import LOW
+
+# The share of passages that we expect to hold a term before we have seen the store, and how many
+# of the store's passages that expectation is worth. In five facts every word looks rare.
+_EVERYDAY_SHARE, _COMMON_SHARE, _RARE_SHARE = 0.15, 0.02, 0.004
+_PRIOR_PASSAGES = 30
+_EXPECTED_SHARE = {term & ~LOW: _COMMON_SHARE for term in RELATED}
+_EXPECTED_SHARE |= dict.fromkeys(EVERYDAY, _EVERYDAY_SHARE)
+
+_WORTH_OF_KIND = {
+    tokens.STEM: 1.0,
+    tokens.WHOLE: 0.8,
+    tokens.COMPOUND: 1.0,
+    tokens.TRANSLATION: 0.8,
+    tokens.SYNONYM: 0.4,
+    tokens.PREFIX: 0.3,
+    tokens.CHARACTER: 0.5,
+    tokens.PAIR: 0.2,
+}
+
+
+class Signals(NamedTuple):
+    """What is known of one match."""
+
+    evidence: float
+    """Its BM25 score, with each term's `surprises` for its idf."""
+    is_telling: bool
+    """It shares a word that is not an everyday one."""
+    asked: float
+    """The surprise of all the words in the text together."""
+    store_length: int
+    """The tokens in all entries."""
+    share_of_best: float
+    """Its BM25 score over the best one."""
+    closeness: float | None
+    """In meaning: 0 for unrelated texts and 1 for equal ones. None without its vector."""
+    usual_closeness: float
+    """That of all entries on average, which is high if only language and field are shared."""
+
+
+def surprises(terms: Terms, holders: Integers, passage_count: int) -> Floats:
+    """For each term, -log of the chance that a passage holds it for no reason."""
+    found = []
+    for term, kind, count in zip(
+        terms.codes.tolist(), terms.kinds.tolist(), holders.tolist(), strict=True
+    ):
+        is_word = kind < tokens.PREFIX or kind == tokens.SYNONYM
+        expected = _EXPECTED_SHARE.get(term, _RARE_SHARE) if is_word else _COMMON_SHARE
+        others = max(count - 1, 0) + expected * _PRIOR_PASSAGES
+        found.append(
+            _WORTH_OF_KIND[kind] * math.log((passage_count - 1 + _PRIOR_PASSAGES) / others)
+        )
+    return np.array(found)
+
+
+def telling_terms(terms: Terms) -> set[int]:
+    """The positions of the terms that are neither hints nor everyday words."""
+    columns = enumerate(zip(terms.codes.tolist(), terms.kinds.tolist(), strict=True))
+    return {
+        position
+        for position, (term, kind) in columns
+        if kind < tokens.PREFIX and term not in EVERYDAY
+    }
+
+
+def unasked(signals: Signals, parts: int, *, is_output: bool) -> float:
+    """That an entry matters for a prompt or a command's output, of which `parts` were tried."""
+    log_odds = _matters(signals) - math.log(parts)
+    if is_output:  # All error messages are a little alike, and more so in meaning.
+        log_odds -= 1.0 if signals.closeness is None else 2.0
+    return _probability(log_odds)
+
+
+def asked_for(signals: Signals) -> float:
+    """That an entry is what a search was for. A few key words are enough, if it has them all."""
+    share_found = signals.evidence / signals.asked if signals.is_telling and signals.asked else 0.0
+    return _probability(max(_matters(signals) + 1.5, 10 * (share_found - 0.9)))
+
+
+def same_subject(signals: Signals) -> float:
+    """That an entry says the same as the one whose text was searched for, or the opposite.
+
+    That one is in the store too, so its score is the best one.
+    """
+    size = math.log(signals.store_length)
+    if signals.closeness is None:
+        return _probability(
+            15.3 * signals.share_of_best + 2.7 * signals.is_telling - 0.72 * size - 1.2
+        )
+    return _probability(
+        19.2 * signals.closeness
+        - 5.6 * signals.usual_closeness
+        + 6.7 * signals.share_of_best
+        - 0.61 * size
+        - 3.1
+    )
+
+
+def _matters(signals: Signals) -> float:
+    """The log-odds that an entry matters to someone who wrote a text without asking for it."""
+    evidence, asked = math.log(signals.evidence + 3), math.log(signals.asked + 1)
+    size = math.log(signals.store_length)
+    if signals.closeness is None:
+        return (
+            6.7 * evidence
+            + 2.3 * signals.is_telling
+            + 3.9 * signals.share_of_best
+            - 2.0 * asked
+            - 1.0 * size
+            - 9.2
+        )
+    return (
+        4.0 * evidence
+        + 1.3 * signals.is_telling
+        + 2.7 * signals.share_of_best
+        + 14.4 * signals.closeness
+        - 9.3 * signals.usual_closeness
+        - 1.0 * asked
+        - 0.8 * size
+        - 6.55
+    )
+
+
+def _probability(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
