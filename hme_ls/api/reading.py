@@ -1,15 +1,24 @@
 """Reading memory."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from hme_ls.api.service import Client
 from hme_ls.api.shapes import Entry, EntryParams, Fault, Params, Shape, doc, faults
 from hme_ls.api.table import method
+from hme_ls.dialects.contents import TAG_LENGTH
+from hme_ls.embedding.models import ModelState
+from hme_ls.engine.citations import staleness
+from hme_ls.engine.conversations import records
 from hme_ls.engine.entries import lookup
-from hme_ls.engine.entries.heat import Heat, count_reads
-from hme_ls.engine.retrieval import recall, relevance, snapshot
+from hme_ls.engine.entries.heat import Age, Heat, count_reads
+from hme_ls.engine.retrieval import excerpts, recall, relevance, snapshot
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import DAY, Category, EntryType, Scope, Tier
+from hme_ls.text import credentials
+
+_EXCERPT_LENGTH = 600
+_BEST_LINES_LENGTH = 240
 
 Peek = Annotated[bool, doc("Do not count this as a read, as when a person browses.")]
 Faults = Annotated[list[Fault], doc("Files that could not be read, and so were left out.")]
@@ -34,10 +43,8 @@ def take_snapshot(client: Client, params: SnapshotParams) -> SnapshotResult:
 
     With `since`, changes that `session` made itself are left out.
     """
-    text, revision, complete = snapshot.snapshot(
-        client.workspace(params), params.since, params.budget
-    )
-    return SnapshotResult(text=text, revision=revision, complete=complete)
+    taken = snapshot.snapshot(client.workspace(params), params.since, params.budget)
+    return SnapshotResult(text=taken.text, revision=taken.revision, complete=taken.is_complete)
 
 
 class FilterParams(Params, kw_only=True):
@@ -47,10 +54,15 @@ class FilterParams(Params, kw_only=True):
     entry_type: EntryType | None = None
     include_archived: bool = True
     all_namespaces: Annotated[bool, doc("Include every layered namespace.")] = False
+    all_projects: Annotated[bool, doc("Include every project that hme-ls has seen.")] = False
 
     def select(self, client: Client) -> tuple[Workspace, recall.Filter]:
         workspace = client.workspace(self)
-        return workspace.with_all_namespaces() if self.all_namespaces else workspace, recall.Filter(
+        if self.all_namespaces:
+            workspace = workspace.with_all_namespaces()
+        if self.all_projects:
+            workspace = workspace.with_all_projects()
+        return workspace, recall.Filter(
             self.tier, self.scope, self.category, self.entry_type, self.include_archived
         )
 
@@ -65,7 +77,38 @@ class Hit(Entry, kw_only=True):
     score: float
     strong: Annotated[bool, doc("It is likely to matter.")]
     best_lines: Annotated[str, doc("The line or two that match best, in 240 characters at most.")]
-    age: Annotated[float, doc("Days since it was last written.")]
+    age: Annotated[float | None, doc("Days since it was last written. Null if nobody knows.")]
+    age_is_minimum: Annotated[bool, doc("It is at least that old, and may be older.")] = False
+    stale_paths: Annotated[Sequence[str], doc("The files that it cites and that are gone.")] = ()
+
+
+def hits_of(workspace: Workspace, matches: Sequence[relevance.Match], query: str) -> list[Hit]:
+    """Matches without their credentials, each cut to the part that matches `query`."""
+    tags = {match.entry.id[:TAG_LENGTH] for match in matches}
+    heat = {tag: Heat(workspace.mounts[tag], workspace.now) for tag in tags}
+    return [_hit(workspace, m, heat[m.entry.id[:TAG_LENGTH]].age(m.entry), query) for m in matches]
+
+
+def _hit(workspace: Workspace, match: relevance.Match, age: Age | None, query: str) -> Hit:
+    entry, mask = match.entry, credentials.mask
+    text, line = excerpts.excerpt(entry, query, _EXCERPT_LENGTH, match.offset)
+    hit = Hit.of(
+        entry,
+        text=text,
+        line=line,
+        score=match.score,
+        strong=match.strong,
+        best_lines=excerpts.best_lines_of(text, query, _BEST_LINES_LENGTH),
+        age=age and round(max(workspace.now - age.time, 0) / DAY, 2),
+        age_is_minimum=bool(age and not age.is_exact),
+        stale_paths=staleness.of(workspace, entry).paths,
+    )
+    hit.context = tuple(map(mask, entry.context))
+    if entry.name is not None:
+        hit.name, hit.description = mask(entry.name), mask(entry.description)
+        hit.evidence = mask(entry.evidence)[: _EXCERPT_LENGTH * 4]
+        hit.related = tuple(map(mask, entry.related))
+    return hit
 
 
 class RecallResult(Shape, kw_only=True):
@@ -76,27 +119,25 @@ class RecallResult(Shape, kw_only=True):
         relevance.Mode,
         doc("`words` without the model, `partial` while vectors are being made, else `meaning`."),
     ]
+    model_state: Annotated[ModelState, doc("While it is `loading`, asking again may find more.")]
     unreadable: Faults
 
 
 @method("recall", repeatable=True, query="how do we deploy")
 def search(client: Client, params: RecallParams) -> RecallResult:
-    """Search every tier. Credentials in hits are masked, and no match gives no hits."""
+    """Search every tier. Credentials in hits are masked, and the strong ones count as read."""
     workspace, wanted = params.select(client)
-    found = recall.recall(workspace, params.query, params.limit, wanted)
+    matches, mode, state = recall.recall(workspace, params.query, params.limit, wanted)
     if not params.peek:
-        count_reads(workspace, [hit.entry for hit in found])
-    hits = [
-        Hit.of(
-            hit.entry,
-            score=hit.score,
-            strong=hit.score >= 2,
-            best_lines=relevance.best_lines(hit.entry, params.query, 240),
-            age=round(max(workspace.now - hit.updated, 0) / DAY, 2),
-        )
-        for hit in found
-    ]
-    return RecallResult(hits=hits, mode="words", unreadable=faults(workspace.known_faults()))
+        strong = [match.entry for match in matches if match.strong]
+        count_reads(workspace, strong)
+        records.note_seen(workspace, strong)
+    return RecallResult(
+        hits=hits_of(workspace, matches, params.query),
+        mode=mode,
+        model_state=state,
+        unreadable=faults(workspace.known_faults()),
+    )
 
 
 class ReadParams(EntryParams, kw_only=True):
@@ -128,6 +169,7 @@ def read(client: Client, params: ReadParams) -> ReadResult:
     entry, uses = heat.with_provenance(entry), heat.use(entry).count
     if not params.peek:
         count_reads(workspace, [entry])
+        records.note_seen(workspace, [entry])
     related = []
     for name in entry.related:
         notes = lookup.resolve(workspace, name, mount)

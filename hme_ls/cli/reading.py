@@ -1,6 +1,7 @@
 """The commands that read memory."""
 
 import itertools
+import time
 
 from hme_ls.cli import wording
 from hme_ls.cli.grammar import CATEGORY, ENTRY, JSON, SCOPE, Commands, argument, at_least, flag
@@ -14,7 +15,12 @@ _FILTERS = [
     argument("--tier", choices=["core", "note", "archive"], help="only this tier"),
     CATEGORY,
     flag("--all-namespaces", help="include every layered namespace"),
+    flag("--all-projects", help="include every project that hme-ls has seen"),
 ]
+_PATIENCE = 2.0
+"""Seconds that `recall` gives a model that is loading, if words find nothing strong."""
+_PAUSE = 0.1
+_MOST_WEAK_HITS = 3
 _DAY = 86_400
 
 
@@ -30,18 +36,26 @@ _DAY = 86_400
 def recall(run: Invocation) -> None:
     """Search every tier, best match first."""
     options, query = run.options, " ".join(run.options.query)
-    result = run.call(
-        "recall", query=query, limit=options.limit, peek=options.peek, **_filters(run)
-    )
+    params = {"query": query, "limit": options.limit, "peek": options.peek, **_filters(run)}
+    result, deadline = run.call("recall", **params), time.monotonic() + _PATIENCE
+    while _may_improve(result) and time.monotonic() < deadline:
+        time.sleep(_PAUSE)
+        result = run.call("recall", **params)
     if run.printed_json(result):
         return
-    if not result["hits"]:
+    hits = result["hits"]
+    if not hits:
         run.remark("Nothing matches. Try other words, or `hme-ls list`.")
     elif run.out.is_terminal:
+        if not any(hit["strong"] for hit in hits):
+            run.remark("No strong match. The nearest:")
+            hits = hits[: options.limit or _MOST_WEAK_HITS]
         words = [word for word in query.split() if len(word) > 2 or not word.isascii()] or [query]
-        run.out.table(row for hit in result["hits"] for row in _hit_rows(hit, words))
+        run.out.table(row for hit in hits for row in _hit_rows(hit, words))
     else:
-        run.out.table(map(wording.record, result["hits"]))
+        run.out.table(map(wording.record, hits))
+    if not hits and result["modelState"] == "absent":
+        run.remark("`hme-ls install model` lets recall go by meaning too.")
 
 
 @COMMANDS("list", *_FILTERS, JSON, examples=["", "--global --tier core"])
@@ -130,15 +144,31 @@ def _filters(run: Invocation) -> Json:
         "tier": options.tier,
         "category": options.category,
         "allNamespaces": options.all_namespaces,
+        "allProjects": options.all_projects,
     }
 
 
+def _may_improve(result: Json) -> bool:
+    """A command often starts the daemon, and a person would not think of simply asking again."""
+    is_preparing = result["modelState"] == "loading" or result["mode"] == "partial"
+    return is_preparing and not any(hit["strong"] for hit in result["hits"])
+
+
 def _hit_rows(hit: Json, words: list[str]) -> list[list[Cell]]:
-    details = [wording.location(hit, tilde=True), hit["category"], wording.ago(hit["age"] * _DAY)]
-    return [
-        [wording.shelf(hit), wording.summary(hit, words)],
-        ["", (" · ".join(filter(None, details)), "dim")],
+    age = hit["age"] is not None and wording.ago(hit["age"] * _DAY)
+    details = [
+        wording.location(hit, tilde=True),
+        hit["category"],
+        f"at least {age}" if hit.get("ageIsMinimum") else age,
+        hit.get("stalePaths") and f"gone: {', '.join(hit['stalePaths'])}",
+        not hit["strong"] and "weak match",
     ]
+    is_note = hit["name"] is not None
+    text = hit["bestLines"] if is_note else " > ".join([*hit.get("context", ()), hit["text"]])
+    rows: list[list[Cell]] = [[wording.shelf(hit), wording.summary(hit | {"text": text}, words)]]
+    if is_note and hit.get("description", "").rstrip("…") not in text:
+        rows.append(["", (hit["description"], "dim")])
+    return [*rows, ["", (" · ".join(filter(None, details)), "dim")]]
 
 
 def _print_shelves(run: Invocation, entries: list[Json]) -> None:

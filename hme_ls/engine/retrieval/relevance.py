@@ -1,24 +1,45 @@
-"""How likely each entry is to matter for a text. Recall orders by it, and reminders cut at it."""
+"""How likely each entry is to matter for a text: the one ranking behind recall and reminders."""
 
+import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from operator import attrgetter
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from hme_ls.embedding.entry_texts import offset_of_row
+from hme_ls.embedding.models import ModelState
+from hme_ls.engine.retrieval import meaning
+from hme_ls.engine.retrieval.meaning import Meaning, Mode
 from hme_ls.engine.stores.workspace import Workspace
-from hme_ls.model import MAX_QUERY_CHARS, Entry
-from hme_ls.text import credentials
+from hme_ls.model import Entry
+from hme_ls.search import long_text
 
-Mode = Literal["words", "partial", "meaning"]
+if TYPE_CHECKING:
+    from hme_ls.search.ranking import Found
+    from hme_ls.search.vectors import Closeness
+
+__all__ = ["Cause", "Match", "Mode", "Ranking", "rank"]
+
 Cause = Literal["query", "prompt", "failure"]
+Accept = Callable[[Entry], bool]
 
 _STRONG = 0.5
-_VERY_STRONG = 0.8
-_EVEN_SCORE = 2.0
+_VERY_STRONG = 0.9
+_MOST_TIES = 16
+_QUERY_TOKENS = 128
+_PROMPT_TOKENS = 48
+"""Fewer than for a query, since every turn waits for them."""
+_TELLING_EVIDENCE = 8.0
+"""With less, meaning tells better than words which passage of a note was meant."""
 
 
 class Match(NamedTuple):
     entry: Entry
     score: float
     likelihood: float
+    offset: int = 0
+    """Where in the entry's text its best passage starts."""
+    is_exact: bool = False
+    """It contains the query letter for letter."""
 
     @property
     def strong(self) -> bool:
@@ -32,34 +53,83 @@ class Match(NamedTuple):
 class Ranking(NamedTuple):
     matches: list[Match]
     mode: Mode
+    model_state: ModelState
 
 
 def rank(
+    workspace: Workspace, text: str, cause: Cause, limit: int, accept: Accept | None = None
+) -> Ranking:
+    """The entries that match `text` and pass `accept`, best first. This never waits for the model.
+
+    For a `query`, a few more than `limit` may follow, which score as the last one does. Nobody
+    asked for a match with a `prompt` or a `failure`, so there it takes more to be strong.
+    """
+    model = meaning.start_loading(workspace)
+    known = meaning.if_loaded(workspace, model)
+    mode = known.mode if known else "words"  # Before the search, so that it promises no more.
+    if cause == "query":
+        matches = _for_query(workspace, known, text, limit, accept)
+    else:
+        matches = _unasked(workspace, known, text, cause, limit, accept)
+    if model.state == "ready" and known is None:  # It came too late for this search.
+        return Ranking(matches, "words", "loading")
+    return Ranking(matches, mode if model.state == "ready" else "words", model.state)
+
+
+def _for_query(
+    workspace: Workspace, known: Meaning | None, query: str, limit: int, accept: Accept | None
+) -> list[Match]:
+    from hme_ls.search import likelihood, ranking
+
+    indexes, by_id = meaning.word_indexes(workspace), _by_id(workspace, accept)
+    closeness = known.closeness(query, _QUERY_TOKENS) if known else None
+    hits = ranking.search(indexes, query, limit, by_id, ties=_MOST_TIES, closeness=closeness)
+    return [
+        _match(entry, hit, 1.0 if hit.is_exact else likelihood.asked_for(hit.signals), closeness)
+        for hit in hits
+        if (entry := workspace.get(hit.key))
+    ]
+
+
+def _unasked(
     workspace: Workspace,
+    known: Meaning | None,
     text: str,
     cause: Cause,
     limit: int,
-    accept: Callable[[Entry], bool] | None = None,
-) -> Ranking:
-    """The entries that match `text` and pass `accept`, best first."""
-    from hme_ls.search.ranking import search
+    accept: Accept | None,
+) -> list[Match]:
+    """Each entry by the part of `text` that it matches best. There is time to encode one part."""
+    from hme_ls.search import likelihood, ranking
 
-    def accept_id(id: str) -> bool:
-        entry = workspace.get(id)
-        return entry is not None and (accept is None or accept(entry))
+    indexes, by_id = meaning.word_indexes(workspace), _by_id(workspace, accept)
+    parts = long_text.parts(text, is_output=cause == "failure")
+    best: dict[str, Match] = {}
+    for part in parts:
+        closeness = known.closeness(part, _PROMPT_TOKENS) if known and part is parts[0] else None
+        for hit in ranking.search(indexes, part, limit, by_id, closeness=closeness, is_typed=False):
+            chance = likelihood.unasked(hit.signals, len(parts), is_output=cause == "failure")
+            earlier = best[hit.key].likelihood if hit.key in best else -math.inf
+            if chance > earlier and (entry := workspace.get(hit.key)):
+                best[hit.key] = _match(entry, hit._replace(score=chance), chance, closeness)
+    return sorted(best.values(), key=attrgetter("likelihood"), reverse=True)[:limit]
 
-    indexes = [mount.indexer.index() for mount in workspace if mount.contents.entries]
-    found = search(indexes, text[:MAX_QUERY_CHARS], limit, accept_id)
-    matches = [
-        Match(entry, score, score / (score + _EVEN_SCORE))
-        for id, score in found
-        if (entry := workspace.get(id))
-    ]
-    return Ranking(matches, "words")
+
+def _by_id(workspace: Workspace, accept: Accept | None) -> Callable[[str], bool] | None:
+    if accept is None:
+        return None
+    return lambda id: (entry := workspace.get(id)) is not None and accept(entry)
+
+
+def _match(entry: Entry, hit: "Found", likelihood: float, closeness: "Closeness | None") -> Match:
+    offset = hit.offset if hit.offset < len(entry.text) else 0
+    is_by_words = hit.is_exact or hit.signals.evidence >= _TELLING_EVIDENCE
+    if closeness and not is_by_words and (row := closeness.closest_row(entry.id)):
+        offset = offset_of_row(entry, row)
+    return Match(entry, hit.score, likelihood, offset, hit.is_exact)
 
 
 def best_lines(entry: Entry, text: str, size: int) -> str:
-    """The part of an entry that best matches `text`, masked, in at most `size` characters."""
-    from hme_ls.search.excerpt import excerpt
+    from hme_ls.engine.retrieval.excerpts import best_lines
 
-    return excerpt(credentials.mask(entry.text), text[:MAX_QUERY_CHARS], size - 2)[0]
+    return best_lines(entry, text, size)

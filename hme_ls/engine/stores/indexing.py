@@ -1,68 +1,118 @@
-"""Keeping a store's search index in step with its entries, at the moment it is needed."""
+"""Keeping a store's word index and vectors in step with its entries, once something needs them.
+
+An editor that never searches never loads NumPy, nor pays for either.
+"""
 
 import threading
-from operator import itemgetter
 from typing import TYPE_CHECKING
 
+from hme_ls import __version__
+from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
-from hme_ls.dialects.notes.pointers import parse_pointer
-from hme_ls.model import Entry
+from hme_ls.embedding.entry_texts import texts_to_encode
+from hme_ls.embedding.models import Model
+from hme_ls.storage import derived
+from hme_ls.storage.state import State
 
 if TYPE_CHECKING:
-    from hme_ls.search.index import SearchIndex
+    from hme_ls.embedding.encoder import Encoder
+    from hme_ls.embedding.store_vectors import StoreVectors
+    from hme_ls.search.index import Searchable, SearchIndex
 
-_FEW = 8
+_WORTH_SAVING = 500_000
+"""Characters that had to be analysed, which takes about a tenth of a second."""
 
 
 class Indexer:
-    """An editor that never searches never loads NumPy, nor pays for an index."""
-
     def __init__(self) -> None:
-        self._index: SearchIndex | None = None
-        self._contents: Contents | None = None
-        self._behind: set[str] = set()
-        self._noting = threading.Lock()
         self._building = threading.Lock()
+        """Held while the word index is brought up to date."""
+        self._noting = threading.Lock()
+        """Guards the fields below."""
+        self._contents: Contents | None = None
+        self._index: SearchIndex | None = None
+        self._behind: set[str] | None = None
+        """The ids that have changed since the word index was updated. None until there is one."""
+        self._vectors: StoreVectors | None = None
 
     def note(self, contents: Contents) -> None:
+        """The store has new contents."""
         with self._noting:
-            if self._index is not None and contents is not self._contents:
-                self._behind |= contents.touched
+            if contents is self._contents:
+                return
             self._contents = contents
+            if self._behind is not None:
+                self._behind |= contents.touched
+            if self._vectors and contents.touched:
+                self._vectors.note(contents.touched)
 
-    def index(self) -> "SearchIndex":
-        from hme_ls.search.index import Searchable, SearchIndex
-
+    def words(self, state: State | None, state_folder: str) -> "SearchIndex":
+        """The word index, up to date. That of a large store is kept on disk between runs."""
         with self._building:
             with self._noting:
-                entries = self._contents.entries if self._contents else {}
-                ids = sorted(self._behind) if self._index is not None else list(entries)
-                index = self._index = SearchIndex() if self._index is None else self._index
-                self._behind = set()
-            if ids:
-                present = filter(None, map(entries.get, ids))
-                items = (Searchable(e.id, e.text, e.name or "", _summary(e)) for e in present)
-                index.update(items, [id for id in ids if id not in entries])
-            return index
+                contents, behind, self._behind = self._contents, self._behind, set()
+            if self._index is None:
+                files = derived.Derived(state, derived.WORD_INDEX, state_folder) if state else None
+                self._index = self._built(_searchables(contents), files)
+            elif contents and behind:
+                gone = [id for id in behind if id not in contents.entries]
+                self._index.update(_searchables(contents, sorted(behind)), gone)
+            return self._index
 
     def similar(self, text: str, threshold: float) -> list[tuple[str, float]]:
-        """Comparing with the latest few entries is quicker than indexing each as it comes."""
-        from hme_ls.search.similarity import similarity
+        from hme_ls.search.ranking import most_alike
 
-        with self._building, self._noting:
-            index, behind, contents = self._index, set(self._behind), self._contents
-        if index is None or contents is None or len(behind) > _FEW:
-            return self.index().similar(text, threshold)
-        found = [pair for pair in index.similar(text, threshold) if pair[0] not in behind]
-        for entry in filter(None, map(contents.entries.get, sorted(behind))):
-            if (score := similarity(text, entry.text)) >= threshold:
-                found.append((entry.id, score))
-        return sorted(found, key=itemgetter(1), reverse=True)
+        return [(id, threshold) for id in most_alike([self.words(None, "")], text, 16)]
+
+    def vectors(self, model: Model) -> "StoreVectors | None":
+        """The vectors that `model` has made or is making, if `start_vectors` was called for it."""
+        vectors = self._vectors
+        return vectors if vectors and vectors.model is model else None
+
+    def start_vectors(
+        self, model: Model, encoder: "Encoder", files: derived.Derived, background: Background
+    ) -> "StoreVectors":
+        from hme_ls.embedding.store_vectors import StoreVectors
+
+        with self._noting:
+            if (vectors := self.vectors(model)) is None:
+                vectors = StoreVectors(model, encoder, files, self._texts_of, background)
+                vectors.note(self._contents.entries if self._contents else ())
+                self._vectors = vectors
+            return vectors
+
+    def _built(self, entries: list["Searchable"], files: derived.Derived | None) -> "SearchIndex":
+        from hme_ls.search import saved_index
+
+        # Another version of either may cut text into other terms.
+        name = f"{__version__}-{saved_index.STEMMER_VERSION}.npz"
+        index = saved_index.loaded(files.path(name) if files else "", entries)
+        missing = [entry for entry in entries if entry.key not in index.slots]
+        index.update(missing)
+        if files and sum(len(entry.text) for entry in missing) >= _WORTH_SAVING:
+            data = saved_index.dumped(index)
+            for old in files.names():
+                files.discard(old)
+            if not self._behind:  # What has changed meanwhile may have been purged.
+                files.write(name, data)
+        return index
+
+    def _texts_of(self, id: str) -> list[str]:
+        entry = self._contents.entries.get(id) if self._contents else None
+        return texts_to_encode(entry) if entry else []
 
 
-def _summary(entry: Entry) -> str:
-    """The description, and the hook too when someone has written it in other words."""
-    if not entry.pointer or entry.pointer.endswith(entry.description or "\n"):
-        return entry.description
-    pointer = parse_pointer(entry.pointer)
-    return f"{entry.description} {pointer.hook}" if pointer else entry.description
+def _searchables(contents: Contents | None, ids: list[str] | None = None) -> list["Searchable"]:
+    """The words of all entries, or of those among `ids` that still exist."""
+    from hme_ls.search.analysis import Searchable
+
+    if contents is None:
+        return []
+    entries = contents.entries
+    found = []
+    for entry in entries.values() if ids is None else filter(None, map(entries.get, ids)):
+        title, summary, body = contents.searchable(entry)
+        if entry.name is None:  # A heading says no more about a fact than its own words do.
+            title, summary, body = "", "", "\n".join(filter(None, (body, summary, title)))
+        found.append(Searchable(entry.id, body, title, summary))
+    return found
