@@ -8,7 +8,7 @@ from hme_ls.api.service import Client
 from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.engine.conversations import digests, records
-from hme_ls.engine.history import lineage
+from hme_ls.engine.history import timeline
 from hme_ls.text.times import to_iso
 
 
@@ -66,6 +66,6 @@ def recent(client: Client, params: RecentParams) -> RecentResult:
     workspace, limit = client.workspace(params), params.limit
     return RecentResult(
         conversations=list(map(Digest.of, islice(digests.recent(workspace), limit))),
-        changes=list(map(Change.of, lineage.log(workspace)[:limit])),
+        changes=list(map(Change.of, timeline.log(workspace, limit))),
         reminders=list(map(Reminded.of, records.last_reminders(workspace, limit))),
     )

@@ -4,55 +4,24 @@ A host's adapter translates its own events into these five: `start`, `prompt`, `
 `turn_end` and `compaction`. It keeps no state, and nothing here knows any host.
 """
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
-from typing import Literal, NamedTuple
 
 from hme_ls.api import Client, upkeep
 from hme_ls.api.shapes import Params
 from hme_ls.engine.citations import staleness
-from hme_ls.engine.conversations import (
-    candidates,
-    digests,
-    outputs,
-    paths,
-    records,
-    retries,
-    saved,
-    shell,
-    turns,
-)
+from hme_ls.engine.conversations import digests, records, saved, turns
 from hme_ls.engine.conversations.records import Record
 from hme_ls.engine.retrieval import meaning, reminders, snapshot
 from hme_ls.engine.retrieval.snapshot import Snapshot
-from hme_ls.errors import Refusal
-from hme_ls.harness import contract, file_edits, prompts, reminding, replies
+from hme_ls.harness import contract, prompts, reminding, replies, tool_results
 from hme_ls.harness.reader import Reader
+from hme_ls.harness.tool_results import Action, ToolResult
 
 __all__ = ["Action", "Conversation", "Reader", "ToolResult"]
 
-Action = Literal["run", "read", "edit", "other"]
-
 _ANY_READER = Reader()
-_MOST_FILES = 8
-
-
-class ToolResult(NamedTuple):
-    """A finished call of one of the host's own tools."""
-
-    tool: str
-    action: Action
-    input: str
-    """The command line that it ran, or else its arguments."""
-    output: str = ""
-    ok: bool | None = True
-    """None if the host does not say. The output then decides."""
-    paths: tuple[str, ...] = ()
-    """The files that it read or edited: absolute, or relative to the workspace."""
-    before: str | None = None
-    """The old text, if it edited one file."""
 
 
 class Conversation:
@@ -83,13 +52,9 @@ class Conversation:
         if not self.workspace.settings.enabled:
             return ""
         staleness.follow(self.workspace)
-        call = self._as_call(result)
         with self._changing_record() as record:
-            problems = self._follow_files(record, result) if call.ok else ""
-            reminder = self._remind_of_result(record, result, call)
-            retry = retries.observe(record.calls, call._replace(was_reminded=bool(reminder)))
-        invitation = self._keep_lesson(retry) if retry else ""
-        return replies.for_model(replies.paragraphs(problems, reminder, invitation))
+            said = tool_results.take_in(self.workspace, record, self._reader, result)
+        return replies.for_model(said)
 
     def turn_end(self, answer: str = "") -> upkeep.TurnResult:
         """Save the digest, and count the turn. A request to tidy up waits for the next prompt."""
@@ -176,54 +141,3 @@ class Conversation:
             if self._reader.fork_of and record == Record():
                 record.seen = records.read(self.workspace, self._reader.fork_of).seen
             yield record
-
-    def _remind(self, record: Record, text: str, cause: records.Cause) -> str:
-        return reminding.give(self.workspace, record, self._reader, text, cause).text
-
-    def _as_call(self, result: ToolResult) -> retries.ToolCall:
-        ok = result.ok is not False
-        if result.action == "run":
-            ok = retries.has_worked(result.input, result.output, result.ok)
-        shown = [paths.relative(self.workspace, path) or path for path in self._files(result)]
-        return retries.ToolCall(
-            tool=result.tool,
-            input=", ".join(shown) if result.paths else result.input,
-            output=result.output,
-            ok=ok,
-            is_shell=result.action == "run",
-            changes_files=result.action == "edit",
-            event=max(self._params.events, default=None),
-        )
-
-    def _files(self, result: ToolResult) -> list[str]:
-        """The files that a call read or edited. Some agents read them with `cat` or `sed`."""
-        if result.action != "run":
-            return [paths.absolute(self.workspace, path) for path in result.paths]
-        named = shell.files_read(result.input)[:_MOST_FILES]
-        return list(filter(os.path.isfile, (paths.absolute(self.workspace, n) for n in named)))
-
-    def _follow_files(self, record: Record, result: ToolResult) -> str:
-        """Note what was read and changed, and describe the problems that it caused in memory."""
-        problems = []
-        for path in self._files(result):
-            if result.action == "edit":
-                digests.note_changed_file(self.workspace, record, path)
-                problems.append(file_edits.edited(self.workspace, record, path, result.before))
-            else:
-                file_edits.opened(self.workspace, record, path, result.output)
-        return replies.paragraphs(*problems)
-
-    def _remind_of_result(self, record: Record, result: ToolResult, call: retries.ToolCall) -> str:
-        if call.ok:
-            found = (self._remind(record, path, "path") for path in self._files(result))
-            return next(filter(None, found), "")
-        if call.is_shell and (shell.jobs(result.input) or outputs.looks_failed(result.output)):
-            return self._remind(record, f"{result.input}\n{result.output}", "failure")
-        return ""
-
-    def _keep_lesson(self, retry: retries.Retry) -> str:
-        """Queue a candidate, and invite the model to save the lesson unless memory gave it."""
-        with suppress(Refusal):
-            candidates.capture(self.workspace, retry)
-        was_known = any(failure.was_reminded for failure in retry.failures)
-        return "" if was_known else contract.after_retry(self.workspace.settings)

@@ -139,16 +139,12 @@ def _how_to_read(workspace: Workspace, entries: list[Entry]) -> str:
         return ""
     if workspace.settings.tools:
         return "`memory_read` gives a whole note."
-    files = dict.fromkeys(_short_path(workspace, note.path) for note in notes)
+    files = dict.fromkeys(paths.shortest(workspace, note.path) for note in notes)
     return one_line(f"The whole text is in {', '.join(files)}.")
 
 
 def _trigger(workspace: Workspace, text: str, cause: Cause) -> str:
     """What a person is told has caused a reminder."""
     if cause == "path":
-        return _short_path(workspace, paths.absolute(workspace, text))
+        return paths.shortest(workspace, text)
     return digests.opening(prompts.typed_by_user(text).partition("\n")[0], 100)
-
-
-def _short_path(workspace: Workspace, path: str) -> str:
-    return paths.relative(workspace, path) or path

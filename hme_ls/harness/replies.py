@@ -30,6 +30,7 @@ VERBS: dict[Action, str] = {
     "restore": "Restored",
     "promote": "Promoted to",
     "rollback": "Rolled back",
+    "rename": "Renamed",
 }
 
 

@@ -155,6 +155,41 @@ async def test_a_long_note_that_names_a_folder_in_passing_is_left_out(start, wor
     assert "outage" in await remind(agent, "ops/cron/daily.sh", "path")
 
 
+async def test_an_entry_that_another_has_replaced_never_comes(start):
+    agent = await start()
+    await agent.ask("memory/write", session="earlier", tier="core", content=VENDOR)
+    await agent.ask("memory/promote", session="earlier", oldText="vendor")
+    await agent.ask("memory/edit", session="earlier", entry=VENDOR, find="Never", replacement="Do")
+
+    assert [entry["text"] for entry in await agent.entries(tier="archive")] == [VENDOR]
+    assert await remind(agent, "vendor/a.ts", "path") == ""
+
+
+async def test_nothing_comes_twice_where_the_record_cannot_be_written(agent, home):
+    [project] = (home / ".hme-ls" / "projects").iterdir()
+    put(project / "derived", {"conversations-1": "A file, where the folder should be"})
+
+    assert VENDOR in await remind(agent, "Edit vendor/a.ts")
+    assert await remind(agent, "Edit vendor/a.ts") == ""
+
+
+async def test_the_model_hears_of_a_cited_file_that_is_gone_wherever_it_meets_it(agent, workspace):
+    put(workspace, {"ops/ship.sh": "make ship\n"})
+    await agent.ask("memory/check")
+    (workspace / "ops/ship.sh").unlink()
+    await agent.ask("memory/check")
+
+    for said in (
+        await remind(agent, "Deploy the billing service to the staging cluster"),
+        await agent.use("recall", query="billing"),
+        await agent.use("memory_read", name="deploy"),
+        await agent.use("memory_edit", entry="deploy", append="Then tag."),
+        (await agent.ask("harness/endTurn"))["tidy"],
+    ):
+        assert "gone: ops/ship.sh" in said
+    assert "> ops/ship.sh" in await agent.use("memory_maintain")
+
+
 async def test_a_failure_behind_a_pipe_and_a_file_read_through_the_shell(agent, workspace):
     put(workspace, {"vendor/a.ts": ""})
     shell = {"tool": "bash", "exitCode": 0}

@@ -19,3 +19,9 @@ def relative(workspace: Workspace, path: str) -> str | None:
         if path.startswith(prefix := os.path.join(root, "")):
             return path.removeprefix(prefix).replace(os.sep, "/")
     return None
+
+
+def shortest(workspace: Workspace, path: str) -> str:
+    """Relative if the file is in the workspace, and absolute otherwise."""
+    whole = absolute(workspace, path)
+    return relative(workspace, whole) or whole

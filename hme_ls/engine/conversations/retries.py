@@ -39,7 +39,7 @@ _CONFIGURATION = re.compile(
 class ToolCall(NamedTuple):
     tool: str
     input: str
-    """The command line of a shell, the path of an edit, or else the arguments."""
+    """The command line of a shell, the paths of an edit, or else the arguments."""
     output: str
     ok: bool
     is_shell: bool = False
@@ -195,7 +195,7 @@ def _is_ordinary_fix(retry: Retry) -> bool:
 
 def _edited(calls: list[ToolCall]) -> set[str]:
     """The names of the files that the calls changed, with a file tool or with `sed -i`."""
-    paths = [call.input for call in calls if call.changes_files]
+    paths = [path for call in calls if call.changes_files for path in call.input.split(", ")]
     jobs = (job for call in calls if call.is_shell for job in shell.jobs(call.input))
     paths += [job.arguments[-1] for job in jobs if job.program == "sed"]
     return set(map(os.path.basename, paths))

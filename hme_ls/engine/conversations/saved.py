@@ -1,7 +1,7 @@
 """The small JSON files in which a project's conversations are remembered.
 
-The files are the only copy, since a host's hooks may each be served by another process. They are
-derived data: one that is damaged counts as empty, and one that cannot be written is let go.
+They are read for each request, since a host's hooks may each be served by another process. They
+are derived data, so one that is missing or damaged counts as empty.
 """
 
 import threading
@@ -23,6 +23,8 @@ LIFETIME = 30 * DAY
 _locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 """One for each file that is being changed. A host may report several tool results at once."""
 _locks_guard = threading.Lock()
+_unwritten: dict[str, bytes] = {}
+"""By path, what a read-only home folder would not take. Each is changed under its file's lock."""
 
 
 class Saved(Generic[Value]):
@@ -30,22 +32,29 @@ class Saved(Generic[Value]):
 
     def __init__(self, workspace: Workspace, name: str, shape: type[Value]) -> None:
         self._files = files_of(workspace, derived.CONVERSATIONS)
-        self._name, self._shape = name, shape
+        self._name, self._path, self._shape = name, self._files.path(name), shape
 
     def read(self) -> Value:
-        return decode(self._files.read(self._name), self._shape) or self._shape()
+        data = _unwritten.get(self._path) or self._files.read(self._name)
+        return decode(data, self._shape) or self._shape()
 
     @contextmanager
     def changing(self) -> Iterator[Value]:
         """Yield the value, and write it back if the block changed it."""
         with _locks_guard:
-            lock = _locks.setdefault(self._files.path(self._name), threading.Lock())
+            lock = _locks.setdefault(self._path, threading.Lock())
         with lock:
             value = self.read()
             before = msgspec.json.encode(value)
             yield value
             if (after := msgspec.json.encode(value)) != before:
-                self._files.write(self._name, after)
+                self._write(after)
+
+    def _write(self, data: bytes) -> None:
+        if self._files.write(self._name, data):
+            _unwritten.pop(self._path, None)
+        else:
+            _unwritten[self._path] = data
 
 
 def files_of(workspace: Workspace, kind: derived.Kind) -> derived.Derived:

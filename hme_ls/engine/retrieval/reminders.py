@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from hme_ls.engine.changes import move
 from hme_ls.engine.citations import cited_files
 from hme_ls.engine.conversations import paths
 from hme_ls.engine.conversations.records import Cause, Record, fingerprint
@@ -106,4 +107,5 @@ def _is_known(workspace: Workspace, audience: Audience, entry: Entry) -> bool:
 
 
 def _is_superseded(workspace: Workspace, entry: Entry) -> bool:
-    return any(map(_CALLS_ITSELF_SUPERSEDED.match, (entry.description, entry.text)))
+    says_so = any(map(_CALLS_ITSELF_SUPERSEDED.match, (entry.description, entry.text)))
+    return says_so or move.is_superseded(workspace, entry)
