@@ -1,5 +1,6 @@
 """What a conversation is reminded of, and when it is left alone."""
 
+import shutil
 import time
 
 import pytest
@@ -166,8 +167,10 @@ async def test_an_entry_that_another_has_replaced_never_comes(start):
 
 
 async def test_nothing_comes_twice_where_the_record_cannot_be_written(agent, home):
-    [project] = (home / ".hme-ls" / "projects").iterdir()
-    put(project / "derived", {"conversations-1": "A file, where the folder should be"})
+    await remind(agent, "vendor/a.ts", "path", session="another")
+    [folder] = home.rglob("conversations-*")
+    shutil.rmtree(folder)
+    folder.write_text("A file, where the folder should be")
 
     assert VENDOR in await remind(agent, "Edit vendor/a.ts")
     assert await remind(agent, "Edit vendor/a.ts") == ""
