@@ -95,22 +95,12 @@ def asked_for(signals: Signals) -> float:
 
 
 def same_subject(signals: Signals) -> float:
-    """That an entry says the same as the one whose text was searched for, or the opposite.
-
-    That one is in the store too, so its score is the best one.
-    """
+    """That an entry says the same as the text that was searched for, or the opposite."""
+    share_found = min(signals.evidence / (signals.asked + 3), 1.5)
     size = math.log(signals.store_length)
     if signals.closeness is None:
-        return _probability(
-            15.3 * signals.share_of_best + 2.7 * signals.is_telling - 0.72 * size - 1.2
-        )
-    return _probability(
-        19.2 * signals.closeness
-        - 5.6 * signals.usual_closeness
-        + 6.7 * signals.share_of_best
-        - 0.61 * size
-        - 3.1
-    )
+        return _probability(11.1 * share_found + 2.5 * signals.is_telling - 0.77 * size - 0.6)
+    return _probability(20.4 * signals.closeness + 5.3 * share_found - 0.64 * size - 3.5)
 
 
 def _matters(signals: Signals) -> float:

@@ -4,14 +4,15 @@ Nothing here loads the model. It is used if a search has loaded it.
 """
 
 import heapq
+import re
 from collections.abc import Iterator
 from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.embedding.entry_texts import texts_to_encode
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.retrieval import meaning
-from hme_ls.engine.retrieval.meaning import Meaning
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry
 
@@ -19,91 +20,116 @@ if TYPE_CHECKING:
     from hme_ls.search.vectors import Closeness
 
 NEAR_DUPLICATE = 0.85
-_MOST = 3
-_CANDIDATES = 6
+"""The share of their words that two entries have in common."""
+
+_MOST_CLOSEST = 3
 _LIKELY = 0.5
-_LONGEST_COMPARED = 600
-_MOST_TOKENS = 64
+_CANDIDATES = 6
+_DUPLICATE_CANDIDATES = 16
+_SUBJECT_LENGTH = 400
+_SUBJECT_TOKENS = 64
 _MOST_PAIRED = 300
 """Upkeep asks this many of the latest entries for their closest, among all."""
 _PAIRED_IN_A_STEP = 8
-_NEAR_DUPLICATE_CANDIDATES = 16
+_WIKI_LINK = re.compile(r"\[\[[^\]\n]*\]\]")
 
 Pair = tuple[Entry, Entry, float]
 
 
-def closest(workspace: Workspace, entry: Entry) -> list[Entry]:
+class Neighbours(NamedTuple):
+    closest: list[Entry]
     """Up to three other entries in force, from any tier and scope, likeliest first."""
+    near_duplicate: Entry | None
+    """Another entry of the same store that has nearly all the same words."""
+
+
+def neighbours(workspace: Workspace, entry: Entry) -> Neighbours:
+    """What to show beside an entry that has just been written."""
     known = meaning.if_loaded(workspace)
-    closeness = known.closeness(_subject(entry)[1], _MOST_TOKENS) if known else None
-    return [other for other, _ in _likely(workspace, entry, closeness)]
+    closeness = known.closeness(texts_to_encode(entry)[0], _SUBJECT_TOKENS) if known else None
+    likely = [other for other, _ in _likely(workspace, entry, closeness)]
+    same_store = [other for other in likely if other.id[:TAG_LENGTH] == entry.id[:TAG_LENGTH]]
+    return Neighbours(
+        list(filter(_is_in_force, likely))[:_MOST_CLOSEST],
+        next(iter(_nearly_same(entry, same_store)), None),
+    )
+
+
+def closest(workspace: Workspace, entry: Entry) -> list[Entry]:
+    return neighbours(workspace, entry).closest
 
 
 def close_pairs(workspace: Workspace) -> Iterator[Pair]:
-    """The pairs that `closest` would bring together, each once, likeliest first."""
+    """The pairs that `neighbours` would bring together, each once, likeliest first."""
     pairs = [pair for step in close_pairs_in_steps(workspace) for pair in step]
     return iter(sorted(pairs, key=itemgetter(2), reverse=True))
 
 
 def close_pairs_in_steps(workspace: Workspace) -> Iterator[list[Pair]]:
     """The same pairs in any order, a few milliseconds' work at a time."""
-    known, heats = meaning.if_loaded(workspace), [Heat(m, workspace.now) for m in workspace]
-    dated = (
-        (heat.updated(entry), entry.line, entry.id)
-        for mount, heat in zip(workspace, heats, strict=True)
-        for entry in filter(_is_in_force, mount.contents.entries.values())
-    )
-    latest = list(
-        filter(None, (workspace.get(id) for *_, id in heapq.nlargest(_MOST_PAIRED, dated)))
-    )
+    known, latest = meaning.if_loaded(workspace), _latest(workspace)
     seen = set()
     for start in range(0, len(latest), _PAIRED_IN_A_STEP):
         step = []
         for entry in latest[start : start + _PAIRED_IN_A_STEP]:
-            for other, chance in _likely(workspace, entry, _stored_closeness(known, entry)):
-                if (other.id, entry.id) not in seen:
+            closeness = known.closeness_to_entry(entry.id) if known else None
+            for other, chance in _likely(workspace, entry, closeness):
+                if _is_in_force(other) and (other.id, entry.id) not in seen:
                     seen.add((entry.id, other.id))
                     step.append((other, entry, chance))
         yield step
 
 
 def near_duplicates(workspace: Workspace, entry: Entry) -> list[Entry]:
-    """The other entries that have nearly all the same words, most alike first."""
+    """The other entries of any store that have nearly all the same words, most alike first."""
     from hme_ls.search.ranking import most_alike
-    from hme_ls.search.similarity import similarity
 
-    ids = most_alike(meaning.word_indexes(workspace), entry.text, _NEAR_DUPLICATE_CANDIDATES)
-    others = filter(None, (workspace.get(id) for id in ids if id != entry.id))
-    alike = [(other, similarity(entry.text, other.text)) for other in others]
-    alike.sort(key=itemgetter(1), reverse=True)
-    return [other for other, share in alike if share >= NEAR_DUPLICATE]
+    ids = most_alike(meaning.word_indexes(workspace), entry.text, _DUPLICATE_CANDIDATES)
+    return _nearly_same(entry, [e for id in ids if id != entry.id and (e := workspace.get(id))])
 
 
 def _likely(
     workspace: Workspace, entry: Entry, closeness: "Closeness | None"
 ) -> list[tuple[Entry, float]]:
+    """The entries that are probably on the same subject, and how probably, likeliest first."""
     from hme_ls.search import likelihood, ranking
 
-    def accept(id: str) -> bool:
-        return id != entry.id and (other := workspace.get(id)) is not None and _is_in_force(other)
-
-    indexes, words = meaning.word_indexes(workspace), _subject(entry)[0]
-    hits = ranking.search(indexes, words, _CANDIDATES, accept, closeness=closeness, is_typed=False)
+    hits = ranking.search(
+        meaning.word_indexes(workspace),
+        _subject(entry),
+        _CANDIDATES,
+        entry.id.__ne__,
+        closeness=closeness,
+        is_typed=False,
+    )
     chances = [(workspace.get(hit.key), likelihood.same_subject(hit.signals)) for hit in hits]
     likely = [(other, chance) for other, chance in chances if other and chance >= _LIKELY]
-    return sorted(likely, key=itemgetter(1), reverse=True)[:_MOST]
+    return sorted(likely, key=itemgetter(1), reverse=True)
 
 
-def _subject(entry: Entry) -> tuple[str, str]:
-    words = f"{entry.name or ''}\n{entry.description}\n{entry.text}"[:_LONGEST_COMPARED]
-    return words, texts_to_encode(entry)[0]
+def _subject(entry: Entry) -> str:
+    """What an entry is about. A link to another note says that this one is about something else."""
+    start = _WIKI_LINK.sub("", entry.text[:_SUBJECT_LENGTH])
+    description = "" if entry.description in start else entry.description
+    return f"{entry.name or ''}\n{description}\n{start}"
 
 
-def _stored_closeness(known: Meaning | None, entry: Entry) -> "Closeness | None":
-    for store in known.stores if known else ():
-        if known and len(vectors := store.index.vectors(entry.id)):
-            return known.closeness_to(vectors[0])
-    return None
+def _nearly_same(entry: Entry, others: list[Entry]) -> list[Entry]:
+    from hme_ls.search.similarity import similarity
+
+    size = len(entry.text)
+    sized = (other for other in others if size / 2 <= len(other.text) <= size * 2)
+    alike = [(other, similarity(entry.text, other.text)) for other in sized]
+    alike.sort(key=itemgetter(1), reverse=True)
+    return [other for other, share in alike if share >= NEAR_DUPLICATE]
+
+
+def _latest(workspace: Workspace) -> list[Entry]:
+    dated: list[tuple[float, int, Entry]] = []
+    for mount in workspace:
+        updated, entries = Heat(mount, workspace.now).updated, mount.contents.entries.values()
+        dated += [(updated(entry), entry.line, entry) for entry in filter(_is_in_force, entries)]
+    return [entry for *_, entry in heapq.nlargest(_MOST_PAIRED, dated, key=itemgetter(0, 1))]
 
 
 def _is_in_force(entry: Entry) -> bool:

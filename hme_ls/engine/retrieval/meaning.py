@@ -56,12 +56,17 @@ class Meaning(NamedTuple):
         if is_nonsense(text, self.encoder.knows):  # It would be a little close to everything.
             return None
         try:
-            return self.closeness_to(self.encoder.encode([text], most_tokens)[0])
+            return self._closeness_to(self.encoder.encode([text], most_tokens)[0])
         except ModelError as error:
             self.model.fail(error)
             return None
 
-    def closeness_to(self, vector: "Vectors") -> "Closeness":
+    def closeness_to_entry(self, id: str) -> "Closeness | None":
+        """How close each entry is to one of them. None while that one has no vector."""
+        rows = (row for store in self.stores for row in store.index.vectors(id))
+        return next(map(self._closeness_to, rows), None)
+
+    def _closeness_to(self, vector: "Vectors") -> "Closeness":
         from hme_ls.search.vectors import Closeness
 
         return Closeness([store.index for store in self.stores], vector, self.encoder.unrelated)
