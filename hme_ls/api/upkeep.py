@@ -12,6 +12,7 @@ from hme_ls.engine.changes.transaction import Transaction, transact
 from hme_ls.engine.conversations import turns
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.upkeep import duplicates, maintenance
+from hme_ls.engine.upkeep.steps import finished
 from hme_ls.text import credentials
 from hme_ls.text.lines import shorten
 
@@ -102,8 +103,8 @@ class PairsResult(Shape, kw_only=True):
 
 @method("memory/contradictions", repeatable=True)
 def contradictions(client: Client, params: Params) -> PairsResult:
-    """Pairs of entries that may say the same or the opposite. Texts are cut short."""
-    pairs = duplicates.contradictions(client.workspace(params), _MOST_CONTRADICTIONS)
+    """Pairs of live entries that may say the same or the opposite. Texts are cut short."""
+    pairs = finished(duplicates.suspects(client.workspace(params)))[:_MOST_CONTRADICTIONS]
     return PairsResult(pairs=list(map(Pair.of, pairs)))
 
 

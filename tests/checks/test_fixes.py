@@ -2,7 +2,7 @@
 
 from hme_ls.engine import checks
 from hme_ls.engine.entries.heat import count_reads
-from tests.support.memory import put
+from tests.support.memory import put, read
 
 LONG = "The build needs seven flags and two environment variables before it will link at all"
 
@@ -42,3 +42,21 @@ def test_an_edit_is_blamed_only_for_what_it_caused(workspace, open_workspace):
         ("broken-link", 1),
         ("near-duplicate", 153),
     ]
+
+
+def test_a_new_file_is_blamed_for_all_its_problems(workspace, open_workspace):
+    put(folder := workspace / ".dsh/hme/notes", {"MEMORY.md": "# Index\n", "a.md": "One"})
+    caused = checks.caused_by(open_workspace(), str(folder / "a.md"), None)
+    assert [problem.code for problem in caused] == ["unlisted-note"]
+
+
+def test_one_fix_finishes_a_rename_that_was_half_undone(folder, open_workspace):
+    notes = folder.root / ".dsh/hme/notes"
+    linking = {"MEMORY.md": "- [Ship](deploy.md)\n- [A](a.md)\n", "a.md": "See [[deploy]]"}
+    put(notes, linking | {"deploy.md": "Steps"})
+    folder.start().call("memory/rename", entry="deploy", to="release")
+    renamed = {str(notes / name): read(notes / name) for name in linking}
+    put(notes, linking)
+    memory = open_workspace()
+    faults = [problem for problem in checks.check(memory) if problem.level == "warning"]
+    assert [checks.fixes(memory, problem)[0].texts for problem in faults] == [renamed, renamed]

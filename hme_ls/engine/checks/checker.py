@@ -9,6 +9,8 @@ from hme_ls.engine.checks.table import CHECKS, KINDS
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.entries.backlinks import changed_files
 from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.engine.upkeep.duplicates import Pair
+from hme_ls.engine.upkeep.steps import finished
 from hme_ls.model import Entry
 from hme_ls.text import credentials
 
@@ -36,19 +38,20 @@ class Checker:
             last = self._last = asked, _reported(workspace, found)
         return list(last[1])
 
-    def survey(self, workspace: Workspace) -> Iterator[set[str]]:
-        """Do what needs every file, in short steps. Each yields the files that now need a check."""
-        for _ in self.backlinks.prepare(workspace):
-            yield set()
+    def survey(self, workspace: Workspace) -> Iterator[set[str] | None]:
+        """Do what needs every file, in short steps. Some yield the files that now need a check."""
+        yield from self.backlinks.prepare(workspace)
         if not self._survey.may_read_all:
             self._survey.may_read_all = True
             yield unlisted_notes.without_pointer(workspace)
-        yield self.compare(workspace)
+        yield self._adopt((yield from near_duplicates.find_pairs(workspace)))
 
     def compare(self, workspace: Workspace, entries: Collection[Entry] | None = None) -> set[str]:
         """Look for near-duplicates of all entries, or of some. Names the files that differ."""
-        old, new = self._survey.pairs, near_duplicates.find_pairs(workspace, entries)
-        self._survey.pairs = new
+        return self._adopt(finished(near_duplicates.find_pairs(workspace, entries)))
+
+    def _adopt(self, new: dict[str, Pair]) -> set[str]:
+        old, self._survey.pairs = self._survey.pairs, new
         differing = (id for id in old.keys() | new.keys() if old.get(id) != new.get(id))
         return {(new.get(id) or old[id]).older.path for id in differing}
 

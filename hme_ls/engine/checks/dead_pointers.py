@@ -44,6 +44,7 @@ def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
 def _redirections(file: File, link: Link) -> Iterator[Fix]:
     contents, index = file.contents, file.document
     name = stem(normal_target(link.target))
+    yield from wiki_links.unfinished_rename(file, name)
     namesakes = contents.namesakes(name)
     for note in namesakes or wiki_links.suggestions(file, name):
         if note.live and note.id in contents.entries:

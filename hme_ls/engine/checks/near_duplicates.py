@@ -6,17 +6,20 @@ from collections.abc import Collection, Iterator
 from hme_ls.engine.checks.check import Change, Check, Survey
 from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted
 from hme_ls.engine.entries import spans
-from hme_ls.engine.retrieval.recall import NEAR_DUPLICATE
+from hme_ls.engine.retrieval.closest import NEAR_DUPLICATE, near_duplicates
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.engine.upkeep import duplicates
 from hme_ls.engine.upkeep.duplicates import Pair
+from hme_ls.engine.upkeep.steps import Steps
 from hme_ls.model import Entry
 
 _SHARE_ASKED_FOR = 0.05
 """Up to this share of all entries, asking the index for each is quicker than comparing all."""
 
 
-def find_pairs(workspace: Workspace, entries: Collection[Entry] | None = None) -> dict[str, Pair]:
+def find_pairs(
+    workspace: Workspace, entries: Collection[Entry] | None = None
+) -> Steps[dict[str, Pair]]:
     """By the older entry's id, its closest pair. With `entries`, one of the two is among them."""
     total = sum(len(mount.contents.entries) for mount in workspace)
     is_off = REPEATED.code in workspace.settings.disabled_diagnostics
@@ -25,7 +28,7 @@ def find_pairs(workspace: Workspace, entries: Collection[Entry] | None = None) -
     compared = workspace.entries()
     if entries is not None and len(entries) < total * _SHARE_ASKED_FOR:
         compared = _with_alike(workspace, entries)
-    pairs = duplicates.similar(workspace, compared, NEAR_DUPLICATE)
+    pairs = yield from duplicates.similar(workspace, compared, NEAR_DUPLICATE)
     if entries is not None:
         ids = {entry.id for entry in entries}
         pairs = [pair for pair in pairs if pair.older.id in ids or pair.newer.id in ids]
@@ -34,11 +37,8 @@ def find_pairs(workspace: Workspace, entries: Collection[Entry] | None = None) -
 
 def _with_alike(workspace: Workspace, entries: Collection[Entry]) -> Iterator[Entry]:
     """`entries`, and those that the search indexes find alike."""
-    ids = {entry.id for entry in entries}
-    for mount in workspace:
-        for entry in entries:
-            ids.update(id for id, _ in mount.indexer.similar(entry.text, NEAR_DUPLICATE))
-    return filter(None, map(workspace.get, sorted(ids)))
+    alike = (other for entry in entries for other in near_duplicates(workspace, entry))
+    return iter({entry.id: entry for entry in (*entries, *alike)}.values())
 
 
 def _find(file: File, survey: Survey) -> Iterator[Problem]:

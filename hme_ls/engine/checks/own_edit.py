@@ -24,7 +24,8 @@ def caused_by(workspace: Workspace, path: str, before: str | None) -> list[Probl
     is_small = sum(len(mount.contents.documents) for mount in workspace) <= _MOST_FILES
     if before is not None and is_small:
         paths |= now.affected(earlier, workspace)
-    known = Counter(_identity(problem) for file in paths for problem in was.check(earlier, file))
+    existing = paths if before is not None else paths - {path}
+    known = Counter(_identity(problem) for file in existing for problem in was.check(earlier, file))
     caused = [problem for problem in check_setup(workspace) if problem.path == path]
     for problem in (problem for file in sorted(paths) for problem in now.check(workspace, file)):
         known[_identity(problem)] -= 1

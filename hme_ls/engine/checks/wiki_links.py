@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from rapidfuzz import fuzz
 
+from hme_ls.engine.changes import rename
 from hme_ls.engine.checks.check import Check, Survey, on_note_names
 from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted, texts_of
 from hme_ls.engine.entries import links, lookup, spans
+from hme_ls.engine.entries.backlinks import Backlinks
 from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
 from hme_ls.errors import Refusal
@@ -84,12 +86,21 @@ def _links_of(document: Document, entry: Entry) -> Iterator[Link]:
 def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     span = problem.span.offsets(file.document)
     link = next(link for link in _doubtful_links(file) if link.span == span)
+    if not problem.entries:
+        yield from unfinished_rename(file, link.target)
     for note in problem.entries or suggestions(file, link.target):
         if name := links.spelling_for(file.workspace, file.mount, note):
             text = Span.between(file.document, *link.target_span).replaced(file.document, name)
             yield Fix(f"Link to {quoted(name)}", {file.path: text})
     if not problem.entries:
         yield from _creation(file, link.target)
+
+
+def unfinished_rename(file: File, name: str) -> Iterator[Fix]:
+    """An editor's undo can take back the links of a rename, and leave the note renamed."""
+    note = rename.renamed_from(file.workspace, name)
+    if note and (texts := rename.relinked(file.workspace, Backlinks(), note, name)):
+        yield Fix(f"Finish renaming {quoted(name)} to {quoted(note.name or '')}", texts)
 
 
 def suggestions(file: File, name: str) -> list[Entry]:

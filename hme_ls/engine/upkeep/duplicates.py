@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from hme_ls.engine.changes import move
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.heat import Heat
-from hme_ls.engine.retrieval.closest import close_pairs
+from hme_ls.engine.retrieval.closest import close_pairs_in_steps
 from hme_ls.engine.stores.workspace import Mount, Workspace
+from hme_ls.engine.upkeep.steps import Steps, finished
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Entry
 from hme_ls.text.names import fold_name, fold_spacing
@@ -59,23 +60,39 @@ def _wording(entry: Entry) -> tuple[object, ...]:
     return entry.tier, fold_spacing(entry.text), fold_name(entry.name), folder
 
 
-def similar(workspace: Workspace, entries: Iterable[Entry], threshold: float) -> list[Pair]:
+def similar(workspace: Workspace, entries: Iterable[Entry], threshold: float) -> Steps[list[Pair]]:
     """Pairs of live entries, in any of the stores, from the most alike down to `threshold`."""
-    from hme_ls.search.similarity import similar_pairs
+    from hme_ls.search.pairs import similar_pairs
 
     live = {entry.id: entry for entry in entries if _stands_alone(entry)}
-    found = similar_pairs({id: entry.text for id, entry in live.items()}, threshold)
-    alike = ((live[a], live[b], score) for a, b, score in found)
-    pairs = _by_age(
-        workspace, (p for p in alike if not _differ_around(workspace, p[0], p[1], threshold))
-    )
-    return sorted(pairs, key=lambda pair: (-pair.similarity, pair.older.id, pair.newer.id))
+    alike = []
+    for found in similar_pairs({id: entry.text for id, entry in live.items()}, threshold):
+        pairs = ((live[one], live[other], score) for one, other, score in found)
+        alike += [pair for pair in pairs if not _differ_around(workspace, *pair[:2], threshold)]
+        yield
+    return _likeliest_first(workspace, alike)
+
+
+def suspects(workspace: Workspace, *, include_archive: bool = False) -> Steps[list[Pair]]:
+    """The pairs that may say the same or the opposite, likeliest first. A reader must tell which.
+
+    With `include_archive`, a fact that was written straight into the archive counts too. One that
+    was moved there has been dealt with.
+    """
+
+    def counts(entry: Entry) -> bool:
+        history = workspace.mount_of(entry).store.history
+        return entry.live or (include_archive and not history.has_earlier_version(entry.id))
+
+    close = []
+    for found in close_pairs_in_steps(workspace):
+        close += [p for p in found if counts(p[0]) and counts(p[1]) and not _are_parallel(*p[:2])]
+        yield
+    return _likeliest_first(workspace, close)
 
 
 def contradictions(workspace: Workspace, most: int) -> list[Pair]:
-    """The pairs likeliest to say the same or the opposite. Only a reader can tell which."""
-    pairs = (pair for pair in close_pairs(workspace) if not _are_parallel(*pair[:2]))
-    return _by_age(workspace, islice(pairs, most))
+    return finished(suspects(workspace))[:most]
 
 
 def confirm(transaction: Transaction, first: Entry, second: Entry, keep: str | None) -> Pair:
@@ -84,7 +101,7 @@ def confirm(transaction: Transaction, first: Entry, second: Entry, keep: str | N
         raise InvalidParams("A duplicate needs two different entries.")
     if keep not in (None, first.id, second.id):
         raise InvalidParams("The entry to keep must be one of the two.")
-    [(older, newer, _)] = _by_age(transaction.workspace, [(first, second, 1.0)])
+    [(older, newer, _)] = _likeliest_first(transaction.workspace, [(first, second, 1.0)])
     if keep == older.id:
         return Pair(older, supersede(transaction, newer, older), 1.0)
     return Pair(supersede(transaction, older, newer), newer, 1.0)
@@ -138,20 +155,20 @@ def _differ_around(workspace: Workspace, one: Entry, other: Entry, threshold: fl
 
 
 def _are_parallel(one: Entry, other: Entry) -> bool:
-    """Whether two facts stand under different headings of one file, as for two servers."""
-    return (
-        one.path == other.path
-        and bool(one.context and other.context)
-        and one.context != other.context
-    )
+    """Whether two facts of one file are steps, or stand under two headings, as for two servers."""
+    has_own_headings = one.context != other.context and bool(one.context and other.context)
+    return one.path == other.path and (has_own_headings or (_is_step(one) and _is_step(other)))
 
 
-def _by_age(workspace: Workspace, pairs: Iterable[tuple[Entry, Entry, float]]) -> list[Pair]:
+def _likeliest_first(
+    workspace: Workspace, pairs: Iterable[tuple[Entry, Entry, float]]
+) -> list[Pair]:
     age = _age_in(workspace)
-    return [
+    ordered = (
         Pair(one, other, score) if age(one) <= age(other) else Pair(other, one, score)
         for one, other, score in pairs
-    ]
+    )
+    return sorted(ordered, key=lambda pair: (-pair.similarity, pair.older.id, pair.newer.id))
 
 
 def _age_in(workspace: Workspace) -> Callable[[Entry], tuple[float, str, int]]:

@@ -11,10 +11,11 @@ from hme_ls.engine.citations.staleness import StaleEntry
 from hme_ls.engine.conversations import candidates
 from hme_ls.engine.entries.backlinks import Backlinks
 from hme_ls.engine.retrieval import snapshot
-from hme_ls.engine.retrieval.recall import NEAR_DUPLICATE
+from hme_ls.engine.retrieval.closest import NEAR_DUPLICATE
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.engine.upkeep import duplicates
 from hme_ls.engine.upkeep.duplicates import Pair
+from hme_ls.engine.upkeep.steps import Steps, finished
 from hme_ls.errors import Refusal
 from hme_ls.model import Author, Entry
 
@@ -85,11 +86,11 @@ def maintain(
     workspace = workspace.latest()
     staleness.wait(workspace, _WAIT_SECONDS)
     gone = {pair.older.id for pair in archived}
-    near, mergeable = _alike(workspace, gone if preview else set())
+    near, mergeable = finished(_alike(workspace, gone if preview else set()))
     if not preview and not skipped:
         _leave_reports(workspace, archived, near + mergeable)
     listed = {_ids(pair) for pair in near + mergeable}
-    close = duplicates.contradictions(workspace, _MOST_PAIRS + len(listed) + len(gone))
+    close = finished(duplicates.suspects(workspace, include_archive=True))
     others = [pair for pair in close if _ids(pair) not in listed and gone.isdisjoint(_ids(pair))]
     return Report(
         archived=archived,
@@ -133,8 +134,7 @@ def _in_steps(workspace: Workspace) -> Iterator[None]:
         yield
     workspace = workspace.latest()
     if any(mount.contents.report_file for mount in workspace):
-        near, mergeable = _alike(workspace, set())
-        yield
+        near, mergeable = yield from _alike(workspace, set())
         _leave_reports(workspace, archived, near + mergeable)
 
 
@@ -164,10 +164,10 @@ def _repair(transaction: Transaction, mount: Mount) -> list[str]:
     return [index] if index in transaction.draft(mount).edits else []
 
 
-def _alike(workspace: Workspace, left_out: set[str]) -> tuple[list[Pair], list[Pair]]:
+def _alike(workspace: Workspace, left_out: set[str]) -> Steps[tuple[list[Pair], list[Pair]]]:
     """The near-duplicates, and the pairs that are worth merging."""
     entries = (entry for entry in workspace.entries() if entry.id not in left_out)
-    pairs = duplicates.similar(workspace, entries, duplicates.MERGEABLE)
+    pairs = yield from duplicates.similar(workspace, entries, duplicates.MERGEABLE)
     near = [pair for pair in pairs if pair.similarity >= NEAR_DUPLICATE]
     return near[: 5 * _MOST_PAIRS], pairs[len(near) :][:_MOST_PAIRS]
 
