@@ -10,7 +10,19 @@ from collections.abc import Callable, Iterator
 
 import psutil
 
-from benchmarks import cold, dsh, editing, fairness, features, footprint, pages, report, sidecar
+from benchmarks import (
+    citations,
+    cold,
+    dsh,
+    editing,
+    fairness,
+    features,
+    footprint,
+    hosts,
+    pages,
+    report,
+    sidecar,
+)
 from benchmarks.client import Failure
 from benchmarks.figures import Gap, Pause, Result, Results
 from benchmarks.rig import Rig, scratch
@@ -39,6 +51,12 @@ BENCHMARKS: dict[str, Benchmark] = {
         features.commands,
         features.language,
         dsh.dsh,
+        dsh.reminders,
+        dsh.own_edit,
+        hosts.hook,
+        hosts.many_projects,
+        citations.check,
+        citations.check_large,
     ]
 }
 

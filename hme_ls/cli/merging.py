@@ -1,10 +1,8 @@
 """Git's merge driver for memory: registering it in a repository, and the command that git runs."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hme_ls import private_folder
@@ -35,6 +33,8 @@ def merge(run: Invocation) -> int:
 
     Git runs this after `hme-ls install git`. It exits with 1 if it leaves a conflict.
     """
+    from pathlib import Path
+
     from hme_ls.text import three_way_merge
 
     options = run.options
@@ -47,6 +47,9 @@ def merge(run: Invocation) -> int:
 
 def install_driver(folder: str) -> list[str]:
     """Register the driver in the repository's own files, which no clone copies."""
+    import shlex
+    from pathlib import Path
+
     from hme_ls.hosts.host import executable
     from hme_ls.storage import git
 
@@ -111,6 +114,8 @@ def _repository(folder: str) -> Iterator["Repository"]:
 
 def _other_files(folder: str, root: str) -> Iterator[str]:
     """A pattern for each core, archive or index in the repository that the settings renamed."""
+    from pathlib import Path
+
     with Session(folder, daemon=False) as session:
         stores = session.call("server/status")["stores"]
     for path in (Path(gauge["path"]) for store in stores for gauge in store["gauges"]):

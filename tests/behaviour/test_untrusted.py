@@ -115,7 +115,9 @@ async def test_a_stored_credential_reaches_no_model(start, home):
     miss = await refused("no-match", memory.call("memory/read", oldText="deploy tokens"))
     for text in (await memory.snapshot(), *await memory.recall("deploy"), miss.message):
         assert "deploy token is [redacted]" in text
-    assert not [path for path, data in tree(home).items() if TOKEN.encode() in data]
+    # History keeps whatever it has seen, so that an overwrite can be undone. Nothing else may.
+    copies = [path for path, data in tree(home).items() if TOKEN.encode() in data]
+    assert [path for path in copies if "/history/" not in path] == []
 
 
 async def test_a_key_pasted_over_several_facts_reaches_no_model(start):

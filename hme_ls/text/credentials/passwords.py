@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from hme_ls.text.credentials import values
@@ -19,24 +20,25 @@ _NAME = (
 _CLOSING = r"""[`"'*\]]{0,3}"""
 _QUALIFIER = r"(?: (?:for|of|on|to) [\w .'-]{1,40}?| ?[(（][^()\n]{1,30}[)）])?"
 _GAP = r"\**[ \t]{0,20}"
-_NEARBY = r"[^\n]{0,200}?"
+_OPTIONS = r"(?: [\w.:/@-]{1,100}(?= -))?(?: -[^\s`]{1,100}(?: [^\s`-][^\s`]{0,100})?){0,8}?"
+"""What can stand between a program and its password: perhaps a server, then other options."""
 
 
 class _Place(NamedTuple):
     """Where a password goes. `pattern` is tried only where one of its first `words` stands."""
 
     words: list[str]
-    pattern: re.Pattern[str]
+    pattern: str
     is_literal: bool
     """No sentence has this form, so the value needs no digit or sign to be taken for a password."""
 
 
 def _literal(words: str, lead: str, value: str = _VALUE) -> _Place:
-    return _Place(words.split(), re.compile(lead + value), is_literal=True)
+    return _Place(words.split(), lead + value, is_literal=True)
 
 
 def _in_prose(words: str, lead: str) -> _Place:
-    return _Place(words.split(), re.compile(lead + _VALUE), is_literal=False)
+    return _Place(words.split(), lead + _VALUE, is_literal=False)
 
 
 _NAMES = "pass pw secret api token auth"
@@ -63,10 +65,10 @@ _PLACES = (
     _in_prose("auth", r"authorization: (?:basic|bearer|token) "),
     _literal("://", r"://[^\s/:@]{0,100}:", r"(?P<bare>[^\s/]{3,200})(?=@[\w\[])"),
     _literal("pass", "password>", r"(?P<bare>[^\s<]{1,200})(?=</)"),
-    _literal("mysql mariadb", rf"{_NEARBY} -p"),
-    _literal("sshpass login mongo", rf"\w+(?= ){_NEARBY} -p ?"),
-    _literal("redis-cli", rf"{_NEARBY} -a "),
-    _literal("curl", rf"""{_NEARBY} (?:-u|--user) ["']?[^\s:]{{1,100}}:"""),
+    _literal("mysql mariadb", rf"\w+{_OPTIONS} -p"),
+    _literal("sshpass login mongo", rf"\w+{_OPTIONS} -p ?"),
+    _literal("redis-cli", rf"redis-cli{_OPTIONS} -a "),
+    _literal("curl", r"""[^\n]{0,200}? (?:-u|--user) ["']?[^\s:]{1,100}:"""),
     _literal("identified", r"identified (?:with \w+ )?by "),
 )
 _PLACES_BY_WORD = {
@@ -76,6 +78,8 @@ _PLACES_BY_WORD = {
 }
 _TRAILER = re.compile(r"&\w+=.*|\*\*.*|[.:)*]+\Z")
 """What follows a value: more of a URL, the end of bold text, or the end of a sentence."""
+_compiled = cache(re.compile)
+"""Compiling them all would slow each start, and most text needs few of them."""
 _GO_DATABASE = re.compile(r"\w:([^\s/:]{3,200})@tcp\(")
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
@@ -96,7 +100,7 @@ def _values_in_places(text: str) -> Iterator[tuple[int, str, bool]]:
         position = -1
         while (position := lowered.find(word, position + 1)) >= 0:
             for place in places:
-                if match := place.pattern.match(lowered, position):
+                if match := _compiled(place.pattern).match(lowered, position):
                     start, end = match.span(match.lastgroup or 0)
                     value = text[start:end]
                     if match.lastgroup == "bare":

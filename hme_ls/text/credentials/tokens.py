@@ -14,11 +14,13 @@ _CHARACTERS = string.ascii_letters + string.digits + "_-+/."
 # With every token character as `a`, finding a long token is one search for a row of them.
 _OUTLINE = bytes(ord("a") if chr(byte) in _CHARACTERS else ord(" ") for byte in range(256))
 
-_RUN = re.compile(r"[A-Za-z0-9]{10,}")
+_WORDS = r"[a-z]{0,15}+(?:[A-Z][a-z]{2,14}+|[A-Z](?=[A-Z][a-z]{2}))*+"
+_RUN = re.compile(rf"(?<![A-Za-z0-9])(?!{_WORDS}\b)[A-Za-z0-9]{{10,}}")
+"""Ten or more letters and digits, unless they are plainly words such as `IGameSession`."""
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _HEX = re.compile(r"[0-9a-f-]+", re.IGNORECASE)
 _SLACK = re.compile(r"xox[a-z]-\d")
-_FILE = re.compile(r"(?:~|\.{0,2})/[a-z._-]+/.*|[a-z._-]+/[a-z._-]+/.*|.*\.[a-z]{1,5}")
+_FILE = re.compile(r"(?:~|\.{0,2})/[a-z._-]+\d?/.*|[a-z._-]+/[a-z._-]+/.*|.*\.[a-z]{1,5}")
 _WEBHOOK = re.compile(r"//[\w.-]*(?:hooks\.|/(?:[\w/-]*/)?(?:web)?hooks?/)")
 _TELEGRAM_BOT = re.compile(r"\d{8,10}:\Z")
 
