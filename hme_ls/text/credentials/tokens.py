@@ -15,7 +15,7 @@ _CHARACTERS = string.ascii_letters + string.digits + "_-+/."
 _OUTLINE = bytes(ord("a") if chr(byte) in _CHARACTERS else ord(" ") for byte in range(256))
 
 _WORDS = r"[a-z]{0,15}+(?:[A-Z][a-z]{2,14}+|[A-Z](?=[A-Z][a-z]{2}))*+"
-_RUN = re.compile(rf"(?<![A-Za-z0-9])(?!{_WORDS}\b)[A-Za-z0-9]{{10,}}")
+_RUN = re.compile(rf"(?<![A-Za-z0-9])(?!{_WORDS}(?![A-Za-z0-9]))[A-Za-z0-9]{{10,}}")
 """Ten or more letters and digits, unless they are plainly words such as `IGameSession`."""
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _HEX = re.compile(r"[0-9a-f-]+", re.IGNORECASE)
