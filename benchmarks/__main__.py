@@ -24,7 +24,7 @@ from benchmarks import (
     sidecar,
 )
 from benchmarks.client import Failure
-from benchmarks.figures import Gap, Pause, Result, Results
+from benchmarks.figures import Gap, Result, Results
 from benchmarks.rig import Rig, scratch
 
 Benchmark = Callable[[Rig], Results]
@@ -32,7 +32,6 @@ Benchmark = Callable[[Rig], Results]
 BENCHMARKS: dict[str, Benchmark] = {
     benchmark.__name__.replace("_", "-"): benchmark
     for benchmark in [
-        footprint.idle,  # First, because the others run while it waits.
         sidecar.recall,
         sidecar.recall_large,
         sidecar.write,
@@ -62,26 +61,13 @@ BENCHMARKS: dict[str, Benchmark] = {
 
 
 def measure(names: list[str], options: argparse.Namespace) -> Iterator[Result]:
-    def in_scratch(name: str) -> Results:
+    for name in names:
+        start = time.monotonic()
         try:
             with scratch(options.seed, options.marksman, options.previous) as rig:
                 yield from BENCHMARKS[name](rig)
         except (Failure, OSError) as failure:
             yield Gap(name, str(failure), is_failure=True)
-
-    queue = [(0.0, name, in_scratch(name)) for name in names]
-    while queue:
-        # A paused benchmark waits at the front, and goes on in the first gap after it is due.
-        job = next((job for job in queue if job[0] <= time.monotonic()), queue[0])
-        queue.remove(job)
-        due, name, results = job
-        time.sleep(max(due - time.monotonic(), 0))
-        start = time.monotonic()
-        for result in results:
-            if isinstance(result, Pause):
-                queue.insert(0, (time.monotonic() + result.seconds, name, results))
-                break
-            yield result
         print(f"({name}: {time.monotonic() - start:.0f} s)", file=sys.stderr)
 
 

@@ -62,14 +62,8 @@ class Gap(msgspec.Struct, tag=True):
     is_failure: bool = False
 
 
-class Pause(msgspec.Struct):
-    """Asks the runner to go on with other benchmarks, and to come back after this long."""
-
-    seconds: float
-
-
 Result = Figure | Cell | Gap
-Results = Iterator[Result | Pause]
+Results = Iterator[Result]
 
 
 def timed(work: Callable[..., object], /, *arguments: Any, **keywords: Any) -> float:

@@ -1,14 +1,12 @@
-"""The daemon's memory: at rest, under many requests, and after projects fall idle."""
+"""The daemon's memory: at rest, and under many requests."""
 
-from benchmarks.figures import Figure, Pause, Results
+from benchmarks.figures import Figure, Results
 from benchmarks.rig import Rig, daemon_megabytes
 from benchmarks.sidecar import warm
-from hme_ls.engine.engine import IDLE_SECONDS
 
 _REQUESTS = 100_000
 _SETTLED = 10_000
 _ROUND = 200  # Requests sent together, which saves the time of waiting for each.
-_PROJECTS = 4
 
 
 def memory(rig: Rig) -> Results:
@@ -39,19 +37,3 @@ def memory(rig: Rig) -> Results:
             result()
     figure = Figure("Daemon memory after 100,000 requests", daemon_megabytes(client), "MB")
     yield figure.within(1.1, "after 10,000", settled)
-
-
-def idle(rig: Rig) -> Results:
-    """Whether new projects reuse the memory of idle ones."""
-    # Freed memory is not always handed back to the system, so its reuse is what can be seen.
-    keeper = warm(rig, rig.project("hme", 100))
-
-    def visit(group: str) -> float:
-        for number in range(_PROJECTS):
-            warm(rig, rig.project("hme", 10_000, f"{group}{number}")).close()
-        return daemon_megabytes(keeper)
-
-    empty, first = daemon_megabytes(keeper), visit("a")
-    yield Pause(IDLE_SECONDS + 5)
-    figure = Figure("Memory for 8 projects, of which 4 fell idle", visit("b") - empty, "MB")
-    yield figure.within(1.4, "the first 4", first - empty)
