@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 
 from hme_ls.storage import files
 
@@ -40,8 +41,11 @@ class PathCache:
         return self.exists(one) and self.exists(other) and os.path.samefile(one, other)
 
     def names(self, folder: str) -> list[str]:
+        """Empty if the folder is missing or cannot be read."""
         self.depend_on(folder)
-        return files.names(folder)
+        with suppress(OSError):
+            return files.names(folder)
+        return []
 
     def text(self, path: str) -> str:
         """Empty if there is no file. Raises `files.Unreadable`."""

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import stat
+import sys
 import time
 
 import pytest
@@ -303,3 +304,19 @@ def test_a_renamed_project_keeps_the_namespace_that_it_wrote_to(visit, home, dis
         memory.add("Mine", "mine")
     with visit((disk / "app").rename(disk / "api")) as memory:
         assert "Mine" in memory.texts()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="stands in for statx")
+@pytest.mark.parametrize("make", KINDS)
+@pytest.mark.parametrize("births", ["none", "changed by the first write"])
+def test_other_file_systems_keep_a_project_by_its_token(
+    visit, home, disk, make, births, monkeypatch
+):
+    def born(folder):
+        return 0 if births == "none" else 1 + os.path.exists(os.path.join(folder, ".dsh"))
+
+    monkeypatch.setattr(sys.modules[birth_mark.__module__], "_born_on_linux", born)
+    live_in(visit, home, make(disk / "app"))
+    (disk / "app").rename(disk / "acme")
+    with visit(make(disk / "app")) as newcomer, visit(disk / "acme") as moved:
+        assert (kept(newcomer), kept(moved)) == (set(), EVERYTHING)

@@ -64,10 +64,8 @@ class Namespaces:
 
     def names(self) -> list[str]:
         """The names in the folder that a namespace other than `default` could have."""
-        with suppress(OSError):
-            names = self._path_cache.names(self._root)
-            return [n for n in names if n == normal_name(n) and n not in (DEFAULT, *RESERVED)]
-        return []
+        names = self._path_cache.names(self._root)
+        return [n for n in names if n == normal_name(n) and n not in (DEFAULT, *RESERVED)]
 
     def label(self, name: str) -> Label:
         if name not in self._labels:

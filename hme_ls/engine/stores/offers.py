@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from hme_ls.engine.stores.identity.identity import Identity
-from hme_ls.engine.stores.identity.marks import Marks, plant_token, shares_history
+from hme_ls.engine.stores.identity.marks import Marks, shares_history
 from hme_ls.engine.stores.identity.recognition import has_left, holds_something
 from hme_ls.engine.stores.identity.records import Record
 from hme_ls.engine.stores.project import HME_FOLDER, Project, is_within
@@ -66,9 +66,9 @@ def use(workspace: Workspace, folder: str) -> tuple[str, list[str]]:
         record.used = list(dict.fromkeys([spelling, *record.used]))
         return real, list(_sharers(identity, real, state))
 
-    if workspace.site.needs_token and not workspace.settings.read_only:
-        plant_token(project)
     root, warnings = locator.records.update_or_refuse(locator.as_project(project, take))
+    if not workspace.settings.read_only:
+        workspace.site.ensure_token()
     if warning := workspace.layout.warnings.get(root):
         warnings.append(warning)
     return root, warnings

@@ -20,7 +20,7 @@ from hme_ls.engine.stores.namespaces import Namespaces
 from hme_ls.engine.stores.project import Project, find_project
 from hme_ls.engine.stores.sources.in_repository import MemoryFolders
 from hme_ls.engine.stores.sources.survey import Survey, absolute
-from hme_ls.errors import InvalidParams
+from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import Place
 from hme_ls.settings import Config, Settings, parse_config, unknown_keys
 from hme_ls.storage import files
@@ -54,7 +54,8 @@ class Site:
     config_fault: tuple[str, str] | None
     former: dict[Place, list[Place]]
     """For a store, earlier ones whose history belongs with it."""
-    needs_token: bool
+    lacks_token: str | None
+    """The id of the project's record, while that has no token."""
     unclaimed: set[Place]
     """The stores that a write would tie to the project."""
     _keys: dict[Place, str] = field(default_factory=dict)
@@ -69,11 +70,26 @@ class Site:
         """Note that the project has written to these stores. A read never ties it to one."""
         if self.project is None or all(place.scope == "global" for place in places):
             return
-        if self.needs_token or not self.unclaimed.isdisjoint(places):
-            if self.needs_token:
-                plant_token(self.project)
-            self.needs_token, self.unclaimed = False, self.unclaimed.difference(places)
+        if self.lacks_token or not self.unclaimed.isdisjoint(places):
+            self.ensure_token()
+            self.unclaimed = self.unclaimed.difference(places)
             self.locator.locate(self.request, written=places)
+
+    def ensure_token(self) -> None:
+        """The token goes straight on record, as the first write may change the other marks.
+
+        In a container, for one, it copies the project's folder out of the image.
+        """
+        project, id, self.lacks_token = self.project, self.lacks_token, None
+
+        def plant(records: Records) -> None:
+            record = records.projects.get(id or "")
+            if project and record and not record.marks.token:
+                record.marks = replace(record.marks, token=plant_token(project))
+
+        if id:
+            with suppress(Refusal):  # With a read-only home, a later write does it.
+                self.locator.records.update_or_refuse(plant)
 
     def others(self) -> Iterator["Site"]:
         """The sites of all other projects that are still where they were last seen."""
@@ -159,7 +175,7 @@ class Locator:
             notices=tuple(notices),
             config_fault=config_fault,
             former={},
-            needs_token=False,
+            lacks_token=None,
             unclaimed=set(),
         )
         if identity:
@@ -178,7 +194,8 @@ class Locator:
         notes = layout.notes["project"]
         if notes.fence is None and not os.path.isdir(notes.root):
             site.unclaimed.add(notes)
-        site.needs_token = not record.marks.token and identity.project.root != self.state.home
+        if not record.marks.token and identity.project.root != self.state.home:
+            site.lacks_token = identity.record_id
         for place in layout.reasons:
             if keys := identity.former_keys(place):
                 site.former[place] = [former_place(place, key, self.state) for key in keys]

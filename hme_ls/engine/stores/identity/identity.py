@@ -39,7 +39,7 @@ class Identity:
         self, records: Records, id: str, project: Project, state: State, moved_from: str | None
     ) -> None:
         self.records, self.project, self.moved_from = records, project, moved_from
-        self.record = records.projects[id]
+        self.record_id, self.record = id, records.projects[id]
         self._state = state
         ids = [*(other for other in self.record.adopted if other in records.projects), id]
         self.id = ids[0]

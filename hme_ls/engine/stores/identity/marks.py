@@ -88,15 +88,17 @@ def shares_history(checkout: git.Checkout | None, new: Marks, old: Marks) -> boo
     return False
 
 
-def plant_token(project: Project) -> None:
-    """Give the project a new token, in place of any that it has from the folder it is a copy of."""
-    folder = _token_folders(project)[0]
+def plant_token(project: Project) -> str:
+    """Give the project a new token, in place of one that it has copied. Empty if that fails."""
+    folder, token = _token_folders(project)[0], secrets.token_hex(8)
     with suppress(OSError, files.Unreadable):
         if project.checkout is None:
             files.resolve(folder, project.root)
         if old := _token_in(folder):
             os.rmdir(os.path.join(folder, _TOKEN_PREFIX + old))
-        os.makedirs(os.path.join(folder, _TOKEN_PREFIX + secrets.token_hex(8)))
+        os.makedirs(os.path.join(folder, _TOKEN_PREFIX + token))
+        return token
+    return ""
 
 
 def _token_folders(project: Project) -> list[str]:

@@ -105,6 +105,7 @@ class RecordFile:
             return result
 
     def update_or_refuse(self, change: Callable[[Records], Result]) -> Result:
+        """Run `change` while no other process can, and save the records."""
         with self._mutex:
             self._read()
             return self._save(change, {})
