@@ -16,7 +16,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import msgspec
 
 from hme_ls import hosts
-from hme_ls.errors import InvalidParams
+from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness.conversation import Conversation, Reader
 from hme_ls.hosts.host import Host, executable
 from hme_ls.hosts.json_edits import Path
@@ -115,22 +115,20 @@ class HookedHost(Host, Generic[Servers]):
     def install(self) -> list[str]:
         servers, hooks = self.open_settings()
         program = str(executable())
-        if SERVER in servers.get((self.servers_key,), dict) and not self._our_server(servers):
+        is_first = not self._our_server(servers)
+        if is_first and SERVER in servers.get((self.servers_key,), dict):
             raise InvalidParams(f"{servers.path} has another server called {SERVER}. Rename it.")
         server = {"command": program, "args": ["mcp", "--no-snapshot"], **self.server_options}
         self.add_server(servers, server)
         for event, matcher in self.hooks.items():
             self._add_hook(hooks, event, matcher, self.hook(program))
-        shared = self._share(True)
         if changed := _save(servers, hooks):
-            done = [f"Installed in {changed}.", self.next_steps]
+            said = [f"Installed in {changed}.", self.next_steps]
         else:
-            done = [f"Already installed in {self.folder}."]
-        return [
-            *done,
-            *shared,
-            *(f"Warning: {old}" for old in self._set_up_by_hand(servers, hooks)),
-        ]
+            said = [f"Already installed in {self.folder}."]
+        if self.has_memory_to_share and is_first:  # A repeat must not undo the user's choice.
+            said += self._start_sharing()
+        return said + [f"Warning: {old}" for old in self._set_up_by_hand(servers, hooks)]
 
     def uninstall(self) -> list[str]:
         servers, hooks = self.open_settings()
@@ -140,9 +138,10 @@ class HookedHost(Host, Generic[Servers]):
             for path in reversed(list(self._our_hooks(hooks, event))):
                 is_alone = len(hooks.get(("hooks", event), list)[int(path[2])]["hooks"]) == 1
                 hooks.remove(path[:3] if is_alone else path)
-        self._share(False)
+        if self.has_memory_to_share:
+            self._set_shared(False)
         if changed := _save(servers, hooks):
-            return [f"Removed from {changed}. Memory and settings stay as they are."]
+            return [f"Removed from {changed}. Memory stays as it is."]
         return [f"Not installed in {self.folder}."]
 
     def inspect(self) -> tuple[bool, list[str]]:
@@ -187,18 +186,20 @@ class HookedHost(Host, Generic[Servers]):
             found.append(f"A hook in {hooks.path} gives a second snapshot. Remove it.")
         return found
 
-    def _share(self, is_shared: bool) -> list[str]:
-        from hme_ls.engine.stores import (
-            sharing,
-        )  # It loads tomlkit, which the daemon does not need.
-
-        if not self.has_memory_to_share:
-            return []
-        sharing.set_shared(State(self.home), self.name, is_shared)
+    def _start_sharing(self) -> list[str]:
+        try:
+            self._set_shared(True)
+        except Refusal as refusal:
+            return [f"Warning: {self.title}'s own memory is not shared. {refusal}"]
         return [
             f"{self.title}'s own memory is now shared with your other agents and their providers.",
             f'To keep it apart, remove "{self.name}" from sharedHosts in ~/.hme-ls/config.toml.',
         ]
+
+    def _set_shared(self, is_shared: bool) -> None:
+        from hme_ls.engine.stores import sharing  # It loads tomlkit, which a daemon does not need.
+
+        sharing.set_shared(State(self.home), self.name, is_shared)
 
 
 def text_field(value: object, name: str) -> str | None:

@@ -125,6 +125,13 @@ def test_a_file_that_cannot_be_parsed_is_refused_and_nothing_changes(home, name,
     assert host(name, home).state().installed is None
 
 
+def test_a_repeat_does_not_share_what_the_user_has_kept_apart(home):
+    host("claude", home).install()
+    put(home / ".hme-ls", {"config.toml": "sharedHosts = []\n"})
+    host("claude", home).install()
+    assert parsed(home / ".hme-ls" / "config.toml") == {"sharedHosts": []}
+
+
 def test_someone_elses_server_is_never_replaced(home):
     put(home, {".claude.json": '{"mcpServers": {"hme": {"command": "other"}}}'})
     before = files(home)
