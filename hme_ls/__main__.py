@@ -1,5 +1,6 @@
 """The `hme-ls` command. `serve` and `hook` skip the command line's imports, to attach at once."""
 
+import gc
 import sys
 
 
@@ -17,7 +18,9 @@ def main() -> int:
 
     from hme_ls.cli import run
 
-    return run(sys.argv[1:])
+    code = run(sys.argv[1:])
+    gc.freeze()  # Or Python would search every object for cycles on its way out.
+    return code
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ IDLE_SECONDS = 30 * 60.0
 SANDBOXED_IDLE_SECONDS = 60.0
 """Clients outside the sandbox serve themselves for as long as this daemon stays."""
 
+_LOOK_SECONDS = 10.0
 _FAREWELLS = {endpoint.STOP: wire.STOPPED, endpoint.HAND_OVER: wire.REPLACED}
 
 
@@ -44,7 +45,10 @@ class Daemon:
     def _wait(self, idle_seconds: float) -> bytes:
         while (remaining := idle_seconds - self._process.idle_for()) > 0:
             with contextlib.suppress(Empty):
-                return self._farewells.get(timeout=remaining)
+                return self._farewells.get(timeout=min(remaining, _LOOK_SECONDS))
+            # With its folder deleted, no client can find this process, and `stop` cannot either.
+            if self._process.idle_for() and not self._endpoint.is_published():
+                break
         return wire.REPLACED  # For a client that slips in at this very moment.
 
     def _accept(self) -> None:

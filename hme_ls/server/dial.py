@@ -56,7 +56,7 @@ class Dialer:
     def _dial_daemon(self) -> socket.socket:
         # A daemon that is starting or leaving is sorted out under the lock.
         with suppress(ConnectionError):
-            if (daemon := _running()) and not self._outdated(daemon):
+            if (daemon := _running_here()) and not self._outdated(daemon):
                 return self._serve(daemon)
         sandbox.check_may_start_daemon()
         endpoint.prepare_folders()
@@ -71,7 +71,7 @@ class Dialer:
         deadline = time.monotonic() + _PATIENCE
         while True:
             try:
-                if (daemon := _running()) is None:
+                if (daemon := _running_here()) is None:
                     return None
                 if not self._outdated(daemon):
                     return self._serve(daemon)
@@ -92,8 +92,6 @@ class Dialer:
         return self._serve(daemon)
 
     def _serve(self, daemon: Endpoint) -> socket.socket:
-        if daemon.is_across_sandbox():
-            raise sandbox.Sandboxed("a sandbox stands between it and this process")
         self._last_dialled = daemon
         return _request(daemon, endpoint.SERVE)
 
@@ -121,6 +119,14 @@ def _running() -> Endpoint | None:
         return None  # A dead daemon's port may now be another program's, so it is never dialled.
     endpoint.prepare_folders()  # Nor is an endpoint in a folder that belongs to someone else.
     return Endpoint.read()
+
+
+def _running_here() -> Endpoint | None:
+    """A daemon on the other side of a sandbox is neither used nor replaced."""
+    daemon = _running()
+    if daemon and daemon.is_across_sandbox():
+        raise sandbox.Sandboxed("a sandbox stands between it and this process")
+    return daemon
 
 
 def _dismiss(daemon: Endpoint, verb: bytes) -> None:
@@ -155,7 +161,7 @@ def _connect(link: socket.socket, daemon: Endpoint) -> None:
     except OSError as error:
         if not endpoint.daemon_is_alive(_DYING_SECONDS) or Endpoint.read().pid != daemon.pid:
             raise ConnectionError("it has ended") from None
-        raise sandbox.Sandboxed(f"process {daemon.pid} cannot be reached: {error}") from None
+        raise sandbox.Sandboxed(f"a sandbox hides process {daemon.pid} ({error})") from None
 
 
 def _release(version: str) -> list[int]:

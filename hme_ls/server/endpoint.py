@@ -131,6 +131,12 @@ class Endpoint:
         with open(daemon_path("endpoint"), "wb", opener=open_private) as file:
             file.write(os.fsencode("\n".join(self._fields)))
 
+    def is_published(self) -> bool:
+        try:
+            return self.read()._fields == self._fields
+        except OSError:
+            return False
+
     def was_reinstalled(self) -> bool:
         """Whether the daemon's code has since been replaced on disk."""
         return _fingerprint(self._package) != self._fingerprint

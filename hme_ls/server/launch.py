@@ -8,7 +8,8 @@ import threading
 from hme_ls import hosts
 from hme_ls.server import endpoint
 
-# Hosts kill a server's whole process tree. This go-between exits at once, which cuts the branch.
+# Agents and editors kill a server's whole process tree. This go-between exits at once, so the
+# daemon is in nobody's tree.
 _GO_BETWEEN = """
 import subprocess, sys
 subprocess.Popen(sys.argv[1:], stdin=sys.stdin, stdout=sys.stdout, stderr=sys.stderr)

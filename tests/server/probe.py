@@ -15,8 +15,7 @@ import msgspec
 from hme_ls.__main__ import main
 from hme_ls.api.table import METHODS, Method
 from hme_ls.errors import Refusal
-from hme_ls.server import process
-from hme_ls.server.daemon import Daemon
+from hme_ls.server import daemon, process
 
 hellos = {}
 serving = threading.local()
@@ -98,5 +97,6 @@ class Service(process.Service):
 if __name__ == "__main__":
     process.Connection, process.Service = Connection, Service
     if sys.argv[1] == "daemon":
-        Daemon().run(float(sys.argv[2]))
+        daemon._LOOK_SECONDS = 0.1
+        daemon.Daemon().run(float(sys.argv[2]))
     sys.exit(main())

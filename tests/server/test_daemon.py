@@ -118,6 +118,13 @@ async def test_it_leaves_when_idle_but_not_before(probe, connect):
     assert probe.events() == ["connected", "service closed"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot delete a locked file")
+async def test_it_leaves_when_its_folder_is_deleted(probe, home):
+    daemon = probe.start_daemon(idle=3600)
+    shutil.rmtree(home / ".hme-ls")
+    await eventually(lambda: daemon.poll() == 0)
+
+
 async def test_stop(probe, connect, home):
     assert hme_ls("stop").stdout == "No daemon is running.\n"
     assert not list(home.iterdir())
