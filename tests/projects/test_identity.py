@@ -320,3 +320,16 @@ def test_other_file_systems_keep_a_project_by_its_token(
     (disk / "app").rename(disk / "acme")
     with visit(make(disk / "app")) as newcomer, visit(disk / "acme") as moved:
         assert (kept(newcomer), kept(moved)) == (set(), EVERYTHING)
+
+
+def test_what_a_removed_worktree_held_can_be_rolled_back_at_once(visit, disk):
+    commit(repository(disk / "shop"), {".dsh/hme/MEMORY.md": "Committed §\n"})
+    git(disk / "shop", "worktree", "add", disk / "linked")
+    with visit(disk / "linked") as linked:
+        linked.add("Learned in the worktree")
+    with visit(disk / "shop") as main:
+        time.sleep(0.1)  # So that what it finds next is trusted, and kept.
+        assert "Learned" not in main.history()
+        git(disk / "shop", "worktree", "remove", "--force", disk / "linked")
+        main.call("memory/rollback", oldText="Learned in the worktree")
+        assert main.texts() == ["Committed", "Learned in the worktree"]

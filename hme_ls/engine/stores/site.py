@@ -52,11 +52,11 @@ class Site:
     layout: Layout
     notices: tuple[str, ...]
     config_fault: tuple[str, str] | None
-    former: dict[Place, list[Place]]
+    former: dict[Place, list[Place]] = field(default_factory=dict)
     """For a store, earlier ones whose history belongs with it."""
-    lacks_token: str | None
+    lacks_token: str | None = None
     """The id of the project's record, while that has no token."""
-    unclaimed: set[Place]
+    unclaimed: set[Place] = field(default_factory=set)
     """The stores that a write would tie to the project."""
     _keys: dict[Place, str] = field(default_factory=dict)
 
@@ -154,16 +154,7 @@ class Locator:
             notices += unapplied
 
         settings = config.settings([*tables, request.options])
-        namespaces = Namespaces(
-            absolute(settings.memory_dir or ".dsh/memory", state.home), path_cache
-        )
-        search = self.memory_folders.under
-        survey = Survey(
-            state, settings, request.environment, path_cache, namespaces, identity, search
-        )
-        layout = lay_out(
-            survey, identity.key if identity else partial(shared_key, records, state=state)
-        )
+        layout = self._lay_out(request, settings, path_cache, records, identity)
         site = Site(
             locator=self,
             request=request,
@@ -174,13 +165,31 @@ class Locator:
             layout=layout,
             notices=tuple(notices),
             config_fault=config_fault,
-            former={},
-            lacks_token=None,
-            unclaimed=set(),
         )
         if identity:
             self._tie(site, identity, written)
         return site
+
+    def _lay_out(
+        self,
+        request: Request,
+        settings: Settings,
+        path_cache: PathCache,
+        records: Records,
+        identity: Identity | None,
+    ) -> Layout:
+        layered_root = absolute(settings.memory_dir or ".dsh/memory", self.state.home)
+        survey = Survey(
+            state=self.state,
+            settings=settings,
+            environment=request.environment,
+            path_cache=path_cache,
+            namespaces=Namespaces(layered_root, path_cache),
+            known_identity=identity,
+            folders_named_memory=self.memory_folders.under,
+        )
+        key = identity.key if identity else partial(shared_key, records, state=self.state)
+        return lay_out(survey, key)
 
     def _tie(self, site: Site, identity: Identity, written: Collection[Place]) -> None:
         """Record what the writes have claimed, and work out what a later write would."""
@@ -196,6 +205,8 @@ class Locator:
             site.unclaimed.add(notes)
         if not record.marks.token and identity.project.root != self.state.home:
             site.lacks_token = identity.record_id
+        if record.worktrees and (checkout := identity.project.checkout):
+            site.path_cache.depend_on(os.path.join(checkout.common_folder, "worktrees"))
         for place in layout.reasons:
             if keys := identity.former_keys(place):
                 site.former[place] = [former_place(place, key, self.state) for key in keys]
