@@ -7,7 +7,7 @@ Contents that others can see are never changed. To load a file or to run an oper
 import os
 from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -184,6 +184,16 @@ class Contents(ParsedFiles):
     @abstractmethod
     def view(self, settings: Settings, rank: Rank) -> list[Line]:
         """What the model sees of this store."""
+
+    def contenders(self, entries: Iterable[Entry]) -> list[Entry] | None:
+        """The notes among `entries` that compete for a line of the view, in a fixed order.
+
+        A dialect that answers can have its view made from the hottest alone, with `view_of`.
+        """
+        return None
+
+    def view_of(self, notes: Sequence[Entry], rank: Rank) -> list[Line]:
+        raise NotImplementedError
 
     def searchable(self, entry: Entry) -> Words:
         title = [entry.name or "", *entry.aliases]

@@ -125,10 +125,10 @@ class Notes(ReadNotes):
         """Give the note at `path` a pointer, unless a dead one was waiting for it."""
         note = self._written(path, 0)
         lines = [line or self.new_pointer(note)]
-        if self.index not in self.documents and self.index not in self.faults:
+        if not self._has_index:
             # Without an index every note is shown, so a new index must list them all. Notes with
             # no descriptions, such as Serena's and Cline's, belong to a folder that keeps none.
-            others = [other for other in self._live_notes() if other.id != note.id]
+            others = [n for n in self.contenders(self.entries.values()) if n.id != note.id]
             if not all(other.description for other in others):
                 return note
             lines[:0] = map(self.new_pointer, others)

@@ -1,8 +1,7 @@
 """Reading a folder of notes: parsing its files, and matching its index with its notes."""
 
-import heapq
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import attrgetter, itemgetter
 
 from msgspec.structs import replace
@@ -223,17 +222,26 @@ class ReadNotes(FactFiles):
         return len(index.lines)
 
     def view(self, settings: Settings, rank: Rank) -> list[Line]:
-        rank = personal_first(rank)
-        if self.index in self.documents or self.index in self.faults:
+        return self.view_of(self.contenders(self.entries.values()), personal_first(rank))
+
+    def contenders(self, entries: Iterable[Entry]) -> list[Entry]:
+        if not self._has_index:
+            return _by_path(note for note in entries if note.live)
+        owners = filter({note.id for note in entries}.__contains__, self._index.owners)
+        return [self.entries[id] for id in dict.fromkeys(owners)]
+
+    def view_of(self, notes: Sequence[Entry], rank: Rank) -> list[Line]:
+        if self._has_index:
             by_line = {fact.line: fact for fact in self.by_file.get(self.index, ())}
-            lines = list(view.index_lines(self._index, self.entries, by_line, self._linked, rank))
+            ids = {note.id for note in notes}
+            lines = list(view.index_lines(self._index, ids, self.entries, by_line, self._linked))
         else:
-            notes = heapq.nlargest(view.SHORTLIST, self._live_notes(), key=rank)
             lines = [Line(self.new_pointer(note), (note,)) for note in _by_path(notes)]
         return hottest(lines, rank, pointers.MAX_LINES, pointers.MAX_UNITS + 1)
 
-    def _live_notes(self) -> list[Entry]:
-        return _by_path(e for e in self.entries.values() if e.live and e.name is not None)
+    @property
+    def _has_index(self) -> bool:
+        return self.index in self.documents or self.index in self.faults
 
     def searchable(self, entry: Entry) -> Words:
         title, summary, body = super().searchable(entry)

@@ -1,37 +1,26 @@
 """The lines that a model sees of an index: its blocks as they are written, without comments."""
 
-import heapq
-from collections.abc import Callable, Iterator, Mapping
-from itertools import compress, count
-from operator import not_
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from hme_ls.dialects import facts
-from hme_ls.dialects.budget import Line, Rank
+from hme_ls.dialects.budget import Line
 from hme_ls.dialects.notes.index import Index
-from hme_ls.dialects.notes.pointers import MAX_LINES
 from hme_ls.model import Entry
 from hme_ls.text.lines import paragraphs
 from hme_ls.text.markdown import Link, file_links, without_comments
 
-SHORTLIST = MAX_LINES + 50
-"""The most pointers that can matter: some may prove too long, and leave their room to others."""
-
 
 def index_lines(
     index: Index,
+    ids: Collection[str],
     entries: Mapping[str, Entry],
     facts_by_line: Mapping[int, Entry],
     linked: Callable[[Link], Entry | None],
-    rank: Rank,
 ) -> Iterator[Line]:
-    """Every heading and fact, and the hottest pointers. `linked` follows a link in a block."""
+    """Every heading and fact, and the pointers to the notes with `ids`. `linked` follows a link."""
     outline, owners = index.outline, index.owners
-    pointers = list(compress(count(), owners))
-    if len(pointers) > SHORTLIST:
-        pointers = heapq.nlargest(SHORTLIST, pointers, key=lambda n: rank(entries[owners[n]]))
-    others = compress(count(), map(not_, map(owners.__getitem__, outline.starts)))
-    held = (outline.at(number) or 0 for number in (*pointers, *facts_by_line))
-    for position in sorted({*others, *held}):
+    held = (outline.at(number) or 0 for number in (*index.lines_of(ids), *facts_by_line))
+    for position in sorted({*outline.headings, *held}):
         block, lines = outline.blocks[position], outline.lines(position)
         if block.heading:
             yield Line.of_heading(block)

@@ -93,7 +93,7 @@ def _cut(text: str, budget: int, measure: Measure) -> str:
 
 def _render(workspace: Workspace, shown: Sequence[Section], closing: Sequence[str]) -> str:
     parts = []
-    for tag, title, _, quoted, left_out in shown:
+    for tag, title, _, quoted, left_out, _ in shown:
         contents = workspace.mounts[tag].contents
         if not quoted and not left_out:
             continue
