@@ -117,7 +117,7 @@ async def test_a_note_answers_to_its_path_title_and_aliases(start):
     links = [*names, "C# tips", "C# tips#Async", "ops/deploy#Release day|label"]
     code = "![[a clip.mp4]] [[bin]] [[tool.mypy.overrides]] app/[[lang]]/page.tsx jdbc:h2:mem:test"
     text = " ".join(f"[[{name}]]" for name in links) + f" {code} [[qa/deploy]]"
-    put(memory.root, {"hub.md": text})
+    put(memory.root, {"hub.md": text, "ops/beside.md": "[[deploy]] means the one in this folder"})
     problems = (await memory.call("memory/check"))["problems"]
     assert [(p["code"], "qa/deploy" in p["message"]) for p in problems] == [("broken-link", True)]
 

@@ -17,6 +17,7 @@ from hme_ls.text.markdown import FILE_LINK, Link, file_target
 
 _WIKI_TARGET = re.compile(r"\[\[([^\[\]\n|]{1,500})")
 _MEM_TARGET = re.compile(r"mem:([\w./-]{0,200}\w)")
+_SLUG_IN_CODE = re.compile(r"`([^\W_]++[_-][\w-]{1,100}+)`")
 _EXTENSION = re.compile(r"\.md\b", re.ASCII | re.IGNORECASE)
 _NAME_BACKWARDS = re.compile(r"[^\n()\[\]/\\`\"<>|*:]{0,100}")
 _WORD_START = re.compile(r"(?<![A-Za-z0-9_-])\w")
@@ -137,7 +138,7 @@ def _keys(text: str) -> tuple[str, ...]:
 
 
 def _names(text: str) -> Iterator[str]:
-    """Wiki links, file links, and file names in prose. Where such a name starts is not known."""
+    """Links, slugs in backticks, and file names in prose, whose start is not known."""
     for target in set(_WIKI_TARGET.findall(text)):
         yield target.rstrip("\\")
         if "#" in target:
@@ -145,6 +146,7 @@ def _names(text: str) -> Iterator[str]:
             name = target.partition("#")[0]
             yield from (name, name + "#", target.rpartition("#")[0])
     yield from _MEM_TARGET.findall(text)
+    yield from _SLUG_IN_CODE.findall(text)
     ends = [extension.start() for extension in _EXTENSION.finditer(text)]
     for backwards in {text[max(end - 100, 0) : end][::-1] for end in ends}:
         run = found[0][::-1] if (found := _NAME_BACKWARDS.match(backwards)) else ""

@@ -53,8 +53,14 @@ def follow(workspace: Workspace, mount: Mount, path: str, link: Link) -> list[En
         return [note] if note else []
     for name in link.readings():
         if notes := lookup.resolve(workspace, name, mount):
-            return notes
+            return _nearest(notes, path) if notes[1:] else notes
     return []
+
+
+def _nearest(notes: list[Entry], path: str) -> list[Entry]:
+    """Of notes that tie, those in the same folder as the file at `path`, if there are any."""
+    folder = os.path.dirname(path)
+    return [note for note in notes if os.path.dirname(note.path) == folder] or notes
 
 
 def is_broken(workspace: Workspace, mount: Mount, path: str, link: Link) -> bool:
