@@ -1,5 +1,6 @@
 """What a core and an index share: replacing, removing, archiving and restoring a fact."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 
@@ -114,6 +115,7 @@ class FactFiles(Contents):
 
     def _faithful_sources(self, text: str, shape: Shape | None, was: str) -> Iterator[str]:
         """The ways to write `text` that read as `text`. The last resort is one line."""
+        text = re.sub(r"(?<![ \t])[ \t]++\n", "\n", text)
         for source in (was, *self._sources(text, shape or Shape("", " §" * self.style.drops_sign))):
             if source and self._text_of(source) == text:
                 yield source

@@ -50,7 +50,7 @@ def read(source: str, style: Style) -> tuple[str, Shape]:
         return body[len(lead) :].strip(), Shape(lead, end)
     if ">" in lead or "\n" in lead or _has_sibling_items(body, lead):
         lead = ""
-    margin = re.compile(rf"\n(?: {{0,{len(lead)}}})")
+    margin = re.compile(rf"(?:(?<![ \t])[ \t]++)?\n {{0,{len(lead)}}}")
     return margin.sub("\n", body[len(lead) :]).lstrip(), Shape(lead, end)
 
 

@@ -15,7 +15,7 @@ from hme_ls.text.lines import count_lines, paragraphs, split_lines
 
 MAX_DEPTH = 16
 _BLOCK = re.compile(r"\s*?---[ \t]*(?:\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n|\n|\r|\Z)", re.S)
-_KEY = re.compile(r"""( *)["']?([^\s:#"'\-][^:"']{0,100})["']?:(?:[ \t]+|\s*$)""")
+_KEY = re.compile(r"""( *)["']?([^\s:#"'\-][^:"']{0,100})["']?:(?:[ \t\xa0\u3000]+|\s*$)""")
 _USUAL_KEY = re.compile(
     r"""(?<![^\r\n]) {0,4}["']?(?:name|description|metadata|type|title|tags|aliases)["']?:"""
 )

@@ -44,8 +44,25 @@ def test_invalid_yaml_is_reported_and_the_other_keys_are_still_read(value):
     assert head.error[0] >= 2
 
 
-def test_prose_between_two_rules_is_no_frontmatter():
-    assert frontmatter.read("---\nJust a sentence.\n---\nMore").body_offset == 0
+def test_a_key_is_read_although_a_no_break_space_follows_it():
+    head = frontmatter.read("---\nname: kept\ndescription:\xa0Also kept\n---\nBody")
+    assert (head.text("name"), head.text("description")) == ("kept", "Also kept")
+    assert head.error
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Just a sentence.",
+        "## Only a heading",
+        "## 09:10 Pump check\nStatus: fine",
+        "Next steps:\n- order a seal",
+        "Source: the logbook: page 3",
+        "name: pump\n\nThe closing rule was forgotten.",
+    ],
+)
+def test_prose_between_two_rules_is_no_frontmatter(prose):
+    assert frontmatter.read(f"---\n{prose}\n---\nMore").body_offset == 0
 
 
 @pytest.mark.parametrize(
