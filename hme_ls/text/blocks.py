@@ -19,6 +19,7 @@ _PARENT = 8
 """Plus its indentation, the level of a list item whose nested lines are entries of their own."""
 
 _FENCE = re.compile(r"\s*(?:[-*+] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _NO_ENTRY = re.compile(r"[-=*_ ]{3,}|[-*+•§>]|`{3,}\w*|~{3,}\w*")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+\s*")
@@ -96,9 +97,9 @@ class Scanner:
             return number
         if line.startswith("<!--"):
             stop = self._comment_stop(number)
-            is_whole = not self._lines[stop - 1].rpartition("-->")[2].strip()
-            has_text_between = stop == number + 1 and re.sub("<!--.*?-->", "", line).strip()
-            return stop if (is_whole and not has_text_between) or line == "<!--" else number
+            comments = "".join(self._lines[number:stop]).strip()
+            is_whole = comments.endswith("-->") and not _COMMENT.sub("", comments).strip()
+            return stop if is_whole or line == "<!--" else number
         is_empty = _NO_ENTRY.fullmatch(line) and self._fence_stop(number) == number + 1
         return number + bool(is_empty or CONFLICT_MARKER.match(line))
 
@@ -214,7 +215,7 @@ class Scanner:
     def _fence_stop(self, number: int) -> int:
         line = self._lines[number]
         fence = ("```" in line or "~~~" in line) and _FENCE.match(line)
-        return self._closer_stop(number, rf"\s*{fence[1]}+\s*$") if fence else number + 1
+        return self._closer_stop(number, rf"\s*{fence[1][:8]}+\s*$") if fence else number + 1
 
     def _closer_stop(self, number: int, closer: str) -> int:
         """The line after the next match of `closer`. Without one, the opener stands alone."""

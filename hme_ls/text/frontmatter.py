@@ -21,7 +21,7 @@ _USUAL_KEY = re.compile(
 )
 _PROSE = re.compile(r"\n[ \t\r]*\n(?![\w-]+:|\s|- |# )")
 """A new paragraph that starts with neither a key, an item of a list nor a comment."""
-_LIKE_MARKDOWN = re.compile(r"^(?:##+ |[^\s#:-][^:\n]* [^:\n]*:)|\S\s*?\n[ \t\r]*\n\s*\S", re.M)
+_LIKE_MARKDOWN = re.compile(r"^(?:##+ |[^\s#:-][^:\n]* [^:\n]*:)|\n[ \t\r]*\n", re.M)
 """A heading, a "key" of several words, or a blank line in the middle."""
 _TYPED = re.compile(r"true|false|-?\d+(?:\.\d+)?|\d{4}-\d\d-\d\d[\w:.+-]*")
 _SIMPLE_LINE = re.compile(
@@ -91,7 +91,7 @@ def read(text: str) -> Frontmatter:
         line = count_lines(text[: block.start(1)]) + (min(mark.line, len(lines) - 1) if mark else 0)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         return Frontmatter(_salvage(lines, 0, len(lines)), block.end(), (line, problem))
-    if isinstance(fields, dict) and (has_usual_key or not _LIKE_MARKDOWN.search(block[1])):
+    if isinstance(fields, dict) and (has_usual_key or not _LIKE_MARKDOWN.search(block[1].strip())):
         return Frontmatter(fields, block.end())
     return Frontmatter({})
 
