@@ -82,7 +82,6 @@ class ParsedFiles(ABC):
         self.edits: dict[str, Edit] = {}
         self.touched: set[str] = set()
         """Ids of the entries that came, went or changed since this was drafted."""
-        self.memo: dict[object, Any] = {}
         self._results: dict[object, tuple[object, object]] = {}
         """The arguments and the result of each `remembered` function."""
 

@@ -5,15 +5,12 @@ Edits work on lines, so comments, order and quoting survive, and so does YAML th
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
-
-import yaml
 
 from hme_ls.text.document import Document
 from hme_ls.text.lines import count_lines, paragraphs, split_lines
 
-MAX_DEPTH = 16
 _BLOCK = re.compile(r"\s*?---[ \t]*(?:\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n|\n|\r|\Z)", re.S)
 _KEY = re.compile(r"""( *)["']?([^\s:#"'\-][^:"']{0,100})["']?:(?:[ \t\xa0\u3000]+|\s*$)""")
 _USUAL_KEY = re.compile(
@@ -80,20 +77,14 @@ def read(text: str) -> Frontmatter:
         return Frontmatter({})
     if not block[1].strip():
         return Frontmatter({}, block.end())
-    has_usual_key = _USUAL_KEY.search(block[1])
-    try:
-        fields = _simple(block[1]) or _load(block[1])
-    except yaml.YAMLError as error:
-        if not has_usual_key or (_PROSE.search(block[1]) and "archived: true" not in block[1]):
-            return Frontmatter({})
-        lines = split_lines(block[1])
-        mark = getattr(error, "problem_mark", None)
-        line = count_lines(text[: block.start(1)]) + (min(mark.line, len(lines) - 1) if mark else 0)
-        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        return Frontmatter(_salvage(lines, 0, len(lines)), block.end(), (line, problem))
-    if isinstance(fields, dict) and (has_usual_key or not _LIKE_MARKDOWN.search(block[1].strip())):
-        return Frontmatter(fields, block.end())
-    return Frontmatter({})
+    fields, error = _simple(block[1]), None
+    if fields is None:
+        fields, error = _full(block[1], count_lines(text[: block.start(1)]))
+    if _USUAL_KEY.search(block[1]):
+        is_prose = error and _PROSE.search(block[1]) and "archived: true" not in block[1]
+    else:
+        is_prose = error or _LIKE_MARKDOWN.search(block[1].strip())
+    return Frontmatter({}) if is_prose or not fields else Frontmatter(fields, block.end(), error)
 
 
 def source(text: str) -> str:
@@ -197,7 +188,10 @@ def _set_metadata(document: Document, key: str, value: object) -> Document:
         head = read(document.text)
         old = head.fields.get("metadata")
         if isinstance(old, dict) and not head.error:
-            source = _set_in_flow("".join(document.lines[block.start : block.stop]), key, value)
+            from hme_ls.text import yaml_source
+
+            source = "".join(document.lines[block.start : block.stop])
+            source = yaml_source.with_flow_item(source, key, _lines("", {key: value}))
             return Document("", document.spliced(block.start, block.stop, [source.rstrip("\r\n")]))
         merged = {**(old if isinstance(old, dict) else {"value": old}), key: value}
         kept = {name: item for name, item in merged.items() if item is not None}
@@ -209,24 +203,16 @@ def _set_metadata(document: Document, key: str, value: object) -> Document:
     return _set(document, (block.start + 1, block.stop), indent, key, value)
 
 
-def _set_in_flow(source: str, key: str, value: object) -> str:
-    """Change `metadata: {a: 1, b: 2}`, with the other items spelled as they were."""
-    line: Any = yaml.compose(source, yaml.BaseLoader)
-    [(_, mapping)] = line.value
-    items = [(k.value, source[k.start_mark.index : v.end_mark.index]) for k, v in mapping.value]
-    kept = [item for name, item in items if name != key] + _lines("", {key: value})
-    head, tail = source[: mapping.start_mark.index], source[mapping.end_mark.index :]
-    return f"{head}{{{', '.join(kept)}}}{tail}" if mapping.flow_style else source
-
-
 def _salvage(lines: list[str], start: int, stop: int, depth: int = 0) -> dict[str, Any]:
     """Read invalid YAML key by key. A value that is still invalid counts as the text it is."""
+    from hme_ls.text import yaml_source
+
     salvaged: dict[str, Any] = {}
     for key, field in _fields(lines, start, stop).items():
         source = "".join(lines[field.start : field.stop])
         try:
-            salvaged[key] = _load(source)[key]
-        except (yaml.YAMLError, KeyError, TypeError):
+            salvaged[key] = yaml_source.load(source)[key]
+        except (yaml_source.Invalid, KeyError, TypeError):
             if key == "metadata" and depth == 0:
                 salvaged[key] = _salvage(lines, field.start + 1, field.stop, depth + 1)
             else:
@@ -235,7 +221,7 @@ def _salvage(lines: list[str], start: int, stop: int, depth: int = 0) -> dict[st
 
 
 def _simple(source: str) -> dict[str, Any] | None:
-    """Most frontmatter is `key: text` on each line, which reads five times faster without YAML."""
+    """Most frontmatter is `key: text` on each line, which needs no YAML parser. Else None."""
     found = _SIMPLE_LINE.findall(source)
     if len(found) != source.count("\n") or not source.replace("\n", "").isprintable():
         return None
@@ -252,22 +238,14 @@ def _simple(source: str) -> dict[str, Any] | None:
     return top
 
 
-def _load(source: str) -> Any:
-    events: Iterator[yaml.Event] = yaml.parse(source, Loader=yaml.CBaseLoader)
-    values = [_build(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
-    return values[0] if values else None
+def _full(source: str, first_line: int) -> tuple[dict[str, Any], tuple[int, str] | None]:
+    """The keys of any YAML, and the line and cause of what is wrong with it, if anything is."""
+    from hme_ls.text import yaml_source
 
-
-def _build(event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Any:
-    """Build from events, which unlike `yaml.load` can stop at an alias or at great depth."""
-    if isinstance(event, yaml.ScalarEvent):
-        return event.value
-    if isinstance(event, yaml.AliasEvent) or depth == MAX_DEPTH:
-        problem = f"aliases, and nesting beyond {MAX_DEPTH} levels, are not read"
-        raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)  # type: ignore[arg-type]
-    items = []
-    while not isinstance(child := next(events), yaml.CollectionEndEvent):
-        items.append(_build(child, events, depth + 1))
-    if isinstance(event, yaml.SequenceStartEvent):
-        return items
-    return dict(zip(map(str, items[::2]), items[1::2], strict=True))
+    try:
+        fields = yaml_source.load(source)
+    except yaml_source.Invalid as error:
+        lines = split_lines(source)
+        line = first_line + min(error.line, len(lines) - 1)
+        return _salvage(lines, 0, len(lines)), (line, str(error))
+    return fields if isinstance(fields, dict) else {}, None

@@ -119,19 +119,19 @@ class Notes(ReadNotes):
     # Pointers.
 
     def list_note(self, note: Entry) -> None:
-        self.put(self.index, self.document(self.index).appended([self.new_pointer(note)]))
+        self.put(self.index, self.document(self.index).appended([self._new_pointer(note)]))
 
     def _list(self, path: str, line: str) -> Entry:
         """Give the note at `path` a pointer, unless a dead one was waiting for it."""
         note = self._written(path, 0)
-        lines = [line or self.new_pointer(note)]
+        lines = [line or self._new_pointer(note)]
         if not self._has_index:
             # Without an index every note is shown, so a new index must list them all. Notes with
             # no descriptions, such as Serena's and Cline's, belong to a folder that keeps none.
             others = [n for n in self.contenders(self.entries.values()) if n.id != note.id]
             if not all(other.description for other in others):
                 return note
-            lines[:0] = map(self.new_pointer, others)
+            lines[:0] = map(self._new_pointer, others)
         if not note.pointer:
             self.put(self.index, self.document(self.index).appended(lines))
         return self.entries[note.id]
@@ -158,9 +158,6 @@ class Notes(ReadNotes):
     def _file_links_to(self, note: Entry) -> list[Link]:
         key, links = name_key(note.path), self.document(self.index).file_links
         return [k for k in links if name_key(k.target) == key and self._owner(k) == note.id]
-
-    def listings(self) -> set[str]:
-        return {self._owner(link) for link in self.document(self.index).file_links}
 
     def _swap_pointer(self, note: Entry, new: str) -> None:
         number = next(self._index.lines_of({note.id}))

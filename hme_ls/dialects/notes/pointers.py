@@ -8,12 +8,10 @@ from hme_ls.model import DESCRIPTION_LENGTH, Entry
 from hme_ls.text import frontmatter
 from hme_ls.text.document import Document
 from hme_ls.text.lines import paragraphs, shorten
-from hme_ls.text.markdown import escape_target, link_at, normal_target, plain
+from hme_ls.text.markdown import escape_target, link_at, plain
 
 MAX_LINES = 200
 MAX_UNITS = 25_000
-HOOK_LENGTH = DESCRIPTION_LENGTH
-target_key, link_target = normal_target, escape_target
 
 _MARKS = re.compile(r"(?:[^\w\[]|[\d_]|\[[ xX!]\](?!\()){0,20}")
 _SEPARATOR = re.compile(r"[*_]*\s*([—–:：|-]+\s*|$)?")

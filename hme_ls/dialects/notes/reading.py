@@ -177,7 +177,7 @@ class ReadNotes(FactFiles):
     def has_own_hook(self, note: Entry) -> bool:
         return pointers.has_own_hook(note)
 
-    def new_pointer(self, note: Entry) -> str:
+    def _new_pointer(self, note: Entry) -> str:
         target = self._from_index(note.path)
         return pointers.pointer_line(note.name or "", target, note_file.hook(note))
 
@@ -236,7 +236,7 @@ class ReadNotes(FactFiles):
             ids = {note.id for note in notes}
             lines = list(view.index_lines(self._index, ids, self.entries, by_line, self._linked))
         else:
-            lines = [Line(self.new_pointer(note), (note,)) for note in _by_path(notes)]
+            lines = [Line(self._new_pointer(note), (note,)) for note in _by_path(notes)]
         return hottest(lines, rank, pointers.MAX_LINES, pointers.MAX_UNITS + 1)
 
     @property

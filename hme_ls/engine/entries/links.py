@@ -1,39 +1,16 @@
-"""Following links, forwards to a note and backwards to the files that mention it."""
+"""Following links, from a file to the notes that they mean."""
 
 import os
-import re
-import threading
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from hme_ls.dialects.contents import Contents, name_key, stem
 from hme_ls.dialects.table import is_other_layer
 from hme_ls.engine.entries import lookup, spans
-from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry
 from hme_ls.text.document import Document, per_document
-from hme_ls.text.markdown import FILE_LINK, Link, file_target, normal_target, wiki_links
-
-_WIKI_TARGET = re.compile(r"\[\[([^\[\]\n|]{1,500})")
-_MEM_TARGET = re.compile(r"mem:([\w./-]{0,200}\w)")
-_EXTENSION = re.compile(r"\.md\b", re.ASCII | re.IGNORECASE)
-_NAME_BACKWARDS = re.compile(r"[^\n()\[\]/\\`\"<>|*:]{0,100}")
-_WORD_START = re.compile(r"(?<![A-Za-z0-9_-])\w")
-_MOST_WORDS = 6
-_MOST_CHECKED = 32
-_LONGEST_CHECKED = 100_000
-
-_mentions: WeakKeyDictionary[Document, tuple[str, ...]] = WeakKeyDictionary()
-
-
-class Reference(NamedTuple):
-    mount: Mount
-    document: Document
-    link: Link
+from hme_ls.text.markdown import Link, normal_target, wiki_links
 
 
 def links_in(contents: Contents, path: str) -> list[Link]:
@@ -150,10 +127,6 @@ def _links_between(contents: Contents, document: Document, first: int, last: int
     return found[low:high]
 
 
-def anchor(document: Document, link: Link) -> str:
-    return link.anchor
-
-
 def can_spell(name: str) -> bool:
     """Whether `[[name]]` means `name` to every reader. Most take `#` for the start of an anchor."""
     is_read_back = [link.target for link in wiki_links(f"[[{name}]]")][:1] == [name]
@@ -178,138 +151,3 @@ def is_ambiguous(notes: list[Entry]) -> bool:
     if len(notes) == 2:
         return not is_other_layer(notes[0], notes[1].entry_type)
     return len(notes) > 2
-
-
-def spellings(contents: Contents, note: Entry) -> set[str]:
-    return contents.link_keys(note)
-
-
-def mentions(document: Document) -> tuple[str, ...]:
-    """Keys for all that a file may be naming. It errs towards more, so it parses little."""
-    if (known := _mentions.get(document)) is None:
-        keys = set[str]().union(*(found for _, found in _keys(document)))
-        if document.path.endswith("index.txt"):
-            keys.update(map(name_key, re.findall(r"(?m)^\[L2\] ([^|\r\n]+)", document.text)))
-        known = _mentions[document] = tuple(keys)
-    return known
-
-
-@by_passage
-def _keys(text: str) -> tuple[str, ...]:
-    return tuple(map(name_key, set(_names(text))))
-
-
-def _names(text: str) -> Iterator[str]:
-    """Wiki links, file links, and file names in prose. Where such a name starts is not known."""
-    for target in set(_WIKI_TARGET.findall(text)):
-        yield target.rstrip("\\")
-        if "#" in target:
-            # The sign starts an anchor, or ends a name such as `C#`.
-            name = target.partition("#")[0]
-            yield from (name, name + "#", target.rpartition("#")[0])
-    yield from _MEM_TARGET.findall(text)
-    ends = [extension.start() for extension in _EXTENSION.finditer(text)]
-    for backwards in {text[max(end - 100, 0) : end][::-1] for end in ends}:
-        run = found[0][::-1] if (found := _NAME_BACKWARDS.match(backwards)) else ""
-        starts = [word.start() for word in _WORD_START.finditer(run)]
-        yield from (run[start:] for start in starts[-_MOST_WORDS:])
-    if "](" in text:
-        yield from map(file_target, FILE_LINK.finditer(text))
-
-
-def changed_files(before: Workspace | None, after: Workspace) -> Iterator[tuple[str, str]]:
-    """The store's tag and the path of each file whose text, entries or fault differ."""
-    old_mounts = before.mounts if before else {}
-    for tag in old_mounts.keys() | after.mounts.keys():
-        old, new = old_mounts.get(tag), after.mounts.get(tag)
-        paths: set[str] = set()
-        if old and new and old.contents is not new.contents:
-            was, now = old.contents, new.contents
-            paths.update(path for path, _ in was.documents.items() ^ now.documents.items())
-            paths.update(path for path, _ in was.faults.items() ^ now.faults.items())
-            if not paths.isdisjoint(now.fixed_files):
-                paths.update(p for p, es in now.by_file.items() if was.by_file.get(p) is not es)
-        elif not (old and new) and (only := old or new):
-            paths.update(only.contents.documents, only.contents.faults)
-        yield from ((tag, path) for path in paths)
-
-
-def holder(workspace: Workspace, path: str) -> Mount:
-    """The store of a file that is known to have been read."""
-    return next(mount for mount in workspace if path in mount.contents.documents)
-
-
-def document_in(workspace: Workspace | None, tag: str, path: str) -> Document | None:
-    mount = workspace.mounts.get(tag) if workspace else None
-    return mount.contents.documents.get(path) if mount else None
-
-
-class Backlinks:
-    """Which files mention which names. Each question first takes in what has changed."""
-
-    def __init__(self) -> None:
-        self._sources: dict[str, set[str]] = {}
-        self._seen: Workspace | None = None
-        self._mutex = threading.Lock()
-
-    def sources(self, workspace: Workspace, keys: Iterable[str]) -> set[str]:
-        """The files that may mention one of `keys`."""
-        with self._mutex:
-            if workspace is not self._seen:
-                self._take_in(workspace)
-            return {path for key in keys for path in self._sources.get(key, ())}
-
-    def references(self, workspace: Workspace, note: Entry) -> list[Reference]:
-        """The links that lead to a note, by file and position."""
-        keys = spellings(workspace.mount_of(note).contents, note)
-        paths = sorted(self.sources(workspace, keys))
-        return [found for path in paths for found in _references(workspace, path, note, keys)]
-
-    def linking_files(self, workspace: Workspace, note: Entry) -> list[str]:
-        """The files that link to a note. In a long file or list, a mention passes for a link."""
-        keys = spellings(workspace.mount_of(note).contents, note)
-        paths = sorted(self.sources(workspace, keys))
-
-        def may_link(path: str) -> bool:
-            is_long = len(holder(workspace, path).contents.documents[path].text) > _LONGEST_CHECKED
-            return is_long or any(_references(workspace, path, note, keys))
-
-        return [*filter(may_link, paths[:_MOST_CHECKED]), *paths[_MOST_CHECKED:]]
-
-    def _take_in(self, workspace: Workspace) -> None:
-        changed = list(changed_files(self._seen, workspace))
-        for tag, path in changed:
-            if old := document_in(self._seen, tag, path):
-                for key in mentions(old):
-                    self._sources.get(key, set()).discard(path)
-                    if not self._sources.get(key):
-                        self._sources.pop(key, None)
-        for tag, path in changed:
-            if new := document_in(workspace, tag, path):
-                for key in mentions(new):
-                    self._sources.setdefault(key, set()).add(path)
-        self._seen = workspace
-
-
-def _references(
-    workspace: Workspace, path: str, note: Entry, keys: set[str]
-) -> Iterator[Reference]:
-    mount = holder(workspace, path)
-    for link in _by_key(mount.contents, path, keys):
-        if any(other.id == note.id for other in follow(workspace, mount, path, link)):
-            yield Reference(mount, mount.contents.documents[path], link)
-
-
-_keyed: WeakKeyDictionary[Document, dict[str, list[Link]]] = WeakKeyDictionary()
-
-
-def _by_key(contents: Contents, path: str, keys: set[str]) -> list[Link]:
-    """A file's links that are spelled like one of `keys`. An index can hold thousands of others."""
-    document = contents.documents[path]
-    if (table := _keyed.get(document)) is None:
-        table = {}
-        for link in links_in(contents, path):
-            for key in set(map(name_key, link.readings())):
-                table.setdefault(key, []).append(link)
-        _keyed[document] = table
-    return sorted({link for key in keys for link in table.get(key, ())}, key=lambda link: link.span)
