@@ -6,7 +6,8 @@ import msgspec
 
 Tier = Literal["core", "note", "archive"]
 Scope = Literal["project", "global"]
-Dialect = Literal["hme", "notes", "layered"]
+Dialect = str
+"""A key of `dialects.table.DIALECTS`."""
 Category = Literal["facts", "preferences", "methods", "lessons"]
 Policy = Literal["own", "beside", "offered"]
 EntryType = Literal["fact", "sop"]

@@ -81,9 +81,9 @@ def read(text: str) -> Frontmatter:
     if fields is None:
         fields, error = _full(block[1], count_lines(text[: block.start(1)]))
     if _USUAL_KEY.search(block[1]):
-        is_prose = error and _PROSE.search(block[1]) and "archived: true" not in block[1]
+        is_prose = bool(error and _PROSE.search(block[1]) and "archived: true" not in block[1])
     else:
-        is_prose = error or _LIKE_MARKDOWN.search(block[1].strip())
+        is_prose = bool(error or _LIKE_MARKDOWN.search(block[1].strip()))
     return Frontmatter({}) if is_prose or not fields else Frontmatter(fields, block.end(), error)
 
 
