@@ -45,7 +45,9 @@ class MaintainParams(Params, kw_only=True):
 class Pair(Shape, kw_only=True):
     older: Entry
     newer: Entry
-    similarity: float
+    similarity: Annotated[
+        float, doc("The share of words in common; for a contradiction, how likely one subject is.")
+    ]
     difference: Annotated[
         list[str], doc("The words that only the older has, then those that only the newer has.")
     ]

@@ -73,7 +73,9 @@ def maintain(run: Invocation) -> None:
         f"Indexes {repaired}": [[wording.short_path(path)] for path in result["repaired"]],
         "Near-duplicates": _pair_rows(result["nearDuplicates"]),
         "Worth merging": _pair_rows(result["mergeCandidates"]),
-        "May say the same or the opposite": _pair_rows(result["contradictions"]),
+        "May say the same or the opposite": [
+            row[1:] for row in _pair_rows(result["contradictions"])
+        ],
         "Cite what is gone": _stale_rows(result["stale"]),
         "Notes that nothing mentions": _entry_rows(result["unlisted"]),
         "Skipped": [[reason] for reason in result["skipped"]],

@@ -103,6 +103,26 @@ async def test_equal_text_in_another_place_is_no_duplicate(start):
     assert [pair["older"]["text"] for pair in listed] == ["Run it"]
 
 
+async def test_short_facts_that_may_contradict_are_listed_until_one_is_archived(start):
+    memory = await start("hme")
+    older = await memory.add("a", "The coverage gate is 100%")
+    await memory.add("b", "Releases are cut on Tuesdays")
+    await memory.add("c", "The coverage gate is 95%")
+    report = await memory.call("memory/maintain")
+    assert [pair["difference"] for pair in report["contradictions"]] == [["100%", "95%"]]
+    assert report["archived"] == []
+    await memory.call("memory/archive", id=older["id"])
+    assert (await memory.call("memory/maintain"))["contradictions"] == []
+
+
+async def test_upkeep_leaves_another_tools_store_as_it_is(start, workspace):
+    twins = {f"{name}.md": "---\nname: twin\n---\nRun the tests\n" for name in "ab"}
+    put(folder := workspace / ".claude" / "memory", twins | {"MEMORY.md": "- [A](a.md)\n"})
+    before = tree(folder)
+    report = await (await start("hme")).call("memory/maintain")
+    assert (report["archived"], len(report["nearDuplicates"]), tree(folder)) == ([], 1, before)
+
+
 async def test_either_of_a_pair_can_be_kept_and_the_difference_is_shown(memory):
     older = await memory.add("first", LONG.format("listens on port 8080"))
     newer = await memory.add("second", LONG.format("listens on port 9090"))

@@ -21,6 +21,7 @@ from hme_ls.text.names import fold_name, fold_spacing
 
 MERGEABLE = 0.45
 _SHORT_LINE = 80
+_LONG_NOTE = 1000
 _LONGEST_COMPARED = 20_000
 _NUMBERED = re.compile(r"\s*\d{1,3}[.)] ")
 _PROSE = re.compile(r"^(?!#|!\[).*\w", re.MULTILINE)
@@ -88,7 +89,11 @@ def suspects(workspace: Workspace, *, include_archive: bool = False) -> Steps[li
     for found in close_pairs_in_steps(workspace):
         close += [p for p in found if counts(p[0]) and counts(p[1]) and not _are_parallel(*p[:2])]
         yield
-    return _likeliest_first(workspace, close)
+    # Two long notes on one subject are most often just related, so they come last.
+    return sorted(
+        _likeliest_first(workspace, close),
+        key=lambda pair: sum(len(entry.text) > _LONG_NOTE for entry in pair[:2]),
+    )
 
 
 def contradictions(workspace: Workspace, most: int) -> list[Pair]:
