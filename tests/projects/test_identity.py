@@ -333,3 +333,13 @@ def test_what_a_removed_worktree_held_can_be_rolled_back_at_once(visit, disk):
         git(disk / "shop", "worktree", "remove", "--force", disk / "linked")
         main.call("memory/rollback", oldText="Learned in the worktree")
         assert main.texts() == ["Committed", "Learned in the worktree"]
+
+
+def test_a_repository_is_known_in_a_new_home_by_its_files_alone(visit, home, disk, monkeypatch):
+    live_in(visit, home, repository(disk / "app"))
+    put(disk / "new-home", tree(home))
+    put(disk / "acme", tree(disk / "app"))
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(disk / "new-home"))
+    with visit(disk / "acme") as memory:
+        assert kept(memory) == EVERYTHING

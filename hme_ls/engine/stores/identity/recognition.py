@@ -21,9 +21,7 @@ def recognise(records: Records, project: Project, state: State) -> tuple[str, st
         _forget_empty(records, state)
         id = records.add(Record(here.location), project.main_root)
     record, moved_from = records.projects[id], None
-    if record.location != here.location and has_left(
-        record, state, is_copied=here.is_abroad(record)
-    ):
+    if record.location != here.location and here.may_be(record):
         moved_from = state.absolute(record.location)
         if record.location not in record.earlier_locations:
             record.earlier_locations.append(record.location)
@@ -41,10 +39,10 @@ def recognise(records: Records, project: Project, state: State) -> tuple[str, st
     return id, moved_from
 
 
-def has_left(record: Record, state: State, *, is_copied: bool = False) -> bool:
+def has_left(record: Record, state: State) -> bool:
     """Whether the project is no longer where it was last seen."""
     root, marks = state.absolute(record.location), record.marks
-    if is_copied or record.is_displaced or not os.path.isdir(root):
+    if record.is_displaced or not os.path.isdir(root):
         return True
     is_comparable = bool(marks.folder) and marks.home == birth_mark(state.home)
     return is_comparable and marks.folder != birth_mark(root)
@@ -90,14 +88,24 @@ class _Sighting:
                 return found[-1]
         return None
 
-    def is_abroad(self, record: Record) -> bool:
+    def may_be(self, record: Record) -> bool:
+        """False while the record's project is still in its place, which makes this one a copy.
+
+        An original that was left behind with an earlier home folder does not count.
+        """
+        if record.location == self.location or has_left(record, self._state):
+            return True
+        there = birth_mark(self._state.absolute(record.location))
+        return self._is_abroad(record) and _same(record.marks.folder, there)
+
+    def _is_abroad(self, record: Record) -> bool:
         """Whether the record was made in another home folder, as on an earlier laptop."""
         return bool(record.marks.home) and record.marks.home != self.marks.home
 
     def _is_same_folder(self, record: Record) -> bool:
         old, new = record.marks, self.marks
         has_git_folder = _same(old.git_folder, new.git_folder) and old.inner == new.inner
-        if has_git_folder and self._may_be_here(record):
+        if has_git_folder and self.may_be(record):
             return True
         return _same(old.folder, new.folder) and (
             not old.commit
@@ -109,7 +117,7 @@ class _Sighting:
         return record.location == self.location and self._has_token_of(record)
 
     def _is_carried_here(self, record: Record) -> bool:
-        return self._has_token_of(record) and self._may_be_here(record)
+        return self._has_token_of(record) and self.may_be(record)
 
     def _is_cloned_again(self, record: Record) -> bool:
         is_here = record.location == self.location
@@ -120,26 +128,20 @@ class _Sighting:
         is_namesake = os.path.basename(record.location) == os.path.basename(self.location)
         is_unwritten = not (record.marks.token or self.marks.token)
         return (
-            (self.is_abroad(record) or (is_namesake and is_unwritten))
-            and has_left(record, self._state)
+            (self._is_abroad(record) or (is_namesake and is_unwritten))
+            and self.may_be(record)
             and shares_history(self._checkout, self.marks, record.marks)
         )
 
     def _is_uncontradicted(self, record: Record) -> bool:
         """The path is all that there is to go by."""
-        is_comparable = bool(record.marks.folder) and not self.is_abroad(record)
+        is_comparable = bool(record.marks.folder) and not self._is_abroad(record)
         return record.location == self.location and not (is_comparable or record.is_displaced)
 
     def _has_token_of(self, record: Record) -> bool:
         return (
             _same(record.marks.token, self.marks.token) and record.marks.inner == self.marks.inner
         )
-
-    def _may_be_here(self, record: Record) -> bool:
-        """False while the original is still in its place, which makes this one a copy."""
-        if record.location == self.location:
-            return True
-        return has_left(record, self._state, is_copied=self.is_abroad(record))
 
 
 def _same(old: str, new: str) -> bool:
