@@ -9,7 +9,6 @@ import { HOOK_DEADLINE, REMINDER_DEADLINE, START_DEADLINE } from "./sidecar.js";
 const KIND = "plugin:hme-ls";
 const RECENT_CALLS = 4;
 const LONGEST_OUTPUT = 20_000;
-const LONGEST_PROMPT = 100_000;
 const LONGEST_FILE = 8 << 20;
 
 /** The one text that cannot come from the sidecar. @param {unknown} failure */
@@ -124,7 +123,7 @@ export class Conversation {
   async reminder(messages) {
     const prompts = messages.filter(({ source }) => source?.kind === "user");
     if (!prompts.length) return [];
-    const text = textOf(prompts.flatMap(({ content }) => content)).slice(0, LONGEST_PROMPT);
+    const text = textOf(prompts.flatMap(({ content }) => content));
     const params = { ...this.#origin(), ...this.#reader(REMINDER_DEADLINE), text };
     const answer = await this.#sidecar.askBriefly("harness/prompt", params);
     return saying(answer?.text ?? "");

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.conversations.digests import Digest
 from hme_ls.engine.entries.heat import Heat
-from hme_ls.engine.retrieval import relevance
+from hme_ls.engine.retrieval import excerpts
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.harness import replies
 from hme_ls.model import Entry, in_context
@@ -16,13 +16,18 @@ _LONGEST_FACT = 700
 """A longer one, such as a table, is shown by its best lines, like a note."""
 
 
-def of_entry(workspace: Workspace, entry: Entry, text: str, size: int) -> str:
+def of_entry(
+    workspace: Workspace, entry: Entry, text: str, size: int, offset: int | None = None
+) -> str:
     """What it is and how old, what it says, and any warning about the files that it cites.
 
-    A fact is shown whole. A note has its description, and the `size` characters nearest to `text`.
+    A fact is shown whole. A note has its description, and the `size` characters nearest to `text`,
+    which are looked for at `offset` if a match has given one.
     """
     heading = ", ".join(filter(None, [replies.label(entry), age(workspace, entry)]))
-    return replies.lines(f"{heading}:", *_quoted(entry, text, size), stale_paths(workspace, entry))
+    return replies.lines(
+        f"{heading}:", *_quoted(entry, text, size, offset), stale_paths(workspace, entry)
+    )
 
 
 def age(workspace: Workspace, entry: Entry) -> str:
@@ -51,12 +56,12 @@ def of_digest(digest: Digest) -> str:
     return replies.lines(f"Conversation of {digest.when_and_where}:", *quoted)
 
 
-def _quoted(entry: Entry, text: str, size: int) -> list[str]:
+def _quoted(entry: Entry, text: str, size: int, offset: int | None) -> list[str]:
     if entry.name is None:
         if len(entry.text) > _LONGEST_FACT:
-            entry = replace(entry, text=relevance.best_lines(entry, text, size))
+            entry = replace(entry, text=excerpts.best_lines(entry, text, size, offset))
         return [replies.quote(in_context(entry))]
-    best = relevance.best_lines(entry, text, size)
+    best = excerpts.best_lines(entry, text, size, offset)
     description = fold_spacing(entry.description)
     if description.removesuffix("…") in fold_spacing(best):
         return [replies.quote(best)]

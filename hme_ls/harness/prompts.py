@@ -2,6 +2,8 @@
 
 import re
 
+_END = 30_000
+"""Characters kept at either end of a long prompt. The middle is something pasted."""
 _OURS = re.compile(
     r"^(?:# Memory(?: changed)?$|Memory(?:: use|: search| needs tidying| is back| is unavailable)"
     r"|From memory, for |That change to memory caused |That retry worked\.)"
@@ -14,5 +16,7 @@ _SNAPSHOT_CLOSING = re.compile(r"(?:^.+\n){0,8}^Folder for new notes: .*(?:\n.+)
 
 def typed_by_user(prompt: str) -> str:
     """The prompt without our own messages, which a host may hand back as a part of it."""
+    if len(prompt) > 2 * _END:
+        prompt = f"{prompt[:_END]}\n{prompt[-_END:]}"
     typed, found = _OURS.subn("", prompt)
     return (_SNAPSHOT_CLOSING.sub("", typed) if found else typed).strip()

@@ -14,7 +14,6 @@ from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.harness import previews, prompts, replies
 from hme_ls.harness.reader import Reader
 from hme_ls.model import Entry
-from hme_ls.text import credentials
 from hme_ls.text.lines import one_line, utf16_length
 
 LONGEST = 1000
@@ -50,19 +49,8 @@ def remind(client: Client, params: RemindParams) -> RemindResult:
     else:
         with records.changing(workspace) as record:
             reminder = give(workspace, record, Reader(), text, cause)
-    hits = [_hit(workspace, match, text) for match in reminder.matches]
+    hits = reading.hits_of(workspace, reminder.matches, text)
     return RemindResult(hits=hits, text=reminder.text)
-
-
-def _hit(workspace: Workspace, match: Match, text: str) -> reading.Hit:
-    return reading.Hit.of(
-        match.entry,
-        text=credentials.mask(match.entry.text)[:600],
-        score=match.score,
-        age=0,
-        strong=True,
-        best_lines="",
-    )
 
 
 class Reminder(NamedTuple):
@@ -121,15 +109,16 @@ def _compose(
 def _fitted(workspace: Workspace, opening: str, matches: list[Match], text: str) -> Reminder | None:
     """Shorten the notes' excerpts until all fits, and failing that leave out the last entry."""
     for number in range(len(matches), 0, -1):
-        entries = [match.entry for match in matches[:number]]
+        kept = tuple(matches[:number])
+        entries = [match.entry for match in kept]
         notes = sum(entry.name is not None for entry in entries)
         for size in (_EXCERPT_LENGTHS[notes], _SHORTEST_EXCERPT):
-            shown = (previews.of_entry(workspace, entry, text, size) for entry in entries)
+            shown = (previews.of_entry(workspace, m.entry, text, size, m.offset) for m in kept)
             said = replies.for_model(
                 replies.lines(opening, *shown, _how_to_read(workspace, entries))
             )
             if utf16_length(said) <= LONGEST:
-                return Reminder(said, tuple(matches[:number]))
+                return Reminder(said, kept)
     return None
 
 

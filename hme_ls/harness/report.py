@@ -4,16 +4,17 @@ from datetime import datetime
 from typing import Annotated, get_args
 
 from hme_ls import __version__
-from hme_ls.api import Client, reading, upkeep
+from hme_ls.api import Client, upkeep
 from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.engine import checks
 from hme_ls.engine.conversations import records
+from hme_ls.engine.retrieval import recall
 from hme_ls.engine.stores.workspace import Mount, Workspace, gauges
 from hme_ls.harness import previews, replies
-from hme_ls.harness.tools.toolbox import derive
 
 _MOST_PROBLEMS = 15
+_MOST_HITS = 8
 _EXCERPT_LENGTH = 300
 _LEVELS = get_args(checks.Level)
 _CAUSES = {"prompt": "the prompt", "failure": "the failure of", "path": "the file"}
@@ -34,7 +35,7 @@ def report(client: Client, params: ReportParams) -> Text:
     if not workspace.settings.enabled:
         return Text(text="Memory is off here. Set `enabled = true` in ~/.hme-ls/config.toml.")
     if params.query.strip():
-        return Text(text=_search(client, params))
+        return Text(text=_search(workspace, params.query))
     mode = " (read-only)" if workspace.settings.read_only else ""
     text = replies.paragraphs(
         f"hme-ls {__version__}{mode}: {replies.totals(upkeep.stats(client, params))}",
@@ -45,11 +46,12 @@ def report(client: Client, params: ReportParams) -> Text:
     return Text(text=text)
 
 
-def _search(client: Client, params: ReportParams) -> str:
-    workspace, query = client.workspace(params), params.query
-    hits = reading.search(client, derive(params, reading.RecallParams, query=query, peek=True)).hits
-    entries = filter(None, (workspace.get(hit.id) for hit in hits))
-    shown = (previews.of_entry(workspace, entry, query, _EXCERPT_LENGTH) for entry in entries)
+def _search(workspace: Workspace, query: str) -> str:
+    matches = recall.recall(workspace, query, _MOST_HITS, recall.Filter()).matches
+    shown = (
+        previews.of_entry(workspace, match.entry, query, _EXCERPT_LENGTH, match.offset)
+        for match in matches
+    )
     return replies.paragraphs(*shown) or "Nothing matches. Other words may."
 
 

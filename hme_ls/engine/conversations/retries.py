@@ -104,10 +104,10 @@ def observe(recent: list[ToolCall], call: ToolCall) -> Retry | None:
 
 def _to_keep(call: ToolCall) -> ToolCall:
     """The call without credentials, and cut short."""
-    given = credentials.mask(call.input[:20_000], eager=True).replace("\\\n", " ")
+    given = credentials.mask(call.input[:20_000], eager=True)
     return call._replace(
         tool=shorten(call.tool, 80),
-        input=shorten("; ".join(given.strip().splitlines()), _CALL_LENGTH),
+        input=shorten(shell.plain(given) if call.is_shell else given, _CALL_LENGTH),
         output=outputs.gist(call.output, has_failed=not call.ok),
     )
 

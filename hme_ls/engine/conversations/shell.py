@@ -4,8 +4,12 @@ import os
 import re
 from typing import NamedTuple
 
-_WORD = re.compile(r"""&&|\|\||[;|\n]|(?:"[^"]*"|'[^']*'|[^\s;|&()]|(?<=>)&|&(?=>))+""")
-_SEPARATORS = {"&&", "||", ";", "|", "\n"}
+_LONGEST = 8000
+_HERE_DOCUMENT = re.compile(
+    r"""<<-? ?['"]?(?P<end>\w+)['"]?(?P<rest>.*)\n(?s:.*?)(?:^\s*(?P=end)$|\Z)""", re.MULTILINE
+)
+_WORD = re.compile(r"""&&|\|\||[;|]|(?:"[^"]*"|'[^']*'|[^\s;|&()]|(?<=>)&|&(?=>))+""")
+_SEPARATORS = {"&&", "||", ";", "|"}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _REDIRECTION = re.compile(r"[\d&]?>>?(?P<target>.*)")
 _WRAPPERS = {"sudo", "env", "time", "timeout", "nohup", "exec", "command", "npx", "uvx", "bunx"}
@@ -81,10 +85,16 @@ def is_scratch_file(path: str) -> bool:
     return bool(_SCRATCH_FILE.search(path))
 
 
+def plain(line: str) -> str:
+    """The start of a command line, on one line, without the text of its here-documents."""
+    line = _HERE_DOCUMENT.sub(r"<<\g<rest>", line[:_LONGEST]).replace("\\\n", " ")
+    return "; ".join(line.strip().splitlines())
+
+
 def commands(line: str) -> list[Command]:
     """Such as `cd api` and `pytest -q`, for `cd api && CI=1 uv run pytest -q 2>&1`."""
     groups: list[list[str]] = [[]]
-    tokens = iter(_WORD.findall(line.replace("\\\n", " ")))
+    tokens = iter(_WORD.findall(plain(line)))
     for token in tokens:
         if token in _SEPARATORS:
             groups.append([])

@@ -25,6 +25,7 @@ _CONSIDERED = 12
 _PATH_IN_PROMPT = re.compile(r"(?<![\w/:.@-])(?:[\w.@-]+/)+[\w.@-]*[\w/]", re.ASCII)
 _PROMPT_START = 500
 """Paths further down belong to something that was pasted, and not to the request."""
+_LONGEST_PATH = 4096
 _SHORT_NOTE = 700
 _COMMON_FILE = re.compile(r"(?:__init__|index|main|mod|lib|README|CLAUDE|AGENTS|SKILL)\.\w+")
 _CALLS_ITSELF_SUPERSEDED = re.compile(
@@ -47,7 +48,7 @@ def find(workspace: Workspace, audience: Audience, text: str, cause: Cause) -> l
     `text` is a prompt, a failed command followed by its output, or a file's path.
     """
     if cause == "path":
-        return _news(workspace, audience, _citing(workspace, text))
+        return _news(workspace, audience, _citing(workspace, text[:_LONGEST_PATH]))
     ranked = relevance.rank(workspace, text, cause, _CONSIDERED).matches
     named = _PATH_IN_PROMPT.findall(text[:_PROMPT_START]) if cause == "prompt" else []
     citing = (match for path in named[:MOST_ENTRIES] for match in _citing(workspace, path))
@@ -70,7 +71,8 @@ def _citing(workspace: Workspace, path: str) -> Iterator[Match]:
     found = cited_files.citing(workspace, paths.absolute(workspace, path), include_archive=True)
     for citing in sorted(found, key=lambda citing: citing.entry.name is not None):
         if not _is_in_passing(citing):
-            yield Match(citing.entry, score=1.0, likelihood=1.0)
+            offset = max(citing.entry.text.find(citing.written), 0)
+            yield Match(citing.entry, score=1.0, likelihood=1.0, offset=offset)
 
 
 def _is_in_passing(citing: cited_files.Citing) -> bool:

@@ -4,14 +4,16 @@ from itertools import islice
 from typing import Annotated, Any
 
 from hme_ls.api import reading
-from hme_ls.api.shapes import doc
+from hme_ls.api.shapes import doc, faults
 from hme_ls.engine.conversations import digests, records
 from hme_ls.engine.entries.heat import count_reads
+from hme_ls.engine.retrieval import recall as searching
+from hme_ls.engine.retrieval.relevance import Match
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.harness import previews, replies
 from hme_ls.harness.tools.arguments import Arguments, Unlisted
 from hme_ls.harness.tools.toolbox import Call, Namespace, tool
-from hme_ls.model import Category, Entry, Scope, Tier
+from hme_ls.model import Category, Scope, Tier
 from hme_ls.text.lines import one_line
 
 _DEFAULT_HITS = 8
@@ -42,7 +44,8 @@ class SearchArguments(Arguments, kw_only=True):
     tier: Tier | None = None
     category: Annotated[Category | None, doc("Of the archive.")] = None
     namespace: Namespace = ""
-    all_namespaces: Annotated[bool, doc("Also search other projects' namespaces.")] = False
+    all_namespaces: Annotated[bool, doc("Also search the other namespaces.")] = False
+    all_projects: Annotated[bool, doc("Also search the user's other projects.")] = False
     include_archived: Annotated[bool, doc("Default true.")] = True
     limit: Annotated[int, doc(f"Default {_DEFAULT_HITS}, at most {_MOST_HITS}.")] = _DEFAULT_HITS
 
@@ -55,6 +58,7 @@ def memory_search(call: Call, arguments: SearchArguments) -> str:
         arguments,
         namespace=arguments.namespace,
         all_namespaces=arguments.all_namespaces,
+        all_projects=arguments.all_projects,
         include_archived=arguments.include_archived,
     )
 
@@ -67,46 +71,43 @@ def _search(call: Call, arguments: RecallArguments | SearchArguments, **filters:
         limit=limit if limit > 0 else _DEFAULT_HITS,
         tier=arguments.tier,
         category=arguments.category,
-        peek=True,  # Only the hits that are shown count as read.
         **filters,
     )
-    result = reading.search(call.client, params)
-    workspace, _ = params.select(call.client)
-    earlier = digests.earlier(workspace) if digests.are_asked_for(query) else iter(())
-    conversations = list(map(previews.of_digest, islice(earlier, _MOST_DIGESTS)))
-    hits = result.hits
-    if any(hit.strong for hit in hits) or conversations:
+    workspace, wanted = params.select(call.client)
+    matches = searching.recall(workspace, query, params.limit, wanted).matches
+    conversations = []
+    if digests.are_asked_for(query):
+        conversations += map(previews.of_digest, islice(digests.earlier(workspace), _MOST_DIGESTS))
+        matches = [match for match in matches if match.strong or not conversations]
+    if conversations or any(match.strong for match in matches):
         opening = f"Best first. {replies.DATA}"
-        hits = [hit for hit in hits if hit.strong or not conversations]
-    elif hits := hits[:_MOST_WEAK_HITS]:
+    elif matches := matches[:_MOST_WEAK_HITS]:
         opening = f"No strong match. The nearest follow. {replies.DATA}"
     else:
         opening = "Nothing matches. Other words may."
-    said = replies.lines(*replies.unreadable(result.unreadable), opening, *conversations)
+    unreadable = replies.unreadable(faults(workspace.known_faults()))
+    said = replies.lines(*unreadable, opening, *conversations)
     budget = _BUDGET * max(params.limit, _DEFAULT_HITS) // _DEFAULT_HITS
-    shown = _fitting(call, workspace, hits, query, budget - len(said))
-    count_reads(workspace, shown)
-    records.note_seen(call.workspace, shown)
-    return replies.lines(said, *shown.values())
+    hits = _fitting(call, workspace, matches, query, budget - len(said))
+    shown = matches[: len(hits)]
+    count_reads(workspace, [match.entry for match in shown if match.strong])
+    records.note_seen(workspace, [m.entry for m in shown if m.strong or m.entry.name is None])
+    return replies.lines(said, *hits)
 
 
 def _fitting(
-    call: Call, workspace: Workspace, hits: list[reading.Hit], query: str, room: int
-) -> dict[Entry, str]:
-    """The first hits that fit in `room` characters, and always one, each with its text."""
-    shown: dict[Entry, str] = {}
-    for hit in hits:
-        if (entry := workspace.get(hit.id)) is None:
-            continue
-        strength = "Strong" if hit.strong else "Weak"
+    call: Call, workspace: Workspace, matches: list[Match], query: str, room: int
+) -> list[str]:
+    """The texts of the first matches that fit in `room` characters, and always of one."""
+    hits: list[str] = []
+    for number, match in enumerate(matches, 1):
+        entry, strength = match.entry, "Strong" if match.strong else "Weak"
+        preview = previews.of_entry(workspace, entry, query, _EXCERPT_LENGTH, match.offset)
         is_ours = call.workspace.owner(entry.path) is not None
-        text = replies.lines(
-            f"{len(shown) + 1}. {strength}: "
-            + previews.of_entry(workspace, entry, query, _EXCERPT_LENGTH),
-            "" if is_ours else f"It is not this project's, but in {one_line(entry.path)}.",
-        )
-        room -= len(text) + 1
-        if room < 0 and shown:
+        elsewhere = "" if is_ours else f"It is not this project's, but in {one_line(entry.path)}."
+        hit = replies.lines(f"{number}. {strength}: {preview}", elsewhere)
+        room -= len(hit) + 1
+        if room < 0 and hits:
             break
-        shown[entry] = text
-    return shown
+        hits.append(hit)
+    return hits

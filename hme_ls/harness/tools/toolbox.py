@@ -21,11 +21,6 @@ ApiParams = TypeVar("ApiParams", bound=Params)
 Namespace = Annotated[str, doc("Omit for this project, or give `global`.")]
 
 
-def derive(origin: Params, kind: type[ApiParams], /, **fields: Any) -> ApiParams:
-    """A method's parameters, with the workspace and provenance of the request behind it."""
-    return kind(**{name: getattr(origin, name) for name in Params.__struct_fields__} | fields)
-
-
 @dataclass(frozen=True)
 class Call:
     """One use of a tool: who asks, and the memory that it is about."""
@@ -36,8 +31,12 @@ class Call:
     log: list[LogEvent] | None = None
 
     def params(self, kind: type[ApiParams], *, namespace: str = "", **fields: Any) -> ApiParams:
-        """Parameters for a method. `namespace` is as the model wrote it."""
-        return derive(self.origin, kind, namespace=self.namespace(namespace), **fields)
+        """A method's parameters, with this call's workspace and provenance.
+
+        `namespace` is as the model wrote it.
+        """
+        shared = {name: getattr(self.origin, name) for name in Params.__struct_fields__}
+        return kind(**shared | fields | {"namespace": self.namespace(namespace)})
 
     def view(self, namespace: str) -> Workspace:
         """The memory of a namespace, with whatever this call has changed."""
