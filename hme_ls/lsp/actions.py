@@ -86,12 +86,7 @@ def _moves(page: Page, span: Span) -> Iterator[types.CodeAction]:
 def _has_history(page: Page, entry: Entry) -> bool:
     """The times speak for changes that another program made, and kept in its own history."""
     history = page.file.workspace.mount_of(entry).store.history
-    return entry.updated > entry.created or any(
-        entry.id == version.id
-        for change in history.changes()
-        if change.action != "add"
-        for version in change.after
-    )
+    return entry.updated > entry.created or history.has_earlier_version(entry.id)
 
 
 def _command(page: Page, title: str, name: str, entries: list[Entry], **more: Any) -> types.Command:

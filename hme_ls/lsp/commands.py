@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from hme_ls.api import shapes
-from hme_ls.engine.changes import move, write
+from hme_ls.engine.changes import move, rename, write
 from hme_ls.engine.changes.transaction import Transaction, transact
 from hme_ls.engine.entries import links, lookup
 from hme_ls.engine.history import rollback
@@ -84,9 +84,13 @@ def _remove(transaction: Transaction, id: str, arguments: Arguments) -> Entry:
     return write.remove(transaction, _entry(transaction, id)).entry
 
 
+def _rename(transaction: Transaction, id: str, arguments: Arguments) -> Entry:
+    return rename.apply(transaction, _entry(transaction, id), arguments.name)
+
+
 def _roll_back(transaction: Transaction, id: str, arguments: Arguments) -> Entry:
     target = lookup.Target(id)
-    return rollback.rollback(transaction, target, arguments.change)
+    return rollback.rollback(transaction, target, arguments.change, undo_later=arguments.undo_later)
 
 
 def _remember(transaction: Transaction, arguments: Arguments) -> list[Entry]:
@@ -130,6 +134,7 @@ ENTRY_COMMANDS = {
     "promote": EntryCommand("Promoted", _is_promotable, _promote),
     "edit": EntryCommand("Edited", lambda *_: True, _edit),
     "remove": EntryCommand("Removed", lambda *_: True, _remove),
+    "rename": EntryCommand("Renamed", lambda _, entry: entry.name is not None, _rename),
     "rollback": EntryCommand("Rolled back", lambda *_: True, _roll_back),
 }
 _COMMANDS: dict[str, EntryCommand | FolderCommand] = {

@@ -21,7 +21,7 @@ from hme_ls.lsp import (  # noqa: F401 (they add their features)
     symbols,
     sync,
 )
-from hme_ls.lsp.panels import active_file, upkeep  # noqa: F401 (so do these)
+from hme_ls.lsp.panels import active_file, history, upkeep  # noqa: F401 (so do these)
 from hme_ls.lsp.publisher import Publisher
 from hme_ls.lsp.server import CONVERTER, FEATURES, Server
 

@@ -6,6 +6,7 @@ is a job on the background queue. Only files that a change can affect are checke
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -56,6 +57,7 @@ class Publisher:
         """The states up to which every change is accounted for in `_waiting`."""
         self._setup: dict[str, list[Problem]] = {}
         self._searched_roots: list[str] | None = None
+        self._next_poll = 0.0
         self._panels: object = None
         self._stop_listening: dict[View, Callable[[], None]] = {}
         threading.Thread(target=self._run, name="diagnostics", daemon=True).start()
@@ -94,13 +96,16 @@ class Publisher:
     def _catch_up(self) -> None:
         with self._lock:
             typed, self._typed = self._typed, set()
-        # A keystroke is answered from what we have. Only then is the disk asked for news.
+        # A keystroke is answered from what we have. Only then, if at all, is the disk asked.
         buffers = self._ls.buffers
         early = self._show(buffers, self._accounted)
         answered = {path for path in typed if any(shown.owner(path) for shown in early.values())}
         for path in answered:
             self._check(path, is_typed=True)
-        saved = self._refresh(buffers)
+        if typed and typed == answered and time.monotonic() < self._next_poll:
+            saved = [view.saved for view in early]
+        else:
+            saved = self._refresh(buffers)
         for path in typed - answered:
             self._check(path, is_typed=True)
         for view, shown in self._shown.workspaces.items():
@@ -109,15 +114,16 @@ class Publisher:
             self._add_waiting(affected if has_news else affected - answered)
         self._accounted = self._shown.workspaces
         self._check_waiting(buffers)
-        self._collisions.announce(saved.values(), buffers)
+        self._collisions.announce(saved, buffers)
         self._tell_panels()
 
     def _show(self, buffers: Buffers, views: Iterable[View]) -> dict[View, Workspace]:
         self._shown = _Shown(buffers, {view: view.shown(buffers) for view in views})
         return self._shown.workspaces
 
-    def _refresh(self, buffers: Buffers) -> dict[View, Workspace]:
+    def _refresh(self, buffers: Buffers) -> list[Workspace]:
         """Look at the disk and the settings, and return what is saved."""
+        self._next_poll = time.monotonic() + _POLL_SECONDS
         for path in buffers:
             self._ls.views.of(path)  # An open file may have become memory.
         saved = {view: view.refresh() for view in self._ls.views.all()}
@@ -129,7 +135,7 @@ class Publisher:
         if self._searched_roots != (roots := self._ls.client.roots):
             self._searched_roots = roots
             self._background.submit((self, "discover"), self._discover())
-        return saved
+        return list(saved.values())
 
     def _follow_views(self, views: Collection[View]) -> None:
         """Hear when the code under a view changes, for as long as there is that view."""

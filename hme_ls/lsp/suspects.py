@@ -23,8 +23,7 @@ class Suspects:
         return [pair for pair in self.pairs if _still_holds(workspace, pair)]
 
     def _compare(self, workspace: Workspace) -> Iterator[None]:
-        self.pairs = duplicates.contradictions(workspace, _MOST)
-        yield
+        self.pairs = (yield from duplicates.suspects(workspace))[:_MOST]
 
 
 def _still_holds(workspace: Workspace, pair: Pair) -> bool:

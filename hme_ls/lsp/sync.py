@@ -1,10 +1,15 @@
 """Following what the editor opens, types, saves and closes."""
 
+import os
+from contextlib import suppress
+
 from lsprotocol import types
 
 from hme_ls.engine.citations import staleness
 from hme_ls.lsp.buffers import Buffer, is_saved
 from hme_ls.lsp.server import Server, feature
+from hme_ls.storage.store import Store
+from hme_ls.text.document import Document
 from hme_ls.uris import path_of
 
 
@@ -56,7 +61,7 @@ def _take_in(ls: Server, uri: str) -> None:
         return
     document, view = ls.workspace.get_text_document(uri), ls.views.of(path)
     mount = view.saved.owner(path) if view else None
-    on_disk = mount.store.refresh([path]).documents.get(path) if mount else None
+    on_disk = _on_disk(mount.store, path) if mount else None
     text, earlier = document.source, ls.buffers.get(path)
     was_saved = is_saved(text, on_disk)
     base = earlier.base if earlier and not was_saved else on_disk.text if on_disk else ""
@@ -64,3 +69,12 @@ def _take_in(ls: Server, uri: str) -> None:
     ls.buffers = {**ls.buffers, path: buffer}
     if view:
         ls.changed(path)
+
+
+def _on_disk(store: Store, path: str) -> Document | None:
+    """A keystroke looks at its own file only. Until a store is watched, a refresh looks at all."""
+    known = store.contents.documents.get(path)
+    with suppress(OSError):
+        if known and os.stat(path).st_mtime == known.modified:
+            return known
+    return store.refresh([path]).documents.get(path)

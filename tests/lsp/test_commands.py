@@ -56,7 +56,7 @@ async def test_a_selection_moves_as_one(edit, store):
     await editor.act(folder / "MEMORY.md", lines, "Archive 2 entries under methods")
     assert read(folder / "MEMORY.md") == "See § 4 of the licence §\n"
     await editor.act(folder / "archive.md", lines, "Restore 2 entries")
-    assert read(folder / "MEMORY.md") == "See § 4 of the licence §\n" + lines
+    assert read(folder / "MEMORY.md") == HME["MEMORY.md"]
 
 
 async def test_the_entries_of_a_range(edit, store):

@@ -121,3 +121,55 @@ async def test_a_file_in_a_subfolder_is_never_overwritten(edit, store):
 
     assert read(folder / "sub/b-c.md") == "Theirs\n"
     assert (await editor.request("memory/read", name="B, c"))["entry"]["text"] == "Mine"
+
+
+async def test_the_command_renames_as_one_change_that_rolls_back_whole(edit, store):
+    folder = store("notes", FILES)
+    editor, before = await edit(), tree(folder)
+    editor.type(plain := editor.open(folder / "plain.md"), "Unsaved [[deploy]]\n")
+    arguments = editor.selection(folder / "sub/other.md", "the steps") | {"name": "ship"}
+    await refused("unsaved", editor.execute("hme.rename", arguments))
+    editor.close(plain)
+
+    params = {"command": "hme.rename", "arguments": [arguments]}
+    done = await editor.request("workspace/executeCommand", params)
+
+    assert "[[ship|the steps]]" in read(folder / "sub/other.md")
+    await editor.execute("hme.rollback", done["undo"])
+    assert tree(folder).keys() == before.keys()
+    assert "[[deploy|the steps]]" in read(folder / "sub/other.md")
+
+
+async def test_a_half_undone_rename_is_repaired_in_one_step(edit, store):
+    files = {"MEMORY.md": "- [a](a.md)\n- [b](b.md)\n", "a.md": "Text\n", "b.md": "[[a]] [[a|x]]\n"}
+    folder = store("notes", files)
+    editor = await edit()
+    await editor.execute("hme.rename", editor.selection(folder / "a.md", "Text") | {"name": "ship"})
+    put(folder, {name: files[name] for name in ("MEMORY.md", "b.md")})
+
+    await editor.act(folder / "b.md", "[[a]]", "Finish renaming")
+
+    assert read(folder / "b.md") == "[[ship]] [[ship|x]]\n"
+    assert (await editor.request("memory/check"))["problems"] == []
+
+
+async def test_a_rename_that_the_editor_applies_keeps_heat_and_history(edit, store):
+    folder = store("notes", FILES | {"project_deploy.md": "---\nname: deploy\n---\nIt says.\n"})
+    editor = await edit()
+    await editor.request("memory/read", name="deploy")
+
+    editor.apply(await editor.ask("rename", folder / "project_deploy.md", "says", newName="ship"))
+
+    assert (await editor.request("memory/read", name="ship"))["uses"] == 1
+    await editor.request("memory/rollback", name="ship")
+    assert "[[deploy|the steps]]" in read(folder / "sub/other.md")
+
+
+async def test_an_archived_note_gets_its_new_label(edit, store):
+    folder = store("notes", {"MEMORY.md": "- [a](a.md) — hook\n", "a.md": "Text\n"})
+    editor = await edit()
+    await editor.request("archive/move", name="a")
+    await editor.execute("hme.rename", editor.selection(folder / "a.md", "Text") | {"name": "b"})
+    assert "Backlinks: none" in await editor.hover(folder / "b.md", "Text")
+    await editor.request("archive/restore", name="b")
+    assert read(folder / "MEMORY.md") == "- [b](b.md) — hook\n"
