@@ -1,9 +1,11 @@
 """The language server, beside marksman on the same folder."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from statistics import median
+from typing import Any, NamedTuple
 
 from benchmarks.client import Client, Failure, Message
 from benchmarks.figures import Figure, Gap, Results, race, timed
@@ -12,7 +14,7 @@ from benchmarks.sidecar import N_LOG_N, SIZES
 from benchmarks.stores import Project
 
 _NOTES = 5000
-_KEYSTROKE = 0.3  # Between edits, so that each finds its server at rest.
+_KEYSTROKE = 0.1  # Seconds between edits.
 _CAPABILITIES = {
     "textDocument": {
         "publishDiagnostics": {},
@@ -105,22 +107,36 @@ class Editor:
             raise Failure("renaming a link changes nothing")
 
 
+class Sitting(NamedTuple):
+    """Milliseconds, from a cold start and with no wait for the first check of all notes."""
+
+    start: float
+    first_edit: float
+    later_edit: float
+    editor: Editor
+
+
+def _sit(start: Callable[[], Editor], edits: int) -> Sitting:
+    began = time.perf_counter()
+    editor = start()
+    started = (time.perf_counter() - began) * 1000
+    first_edit = timed(editor.edit)
+    return Sitting(started, first_edit, median(_type(editor) for _ in range(edits)), editor)
+
+
+def _type(editor: Editor) -> float:
+    time.sleep(_KEYSTROKE)
+    return timed(editor.edit)
+
+
 def editing(rig: Rig) -> Results:
     """Cold start, edit to diagnostic, hover and memory on 5,000 linked notes."""
     project = rig.project("notes", _NOTES)
-    editors: list[Editor] = []
-
-    def cold(_: int) -> float:
+    sittings = []
+    for _ in range(5):
         rig.stop()
-        editors.clear()
-        return timed(lambda: editors.append(Editor.of(rig, project)))
-
-    def edit(editor: Editor) -> float:
-        time.sleep(_KEYSTROKE)
-        return timed(editor.edit)
-
-    [started] = race([cold], range(3))
-    [ours] = editors
+        sittings.append(_sit(lambda: Editor.of(rig, project), edits=9))
+    ours = sittings[-1].editor
     settle(ours.client)
     [hovered] = race([lambda _: timed(ours.hover)], range(200))
     yield Figure("Hover, 5,000 notes", hovered).under(5)
@@ -128,19 +144,27 @@ def editing(rig: Rig) -> Results:
         yield Gap("edit to diagnostic and cold start", "marksman is not on PATH")
         return
 
+    size = megabytes(ours.client.process.pid, daemon_pid(ours.client))
+    rig.stop()
     (project.store / ".marksman.toml").write_text("[core]\nincremental_references = true\n")
     command = [rig.marksman, "server"]
-    theirs_started = timed(
-        lambda: editors.append(Editor.start(rig, command, project.store, project.sample))
-    )
-    theirs = editors[-1]
-    edited, theirs_edited = race([lambda _: edit(ours), lambda _: edit(theirs)], range(7))
-    yield Figure("Edit to diagnostic, 5,000 notes", edited).faster(50, "marksman", theirs_edited)
-    figure = Figure("Cold start to first diagnostic, 5,000 notes", started)
-    yield figure.faster(3, "marksman", theirs_started)
-    size = megabytes(ours.client.process.pid, daemon_pid(ours.client))
+    theirs = _sit(lambda: Editor.start(rig, command, project.store, project.sample), edits=5)
+    for work, field_name, bound in (
+        ("First edit after opening to diagnostic", "first_edit", 100),
+        ("Edit to diagnostic during the first check", "later_edit", 100),
+        ("Cold start to first diagnostic", "start", 5),
+    ):
+        figure = Figure(f"{work}, 5,000 notes", median(getattr(s, field_name) for s in sittings))
+        yield figure.faster(bound, "marksman", getattr(theirs, field_name))
     figure = Figure("Memory of the forwarder and the daemon, 5,000 notes", size, "MB")
-    yield figure.faster(1, "marksman", megabytes(theirs.client.process.pid))
+    yield figure.faster(1, "marksman", megabytes(theirs.editor.client.process.pid))
+
+
+def editing_one_large_file(rig: Rig) -> Results:
+    """Edit to diagnostic where one file holds 3,000 layered facts."""
+    project = rig.project("layered", 3000)
+    sitting = _sit(lambda: Editor.of(rig, project), edits=15)
+    yield Figure("Edit to diagnostic, 3,000 layered facts", sitting.later_edit).under(30)
 
 
 def renaming(rig: Rig) -> Results:
