@@ -1,21 +1,28 @@
-"""The packaged extension in a real VS Code: code-server, shown in Chromium."""
+"""The packaged extension in a real VS Code: code-server, shown in Chromium.
 
-import asyncio
+All tests share one code-server. Each has its own browser, window, workspace and daemon, and an
+emptied home folder. A failure leaves `last.png` in the test's temporary folder.
+"""
+
 import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
-from contextlib import AsyncExitStack, asynccontextmanager
+import time
+from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from filelock import FileLock
 from playwright.async_api import async_playwright
 
-from tests.support import eventually, require
+from tests.support import hme_ls, require
+from tests.vscode.agent import Agent
 from tests.vscode.window import PATIENCE, Window
 
 EXTENSION = Path(__file__).parents[2] / "clients" / "vscode"
@@ -35,6 +42,7 @@ SETTINGS = {
     "files.autoSave": "off",
     "workbench.startupEditor": "none",
     "workbench.reduceMotion": "on",
+    "workbench.hover.delay": 3_600_000,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "editor.minimap.enabled": False,
     "editor.stickyScroll.enabled": False,
@@ -68,53 +76,85 @@ def vsix(tools, tmp_path_factory):
     return path
 
 
-@pytest.fixture
-async def launch(tools, vsix, home, tmp_path):
-    """`await launch(path)` opens a folder or a .code-workspace file, and returns the Window."""
-    chromium, data = require("chromium"), tmp_path / "vscode"
+class CodeServer(NamedTuple):
+    address: str
+    home: Path
+    machine_settings: Path
+
+
+@pytest.fixture(scope="session")
+def code_server(tools, vsix, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("code-server").resolve()
+    home, data, output = folder / "home", folder / "data", folder / "output"
+    for made in (home, data / "User", data / "Machine"):
+        made.mkdir(parents=True)
+    (data / "User" / "settings.json").write_text(json.dumps(SETTINGS))
+    # Extensions get the PATH of a login shell.
+    search = os.pathsep.join([tools, os.path.dirname(sys.executable)])
+    (home / ".profile").write_text(f"export PATH={shlex.quote(search)}\n")
+    environment = {"HOME": str(home), "PATH": tools, "SHELL": "/bin/sh"}
+    environment |= {"EXTENSIONS_GALLERY": "{}", "HF_HUB_DISABLE_TELEMETRY": "1"}
     command = [
         *("code-server", "--disable-telemetry", "--disable-update-check"),
         *("--user-data-dir", data, "--extensions-dir", data / "extensions"),
     ]
+    subprocess.run([*command, "--install-extension", vsix], env=environment, check=True)
+    command += ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-proxy"]
+    command += ["--disable-workspace-trust", "--disable-getting-started-override"]
+    command += ["--reconnection-grace-time", "1"]
+    with output.open("w") as log:
+        process = subprocess.Popen(
+            command, env=environment, stdout=log, stderr=log, start_new_session=True
+        )
+    try:
+        while not (found := re.search(r"listening on (http://127\S+/)", output.read_text())):
+            assert process.poll() is None, output.read_text()
+            time.sleep(0.1)
+        yield CodeServer(found[1], home, data / "Machine" / "settings.json")
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
-    async def launch(path, *, on_path=True):
-        (data / "User").mkdir(parents=True)
-        (data / "Machine").mkdir()
-        (data / "User" / "settings.json").write_text(json.dumps(SETTINGS))
-        (data / "Machine" / "settings.json").write_text("{}")
-        # Extensions get the PATH of a login shell.
-        search = os.pathsep.join([tools, os.path.dirname(sys.executable)]) if on_path else tools
-        (home / ".profile").write_text(f"export PATH={shlex.quote(search)}\n")
-        environment = {"HOME": str(home), "PATH": tools, "SHELL": "/bin/sh"}
-        environment["EXTENSIONS_GALLERY"] = "{}"
-        subprocess.run([*command, "--install-extension", vsix], env=environment, check=True)
-        address = await stack.enter_async_context(serving(command, environment, data / "output"))
 
+@pytest.fixture
+def home(code_server, monkeypatch):
+    """The home folder of code-server, without the memory of earlier tests."""
+    monkeypatch.setenv("HOME", str(code_server.home))
+    for name in [name for name in os.environ if name.startswith(("DSH_", "CLAUDE_"))]:
+        monkeypatch.delenv(name)
+    code_server.machine_settings.write_text("{}")
+    yield code_server.home
+    stopped = hme_ls("stop")
+    for name in (".hme-ls", ".dsh", ".claude", ".codex"):
+        shutil.rmtree(code_server.home / name, ignore_errors=True)
+    assert stopped.returncode == 0, stopped.stderr
+
+
+@pytest.fixture
+async def agent(connect):
+    return Agent(await connect(daemon=True, name="agent"))
+
+
+@pytest.fixture
+async def launch(code_server, home, workspace, tmp_path):
+    """`await launch()` opens the workspace, or a .code-workspace file, with the Memory view."""
+
+    async def launch(path=workspace):
         playwright = await stack.enter_async_context(async_playwright())
+        chromium = require("chromium")
         browser = await playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         stack.push_async_callback(browser.close)
         page = await browser.new_page(viewport={"width": 1280, "height": 760})
         page.set_default_timeout(PATIENCE * 1000)
+        # Leaving the page ends its extension host, which would otherwise wait for it to return.
+        stack.push_async_callback(page.close, run_before_unload=False)
         stack.push_async_callback(page.screenshot, path=tmp_path / "last.png")
-        await page.goto(f"{address}?{'folder' if path.is_dir() else 'workspace'}={path}")
-        return Window(page, data / "Machine" / "settings.json")
+        await page.goto(
+            f"{code_server.address}?{'folder' if path.is_dir() else 'workspace'}={path}"
+        )
+        window = Window(page)
+        await window.show_view()
+        return window
 
     async with AsyncExitStack() as stack:
         yield launch
-
-
-@asynccontextmanager
-async def serving(command, environment, output):
-    """Run code-server on a free loopback port, and give its address."""
-    flags = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-proxy"]
-    flags += ["--disable-workspace-trust", "--disable-getting-started-override"]
-    with output.open("w") as log:
-        process = await asyncio.create_subprocess_exec(
-            *command, *flags, env=environment, stdout=log, stderr=log, start_new_session=True
-        )
-    try:
-        listening = re.compile(r"listening on (http://127\S+/)")
-        yield (await eventually(lambda: listening.search(output.read_text()), PATIENCE))[1]
-    finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        await process.wait()

@@ -1,33 +1,35 @@
 /** Accepting and discarding the candidates in the view. */
 
 import * as vscode from "vscode";
-import { confirm, location, oneLine } from "./display";
-import type { Candidate, In } from "./protocol";
+import { confirm, reveal } from "./display";
+import type { Row } from "./protocol";
 import type { Server } from "./server";
+import { closeTabs, documentAt } from "./unsaved";
 
-export type Waiting = In & { candidate: Candidate };
-
-/** A candidate's name is only a time, so it goes by the call that worked. */
-export function summary({ name, text }: Candidate): string {
-  return oneLine(/^- Worked: (.+)/m.exec(text)?.[1] ?? name);
-}
-
-export async function accept(server: Server, { workspace, candidate }: Waiting): Promise<void> {
+export async function accept(server: Server, { target, subject, location }: Row): Promise<void> {
   const name = await vscode.window.showInputBox({
     title: "Accept Candidate",
     prompt: "Name the new note",
     placeHolder: "running-tests",
   });
-  if (!name) return;
-  const params = { workspace, candidate: candidate.name, name };
-  const { entry } = await server.change("candidate/accept", params);
-  await vscode.commands.executeCommand("vscode.open", ...location(entry));
+  if (!name || !subject || !location) return;
+  const document = documentAt(location.uri);
+  if (document?.isDirty && !(await document.save())) return;
+  const { entry } = await server.change("candidate/accept", {
+    ...target,
+    candidate: subject,
+    name,
+  });
+  await reveal({ uri: vscode.Uri.file(entry.path).toString(), line: 0 });
+  await closeTabs(location.uri);
 }
 
-export async function discard(server: Server, { workspace, candidate }: Waiting): Promise<void> {
-  const options = { modal: true, detail: summary(candidate) };
+export async function discard(server: Server, row: Row): Promise<void> {
+  if (!row.subject || !row.location) return;
+  const options = { modal: true, detail: row.label };
   const question = "Discard this candidate? History does not keep it.";
   if (!(await vscode.window.showWarningMessage(question, options, "Discard"))) return;
-  await server.change("candidate/discard", { workspace, candidate: candidate.name });
-  confirm(`Discarded: ${summary(candidate)}`);
+  await server.change("candidate/discard", { ...row.target, candidate: row.subject });
+  await closeTabs(row.location.uri);
+  confirm(`Discarded: ${row.label}`);
 }

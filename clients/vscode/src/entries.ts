@@ -1,92 +1,142 @@
-/** Archive, restore and promote: on a row of the view, at the cursor, or on a picked entry. */
+/** The commands on entries: on a row of the view, at the cursor, or on a picked entry. */
 
 import * as vscode from "vscode";
-import { confirm, entryItem, label } from "./display";
-import { chooseFolder } from "./folders";
-import type { Category, Entry, In, Selection, Target } from "./protocol";
+import { ResponseError } from "vscode-languageclient/node";
+import type { Changes } from "./changes";
+import { inert, pick, reveal } from "./display";
+import { chooseFolder, titled } from "./folders";
+import type { Row, Target } from "./protocol";
 import { DOCUMENTS, type Server } from "./server";
 
 /** What the view passes to a command. The editor's menu passes a URI, and the palette nothing. */
-export type Clicked = (In & { entry: Entry }) | vscode.Uri | undefined;
+export type Clicked = Row | vscode.Uri | null | undefined;
 
-const CATEGORIES: { label: Category; description: string }[] = [
+const CATEGORIES = [
   { label: "facts", description: "what is true" },
   { label: "preferences", description: "how you like things done" },
   { label: "methods", description: "how to do something" },
   { label: "lessons", description: "what went wrong, and what fixed it" },
 ];
+const PLACES = [
+  { label: "This project", description: "the agent always sees it", scope: "project" },
+  { label: "Every project", description: "the agent always sees it", scope: "global" },
+  {
+    label: "This project's archive",
+    description: "the agent is reminded when it matters",
+    scope: "project",
+    tier: "archive",
+  },
+];
 
-/** The words that the menus in package.json look for. */
-export function traits({ tier, scope }: Entry): string[] {
-  const move = tier === "archive" ? "restorable" : "archivable";
-  return scope === "project" ? ["entry", move, "promotable"] : ["entry", move];
+export function clickedRow(clicked: Clicked): Row | undefined {
+  return clicked instanceof vscode.Uri ? undefined : (clicked ?? undefined);
 }
 
-export async function archive(server: Server, clicked: Clicked): Promise<void> {
-  const target = await findTarget(server, clicked, "archivable");
-  const category =
-    target && (await vscode.window.showQuickPick(CATEGORIES, { title: "Archive as" }));
-  if (category)
-    await move(server, "hme.archive", { ...target, category: category.label }, "Archived");
+/** The entries in the active editor's selection that suit a command. */
+export async function atCursor(server: Server, command: string): Promise<Row[]> {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor || !vscode.languages.match(DOCUMENTS, editor.document)) return [];
+  const range = { start: editor.selection.start, end: editor.selection.end };
+  const params = { uri: editor.document.uri.toString(), range, command };
+  return (await server.request("editor/choices", params)).rows;
 }
 
-export async function restore(server: Server, clicked: Clicked): Promise<void> {
-  const target = await findTarget(server, clicked, "restorable");
-  if (target) await move(server, "hme.restore", target, "Restored");
-}
+export class Entries {
+  constructor(
+    private readonly server: Server,
+    private readonly changes: Changes,
+  ) {}
 
-export async function promote(server: Server, clicked: Clicked): Promise<void> {
-  const target = await findTarget(server, clicked, "promotable");
-  if (target) await move(server, "hme.promote", target, "Promoted");
-}
-
-export async function move(
-  server: Server,
-  command: string,
-  params: Target & { category?: Category; change?: string },
-  done: string,
-): Promise<void> {
-  const { entries } = (await server.execute(command, params)) as { entries: Entry[] };
-  confirm(`${done}: ${entries.map(label).join("; ")}`);
-}
-
-/** The entries that a range of the active editor touches: by default, its selection. */
-export async function inEditor(
-  server: Server,
-  range = vscode.window.activeTextEditor?.selection as vscode.Range | undefined,
-): Promise<{ selection?: Selection; entries: Entry[] }> {
-  const document = vscode.window.activeTextEditor?.document;
-  if (!range || !document || !vscode.languages.match(DOCUMENTS, document)) return { entries: [] };
-  const selection = { uri: document.uri.toString(), range: { start: range.start, end: range.end } };
-  return { selection, ...(await server.request("editor/entries", selection)) };
-}
-
-/** Show in the editor's menu only the commands that suit the active file. */
-export async function updateMenu(server: Server): Promise<void> {
-  const document = vscode.window.activeTextEditor?.document;
-  const whole = document?.validateRange(new vscode.Range(0, 0, document.lineCount, 0));
-  const { entries } = server.isRunning ? await inEditor(server, whole) : { entries: [] };
-  const words = [...new Set(entries.flatMap(traits))].join(" ");
-  await vscode.commands.executeCommand("setContext", "hme-ls.file", words);
-}
-
-async function findTarget(
-  server: Server,
-  clicked: Clicked,
-  trait: string,
-): Promise<Target | undefined> {
-  if (clicked && "entry" in clicked) {
-    return { ids: [clicked.entry.id], workspace: clicked.workspace };
+  async archive(clicked: Clicked): Promise<void> {
+    const rows = await this.find(clicked, "archive");
+    if (!rows.length) return;
+    const category = await vscode.window.showQuickPick(CATEGORIES, {
+      title: inert(`Archive ${rows.length > 1 ? `${rows.length} entries` : `"${rows[0]?.label}"`}`),
+      placeHolder: "Under which category?",
+    });
+    if (!category) return;
+    await this.changes.make("hme.archive", { ...targetOf(rows), category: category.label });
   }
-  const suits = (entry: Entry) => traits(entry).includes(trait);
-  const { selection, entries: touched } = await inEditor(server);
-  if (touched.some(suits)) return selection;
 
-  const folder = await chooseFolder();
-  if (!folder) return undefined;
-  const { entries } = await server.request("memory/list", folder);
-  const items = entries.filter(suits).map(entryItem);
-  const placeHolder = items.length ? "Which entry?" : `No entry is ${trait}.`;
-  const picked = await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true });
-  return picked && { ids: [picked.entry.id], ...folder };
+  async move(clicked: Clicked, command: "restore" | "promote"): Promise<void> {
+    const rows = await this.find(clicked, command);
+    if (rows.length) await this.changes.make(`hme.${command}`, { ...targetOf(rows) });
+  }
+
+  async remove(clicked: Clicked): Promise<void> {
+    const rows = await this.find(clicked, "remove");
+    if (!rows.length) return;
+    const options = { modal: true, detail: rows.map((row) => row.label).join("\n") };
+    const question = "Remove this from memory? History can bring it back.";
+    if (await vscode.window.showWarningMessage(question, options, "Remove")) {
+      await this.changes.make("hme.remove", { ...targetOf(rows) });
+    }
+  }
+
+  /** One line is edited in place. Anything longer is opened in its file. */
+  async edit(clicked: Clicked): Promise<void> {
+    const [row] = await this.find(clicked, "edit");
+    if (!row?.target) return;
+    const { text: value } = await this.server.request("editor/text", row.target);
+    if (value === null) return reveal(row.location);
+    const options = { title: "Edit Entry", value, ignoreFocusOut: true };
+    await this.write("hme.edit", row.target, await vscode.window.showInputBox(options), options);
+  }
+
+  async remember(value = ""): Promise<void> {
+    const folder = await chooseFolder(this.server);
+    if (!folder) return;
+    const options = {
+      title: titled("Remember", folder),
+      placeHolder: "One thing that your agent should know",
+      value: value.trim().replace(/\s*\n\s*/g, " "),
+      ignoreFocusOut: true,
+    };
+    const text = await vscode.window.showInputBox(options);
+    if (!text?.trim()) return;
+    const places = PLACES.filter(({ scope }) => folder.workspace || scope === "global");
+    const place = await vscode.window.showQuickPick(places, { ...options, placeHolder: "Where?" });
+    if (!place) return;
+    const destination = { ...folder, scope: place.scope, tier: place.tier };
+    await this.write("hme.remember", destination, text, options);
+  }
+
+  /** A refusal shows the text again with the reason, so that nothing typed is lost. */
+  private async write(
+    command: string,
+    target: Target,
+    typed: string | undefined,
+    options: vscode.InputBoxOptions,
+  ): Promise<void> {
+    let text = typed;
+    let takenForSecret: string | undefined;
+    while (text?.trim()) {
+      try {
+        await this.changes.make(command, { ...target, text, allowSecret: text === takenForSecret });
+        return;
+      } catch (error) {
+        if (!(error instanceof ResponseError)) throw error;
+        const isSecret = error.data?.reason === "secret";
+        takenForSecret = isSecret ? text : undefined;
+        const prompt = inert(error.message + (isSecret ? " Confirm to store it as it is." : ""));
+        text = await vscode.window.showInputBox({ ...options, value: text, prompt });
+      }
+    }
+  }
+
+  /** They are named by id from here on, so it does not matter if an agent moves their lines. */
+  private async find(clicked: Clicked, command: string): Promise<Row[]> {
+    const row = clickedRow(clicked);
+    const rows = row ? [row] : clicked === null ? [] : await atCursor(this.server, command);
+    const folder = rows.length ? undefined : await chooseFolder(this.server);
+    if (!folder) return rows;
+    const choices = await this.server.request("editor/choices", { ...folder, command });
+    const placeHolder = choices.rows.length ? "Which entry?" : `There is no entry to ${command}.`;
+    const picked = await pick(choices, placeHolder);
+    return picked ? [picked] : [];
+  }
+}
+
+function targetOf(rows: Row[]): Target {
+  return { ...rows[0]?.target, ids: rows.flatMap((row) => row.target?.ids ?? []) };
 }

@@ -1,25 +1,27 @@
-/** Which folder's memory a view or a command is about. */
+/** Which folder's memory a command is about. */
 
 import * as vscode from "vscode";
 import type { In } from "./protocol";
+import type { Server } from "./server";
 
 export function folders(): vscode.WorkspaceFolder[] {
   return (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
 }
 
-export function inFolder(folder: vscode.WorkspaceFolder | undefined): In {
-  return { workspace: folder?.uri.fsPath };
-}
-
-export function activeFolder(): vscode.WorkspaceFolder | undefined {
-  const uri = vscode.window.activeTextEditor?.document.uri;
-  return uri?.scheme === "file" ? vscode.workspace.getWorkspaceFolder(uri) : undefined;
+export function activeUri(): string | undefined {
+  return vscode.window.activeTextEditor?.document.uri.toString();
 }
 
 /** The active file's folder, or the only one, or the one that the user picks, if they do. */
-export async function chooseFolder(): Promise<In | undefined> {
-  const active = activeFolder();
-  if (active || folders().length < 2) return inFolder(active ?? folders()[0]);
+export async function chooseFolder(server: Server): Promise<In | undefined> {
+  const { workspace } = await server.request("editor/file", { uri: activeUri() });
+  if (workspace || folders().length < 2) return { workspace };
   const picked = await vscode.window.showWorkspaceFolderPick({ placeHolder: "Whose memory?" });
-  return picked && inFolder(picked);
+  return picked && { workspace: picked.uri.fsPath };
+}
+
+/** A page's title, with the folder's name where there are several. */
+export function titled(title: string, { workspace }: In): string {
+  const folder = folders().find(({ uri }) => uri.fsPath === workspace);
+  return folder && folders().length > 1 ? `${title} (${folder.name})` : title;
 }

@@ -1,41 +1,44 @@
-/** The status bar gauge: how close the fullest file of the active folder is to its cap. */
+/** What follows the active file: the status bar gauge, and the commands in the editor's menu. */
 
 import * as vscode from "vscode";
-import { fill, percent, TIERS } from "./display";
-import { activeFolder, folders, inFolder } from "./folders";
-import type { Gauge, Status } from "./protocol";
+import { inert, setContext } from "./display";
+import { activeUri } from "./folders";
+import type { ActiveFile } from "./protocol";
 import type { Server } from "./server";
 
-export function createGauge(): vscode.StatusBarItem {
-  const item = vscode.window.createStatusBarItem("gauge", vscode.StatusBarAlignment.Right);
-  item.name = "Memory";
-  item.command = "hme-ls.memory.focus";
-  return item;
-}
+const STOPPED = {
+  text: "Memory stopped",
+  tooltip: "hme-ls was stopped, so nothing follows your agent. Click to reconnect.",
+  needsCare: true,
+};
 
-export async function updateGauge(server: Server, item: vscode.StatusBarItem): Promise<void> {
-  const folder = inFolder(activeFolder() ?? folders()[0]);
-  const status = server.isRunning ? await server.request("server/status", folder) : undefined;
-  const gauge = status && fullest(status);
-  if (!gauge) return item.hide();
-  const lines = gauges(status).map((one) => `${TIERS[one.tier].title}, ${one.scope}: ${fill(one)}`);
-  const faults = status.unreadable.map(({ path }) => `Cannot read ${path}`);
-  const needsCare = gauge.used > gauge.limit || faults.length > 0;
-  item.text = `$(${needsCare ? "warning" : "database"}) Memory ${percent(gauge)}`;
-  item.tooltip = [...lines, ...faults].join("\n");
-  item.backgroundColor = needsCare
-    ? new vscode.ThemeColor("statusBarItem.warningBackground")
-    : undefined;
-  item.show();
-}
+export class Gauge {
+  readonly item = vscode.window.createStatusBarItem("gauge", vscode.StatusBarAlignment.Right);
 
-export function fullest(status: Status, admits = (_: Gauge) => true): Gauge | undefined {
-  const share = ({ used, limit }: Gauge) => used / limit;
-  return gauges(status)
-    .filter(admits)
-    .sort((a, b) => share(b) - share(a))[0];
-}
+  constructor(private readonly server: Server) {
+    this.item.name = "Memory";
+  }
 
-function gauges(status: Status): Gauge[] {
-  return status.stores.flatMap((store) => (store.exists ? store.gauges : []));
+  async update(): Promise<void> {
+    const { state } = this.server;
+    const uri = activeUri();
+    const file = state === "running" ? await this.server.request("editor/file", { uri }) : null;
+    if (uri !== activeUri() || state !== this.server.state) return;
+    this.draw(state === "stopped" ? STOPPED : (file?.gauge ?? null));
+    this.item.command = state === "stopped" ? "hme-ls.restart" : "hme-ls.memory.focus";
+    await setContext("file", file?.can.join(" ") ?? "");
+  }
+
+  private draw(gauge: ActiveFile["gauge"]): void {
+    if (!gauge) {
+      this.item.hide();
+      return;
+    }
+    this.item.text = `$(${gauge.needsCare ? "warning" : "database"}) ${inert(gauge.text)}`;
+    this.item.tooltip = gauge.tooltip;
+    this.item.backgroundColor = gauge.needsCare
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
+    this.item.show();
+  }
 }

@@ -1,94 +1,100 @@
-/** History: pick a change, see it as a diff, and roll it back from there. */
+/** History: find a change, see it as a diff, and roll it back from there. */
 
 import * as vscode from "vscode";
-import { inert, label, oneLine, where } from "./display";
-import { type Clicked, inEditor, move } from "./entries";
+import type { Changes } from "./changes";
+import { createSearchList, inert, item, reporting } from "./display";
+import { atCursor, type Clicked, clickedRow } from "./entries";
 import { chooseFolder } from "./folders";
 import { Pages } from "./pages";
-import type { Change, Entry, In } from "./protocol";
+import type { Row, Target } from "./protocol";
 import type { Server } from "./server";
 
-const MOST_CHANGES = 200;
-
-interface Side extends In {
-  id: string;
+interface Side extends Target {
   change: string;
   side: "before" | "after";
 }
 
-export class History {
-  readonly pages = new Pages<Side>("hme-ls-change", (side) => this.render(side));
+type Choice = vscode.QuickPickItem & { row?: Row };
 
-  constructor(private readonly server: Server) {}
+const OLDER: Choice = { label: "$(ellipsis) Show older changes", alwaysShow: true };
+const EVERYTHING: Choice = {
+  label: "$(history) Show the changes to all entries",
+  alwaysShow: true,
+};
+
+export class History {
+  readonly pages = new Pages<Side>("hme-ls-change", async ({ side, ...change }) => {
+    return (await this.server.request("editor/change", change))[side];
+  });
+
+  constructor(
+    private readonly server: Server,
+    private readonly changes: Changes,
+  ) {}
 
   /** With no entry at hand it lists every change, which is how a removed entry is found. */
   async show(clicked: Clicked): Promise<void> {
-    const row = clicked && "entry" in clicked ? clicked : undefined;
-    const entry = row?.entry ?? (await inEditor(this.server)).entries[0];
-    const folder = row ? { workspace: row.workspace } : await chooseFolder();
-    if (!folder) return;
-    const changes = await this.changes(folder, entry?.id);
-    const picked = await vscode.window.showQuickPick(changes.flatMap(changeItem), {
-      title: entry ? inert(`History of ${oneLine(label(entry), 60)}`) : "History",
-      placeHolder: changes.length ? "Pick a change to see it or roll it back" : "No changes yet.",
-      matchOnDescription: true,
-      matchOnDetail: true,
-    });
-    if (!picked) return;
-    const key = { ...folder, id: picked.entry.id, change: picked.change.id };
-    await vscode.commands.executeCommand(
-      "vscode.diff",
-      this.pages.uri("Before", { ...key, side: "before" }),
-      this.pages.uri("After", { ...key, side: "after" }),
-      `${oneLine(label(picked.entry), 40)} (${picked.change.action})`,
-    );
+    const row = clickedRow(clicked) ?? (await atCursor(this.server, "history"))[0];
+    await (row?.target ? this.list(row.target) : this.showAll());
+  }
+
+  async showAll(): Promise<void> {
+    const folder = await chooseFolder(this.server);
+    if (folder) await this.list(folder);
   }
 
   async rollBack(uri = vscode.window.activeTextEditor?.document.uri): Promise<void> {
     if (uri?.scheme !== this.pages.scheme) return;
-    const { workspace, id, change } = this.pages.key(uri);
-    await move(this.server, "hme.rollback", { workspace, ids: [id], change }, "Rolled back");
+    const { side: _, ...change } = this.pages.key(uri);
+    const { later } = await this.server.request("editor/undone", change);
+    const options = { modal: true, detail: later.join("\n") };
+    const question = "Rolling back to before this change also undoes these later ones.";
+    if (later.length && !(await vscode.window.showWarningMessage(question, options, "Undo All"))) {
+      return;
+    }
+    await this.changes.make("hme.rollback", { ...change, undoLater: later.length > 0 });
   }
 
-  private async changes(folder: In, id?: string): Promise<Change[]> {
-    const params = { ...folder, id, limit: MOST_CHANGES };
-    return (await this.server.request("memory/history", params)).changes;
+  private async list(first: Target): Promise<void> {
+    const list = createSearchList<Choice>();
+    list.placeholder = "Pick a change, or search for words from before or after it";
+    list.keepScrollPosition = true;
+    let target = first;
+
+    const fill = reporting(async (kept: Row[] = []) => {
+      const [query, asked, before] = [list.value, target, kept.at(-1)?.subject];
+      const page = await this.server.request("editor/history", { ...target, query, before });
+      if (query !== list.value || asked !== target) return;
+      list.title = inert(page.title);
+      const items = [...kept, ...page.rows].map((row) => ({ ...item(row), alwaysShow: true }));
+      list.items = [
+        ...items,
+        ...(page.hasMore ? [OLDER] : []),
+        ...(target.ids ? [EVERYTHING] : []),
+      ];
+      if (kept.length) list.activeItems = items.slice(kept.length, kept.length + 1);
+    });
+    list.onDidChangeValue(() => fill());
+    list.onDidAccept(() => {
+      const [picked] = list.selectedItems;
+      if (picked === OLDER) return fill(list.items.flatMap(({ row }) => row ?? []));
+      if (picked === EVERYTHING) {
+        target = { ...target, ids: undefined };
+        return fill();
+      }
+      list.hide();
+      return picked?.row && this.showDiff(picked.row);
+    });
+    list.show();
+    await fill();
   }
 
-  private async render({ workspace, id, change, side }: Side): Promise<string> {
-    const changes = await this.changes({ workspace }, id);
-    const position = changes.findIndex((other) => other.id === change);
-    const { before, after } = changes[position] ?? { before: [], after: [] };
-    if (side === "before") return before.map(describe).join("\n");
-
-    // The whole of what a change left is in the next change to it, or else still in memory.
-    const later = changes.slice(0, position).flatMap((other) => other.before);
-    const whole = async (outline: Entry) =>
-      later.findLast((version) => version.id === outline.id) ??
-      this.server.request("memory/read", { workspace, id: outline.id, peek: true }).then(
-        ({ entry }) => entry,
-        () => outline,
-      );
-    return (await Promise.all(after.map(whole))).map(describe).join("\n");
+  private async showDiff({ target, subject: change = "", label }: Row): Promise<void> {
+    await vscode.commands.executeCommand(
+      "vscode.diff",
+      this.pages.uri("Before", { ...target, change, side: "before" }),
+      this.pages.uri("After", { ...target, change, side: "after" }),
+      [...label].slice(0, 40).join(""),
+    );
   }
-}
-
-function changeItem(change: Change) {
-  const entry = change.after[0] ?? change.before[0];
-  if (!entry) return [];
-  const when = new Date(change.at).toLocaleString(vscode.env.language);
-  const detail = inert(`${change.action} by ${change.author}, ${when}`);
-  return { change, entry, label: inert(label(entry)), description: where(entry), detail };
-}
-
-function describe(entry: Entry): string {
-  const { name, description, evidence } = entry;
-  const fields = Object.entries({
-    name,
-    description,
-    evidence,
-    related: entry.related?.join(", "),
-  });
-  const head = fields.filter(([, value]) => value).map(([key, value]) => `${key}: ${value}`);
-  return [where(entry), ...head, "", entry.text, ""].join("\n");
 }

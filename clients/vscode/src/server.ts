@@ -1,14 +1,18 @@
-/** The connection to hme-ls: finding the program, requests, and news of changes. */
+/** The connection to hme-ls: its state, requests, and news of changes. */
 
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { LanguageClient, ResponseError, State } from "vscode-languageclient/node";
-import which from "which";
-import { inert, open, reporting } from "./display";
-import type { Methods, Params, Result, Selection } from "./protocol";
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  type Middleware,
+  RevealOutputChannelOn,
+} from "vscode-languageclient/node";
+import { reporting } from "./display";
+import { explainFailure, explainMissing, findProgram } from "./program";
+import type { Methods, Params, Result } from "./protocol";
 
 /** A memory folder can be anywhere, so the server decides which of these files are memory. */
 export const DOCUMENTS = [
@@ -21,20 +25,26 @@ const REDRAW_MS = 100;
 /** A restart waits this long for open requests, each of which would end in an error message. */
 const GRACE_MS = 2000;
 
+/** `stopped` follows `hme-ls stop`. The next request starts the daemon again. */
+export type State = "starting" | "running" | "stopped" | "missing" | "failed";
+export type Collision = { uri: string; message: string };
+
 export class Server {
   readonly log = vscode.window.createOutputChannel("hme-ls", { log: true });
   private readonly changes = new vscode.EventEmitter<void>();
+  private readonly collisions = new vscode.EventEmitter<Collision>();
   private client?: LanguageClient;
   private starting = Promise.resolve();
   private answered = Promise.resolve();
   private redraw?: NodeJS.Timeout;
+  state: State = "starting";
 
-  /** Memory has changed, or the server has come or gone. */
+  /** Memory has changed, or `state` has. */
   readonly onDidChange = this.changes.event;
+  /** Someone has written to a file that has unsaved typing. */
+  readonly onDidCollide = this.collisions.event;
 
-  get isRunning(): boolean {
-    return this.client?.isRunning() ?? false;
-  }
+  constructor(private readonly middleware: () => Middleware) {}
 
   restart(): Promise<void> {
     this.starting = this.starting
@@ -62,65 +72,74 @@ export class Server {
 
   /** A request that writes. The server tells a client only of other clients' changes. */
   change<M extends keyof Methods>(method: M, params: Params<M>): Promise<Result<M>> {
-    return this.request(method, params).finally(() => this.announce());
-  }
-
-  /** Run one of the server's commands, saving each unsaved file that it would change. */
-  async execute(command: string, ...args: unknown[]): Promise<unknown> {
-    const saved = new Set<vscode.TextDocument>();
-    for (;;) {
-      try {
-        return await this.change("workspace/executeCommand", { command, arguments: args });
-      } catch (error) {
-        const document = unsavedDocument(error);
-        if (!document || saved.has(document)) throw error;
-        saved.add(document);
-        const version = document.version;
-        if (!(await document.save())) throw error;
-        // A formatter that runs on save can move another entry under the range.
-        const { uri } = args[0] as Partial<Selection>;
-        if (document.version !== version && uri === document.uri.toString()) {
-          throw new Error(`Saving reformatted ${basename(document.fileName)}. Try again.`);
-        }
-      }
-    }
+    return this.request(method, params).finally(() => this.announce(this.state));
   }
 
   private async start(): Promise<void> {
     const command = await findProgram();
-    if (!command) return;
-    const client = new LanguageClient(
+    if (!command) {
+      void explainMissing();
+      return this.announce("missing");
+    }
+    const client = this.createClient(command);
+    client.onNotification("memory/didChange", () => this.announce("running"));
+    client.onNotification("editor/didChange", () => this.announce("running"));
+    client.onNotification("server/didStop", () => this.announce("stopped"));
+    client.onNotification("editor/didCollide", (news: Collision) => this.collisions.fire(news));
+    this.client = client;
+    await client.start().then(
+      () => this.announce("running"),
+      () => this.fail(client),
+    );
+  }
+
+  private createClient(command: string): LanguageClient {
+    const client: LanguageClient = new QuietClient(
       "hme-ls",
       // The default is the workspace, where a repository could shadow what the program loads.
       { command, args: ["serve"], options: { cwd: homedir() } },
       {
         documentSelector: DOCUMENTS,
         outputChannel: this.log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
         markdown: { isTrusted: false, supportHtml: false },
-        middleware: {
-          executeCommand: reporting((name, args) => this.execute(name, ...args)),
-          provideCodeActions: async (document, range, context, token, next) =>
-            (await next(document, range, context, token))?.map(openingNewFile),
+        middleware: this.middleware(),
+        initializationFailedHandler: (error) => {
+          this.log.error(error);
+          return false;
+        },
+        errorHandler: {
+          error: () => ({ action: ErrorAction.Continue }),
+          // The program itself recovers from a crash of the daemon, so this is something worse.
+          closed: () => {
+            this.fail(client);
+            return { action: CloseAction.DoNotRestart };
+          },
         },
       },
     );
-    client.onNotification("memory/didChange", () => this.announce());
-    client.onDidChangeState(({ newState }) => newState === State.Starting || this.announce());
-    this.client = client;
-    await client.start();
+    client.registerFeature({
+      fillClientCapabilities: (capabilities) => {
+        capabilities.experimental = { hme: { panels: true } };
+        // Pushed diagnostics come sooner than pulled ones.
+        delete capabilities.textDocument?.diagnostic;
+      },
+      initialize: () => {},
+      getState: () => ({ kind: "static" }),
+      clear: () => {},
+    });
+    return client;
   }
 
-  /** The server reads its settings anew for each request, and says nothing when they change. */
-  watchSettings(): vscode.Disposable {
-    const file = new vscode.RelativePattern(join(homedir(), ".hme-ls"), "config.toml");
-    const watcher = vscode.workspace.createFileSystemWatcher(file);
-    for (const on of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) {
-      on(() => this.announce());
-    }
-    return watcher;
+  private fail(client: LanguageClient): void {
+    if (client !== this.client) return;
+    this.client = undefined;
+    this.announce("failed");
+    void explainFailure();
   }
 
-  private announce(): void {
+  private announce(state: State): void {
+    this.state = state;
     this.redraw ??= setTimeout(() => {
       this.redraw = undefined;
       this.changes.fire();
@@ -128,36 +147,9 @@ export class Server {
   }
 }
 
-async function findProgram(): Promise<string | null> {
-  const name = vscode.workspace.getConfiguration("hme-ls").get("path", "") || "hme-ls";
-  const isRelative = !isAbsolute(name) && basename(name) !== name;
-  const found = isRelative ? null : await which(name, { nothrow: true });
-  if (!found) void explainInstalling(name);
-  return found;
-}
-
-async function explainInstalling(name: string): Promise<void> {
-  const message =
-    `The program "${name}" was not found. Install it with "uv tool install ." or ` +
-    `"pipx install ." in a checkout of hme-ls, or set hme-ls.path to its absolute path.`;
-  const choice = await vscode.window.showErrorMessage(inert(message), "Set Path", "Try Again");
-  if (choice === "Set Path") {
-    await vscode.commands.executeCommand("workbench.action.openSettings", "hme-ls.path");
-  } else if (choice) {
-    await vscode.commands.executeCommand("hme-ls.restart");
+/** The library would add up to three pop-ups of its own to the one that explains a failure. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
   }
-}
-
-/** A fix that creates a note leaves it to be written, which VS Code would do out of sight. */
-function openingNewFile(action: vscode.Command | vscode.CodeAction) {
-  if (!(action instanceof vscode.CodeAction)) return action;
-  const created = action.edit?.entries().find(([uri]) => !existsSync(uri.fsPath));
-  if (created) action.command ??= open(created[0]);
-  return action;
-}
-
-function unsavedDocument(error: unknown): vscode.TextDocument | undefined {
-  if (!(error instanceof ResponseError) || error.data?.reason !== "unsaved") return undefined;
-  const uri = vscode.Uri.file(error.data.path).toString();
-  return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri);
 }
