@@ -3,13 +3,16 @@
 Until a command needs more, only the standard library is loaded, so that `recall` feels instant.
 """
 
+import io
 import os
 import sys
+from typing import TextIO
 
 from hme_ls.cli import changing, conversations, hosts, installing, merging, reading, upkeep
 from hme_ls.cli.grammar import parse
 from hme_ls.cli.invocation import Failure, Invocation
-from hme_ls.cli.output import open_output
+from hme_ls.cli.output import Output
+from hme_ls.cli.terminal import Terminal
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.server.client import CallError
 
@@ -43,7 +46,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _run(arguments: list[str]) -> int:
-    out, err = open_output(sys.stdout), open_output(sys.stderr)
+    out, err = _open_output(sys.stdout), _open_output(sys.stderr)
     try:
         command, options = parse(arguments, SECTIONS)
         with Invocation(options, out, err) as invocation:
@@ -63,3 +66,13 @@ def _run(arguments: list[str]) -> int:
     for detail in details:
         err.line(detail)
     return code
+
+
+def _open_output(stream: TextIO) -> Output:
+    is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
+    if isinstance(stream, io.TextIOWrapper):
+        if stream.isatty():
+            stream.reconfigure(errors="replace")
+        else:  # On Windows a pipe would get the legacy code page, which lacks most characters.
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    return Terminal(stream) if is_terminal else Output(stream)

@@ -1,9 +1,7 @@
 """Writing for a pipe. Every stored character that the command line prints passes through here."""
 
 import contextlib
-import io
 import json
-import os
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
@@ -57,20 +55,6 @@ class Output:
     def working(self, label: str) -> contextlib.AbstractContextManager[None]:
         """Show that work is going on, if it takes long and someone is watching."""
         return contextlib.nullcontext()
-
-
-def open_output(stream: TextIO) -> Output:
-    is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
-    if isinstance(stream, io.TextIOWrapper):
-        if stream.isatty():
-            stream.reconfigure(errors="replace")
-        else:  # On Windows a pipe would get the legacy code page, which lacks most characters.
-            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
-    if not is_terminal:
-        return Output(stream)
-    from hme_ls.cli.terminal import Terminal
-
-    return Terminal(stream)
 
 
 def _plain(cell: Cell) -> str:
