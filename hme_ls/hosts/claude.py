@@ -53,9 +53,7 @@ class Claude(HookedHost[JsonFile]):
     def answer(self, conversation: Conversation, event: Event) -> str:
         match event.hook_event_name:
             case "SessionStart":
-                if event.source in ("clear", "compact"):
-                    conversation.compaction()
-                return conversation.start()
+                return self.start(conversation, event)
             case "UserPromptSubmit":
                 return conversation.prompt(event.prompt)
             case "PostToolUse" | "PostToolUseFailure" if _has_finished(event):

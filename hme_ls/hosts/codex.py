@@ -63,9 +63,7 @@ class Codex(HookedHost[TomlFile]):
     def answer(self, conversation: Conversation, event: Event) -> str:
         match event.hook_event_name:
             case "SessionStart":
-                if event.source in ("clear", "compact"):
-                    conversation.compaction()
-                return conversation.start()
+                return self.start(conversation, event)
             case "UserPromptSubmit":
                 return conversation.prompt(event.prompt)
             case "PostToolUse" if event.tool_name in _TOOLS:

@@ -57,9 +57,7 @@ class Gemini(HookedHost[JsonFile]):
     def answer(self, conversation: Conversation, event: Event) -> str:
         match event.hook_event_name:
             case "SessionStart":
-                if event.source == "clear":
-                    conversation.compaction()
-                return conversation.start()
+                return self.start(conversation, event)
             case "BeforeAgent":
                 _notice_compaction(conversation, event)
                 return conversation.prompt(_ADDED_BY_A_HOOK.sub("", event.prompt).strip())

@@ -90,6 +90,14 @@ class HookedHost(Host, Generic[Servers]):
     def answer(self, conversation: Conversation, event: Event) -> str:
         """Report an event, and return any text for the model."""
 
+    def start(self, conversation: Conversation, event: Event) -> str:
+        """Answer `SessionStart`, which also follows a resume, a compaction and `/clear`."""
+        if event.source == "compact":
+            conversation.compaction()
+        elif event.source == "clear":
+            conversation.was_not_delivered()  # As far as the model now knows, nothing was.
+        return conversation.start()
+
     def project(self, event: Event) -> str | None:
         """A variable that names the project comes first, since `cwd` follows the agent's `cd`."""
         names = (name for name in hosts.HOSTS[self.name] if name in hosts.PROJECT_VARIABLES)

@@ -92,11 +92,11 @@ def test_a_moved_installation_is_noticed_and_mended_in_place(patch):
     ours += "      config: {command: /gone/hme-ls, readOnly: true}  # Mine\n"
     rest = "    - {id: other, name: other}\n- id: a\n  disabled: !!js process.env.CI\n"
     put(patch.parent, {PATCH: f"- insert:\n{ours}{rest}"})
-    assert len(installer.inspect(str(patch.parent)).problems) == 2
+    assert len(installer.inspect(str(patch.parent))[1]) == 2
 
     installer.install(str(patch.parent))
 
-    assert installer.inspect(str(patch.parent)).problems == []
+    assert installer.inspect(str(patch.parent))[1] == []
     assert read(patch).endswith(f", readOnly: true}}  # Mine\n{rest}")
     installer.uninstall(str(patch.parent))
     assert read(patch) == f"- insert:\n{rest}"
@@ -188,7 +188,7 @@ def test_nothing_is_installed_while_the_settings_cannot_be_carried(patch, config
     with pytest.raises(Refusal, match=r"config\.toml"):
         installer.install(str(patch.parent))
 
-    assert not installer.inspect(str(patch.parent)).is_installed
+    assert not installer.inspect(str(patch.parent))[0]
 
 
 def test_a_profile_that_cannot_be_read_is_named(patch):

@@ -92,7 +92,9 @@ def test_it_leaves_by_its_deadline_when_input_never_ends(home):
 
 
 def test_the_snapshot_comes_once_and_again_after_compaction(send, memory):
-    assert CORE in send("SessionStart", source="startup")
+    first = send("SessionStart", source="startup")
+    assert CORE in first
+    assert send("SessionStart", source="clear") == first
     assert send("SessionStart", source="resume") == send("UserPromptSubmit", prompt="ok") == ""
     assert CORE in send("SessionStart", source="compact")
     assert send("PostCompact", compact_summary="We moved the ports") == ""

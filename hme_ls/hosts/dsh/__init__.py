@@ -29,8 +29,7 @@ class Dsh(Host):
     def inspect(self) -> tuple[bool, list[str]]:
         from hme_ls.hosts.dsh import installer
 
-        found = installer.inspect(self.folder)
-        return found.is_installed, [*found.problems, *map(str, found.leftovers)]
+        return installer.inspect(self.folder)
 
     def version_problems(self) -> list[str]:
         from hme_ls.hosts.dsh import installer

@@ -5,16 +5,13 @@ import re
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import yaml
 
 import hme_ls
 from hme_ls.dialects.contents import unreadable
-from hme_ls.engine.stores.sources.dsh import dsh_home
 from hme_ls.errors import InvalidParams
 from hme_ls.hosts.dsh import patch_file, replaced_plugins
-from hme_ls.hosts.dsh.replaced_plugins import Leftover
 from hme_ls.hosts.host import executable
 from hme_ls.storage import files
 from hme_ls.storage.locks import refusing_failures
@@ -24,15 +21,6 @@ from hme_ls.text.document import Document
 ROW_ID = "hme-ls"
 _OLDEST_DSH = (0, 2)
 _AGAIN = "Run `hme-ls install dsh` again."
-
-
-class Inspection(NamedTuple):
-    patch: str
-    is_installed: bool
-    command: str | None
-    problems: list[str]
-    """Why an installed plugin would not work, each with what to do."""
-    leftovers: list[Leftover]
 
 
 def install(folder: str) -> list[str]:
@@ -70,13 +58,13 @@ def uninstall(folder: str) -> list[str]:
     return [f"Removed from {patch}. Memory and settings stay as they are."]
 
 
-def inspect(folder: str | None = None) -> Inspection:
-    """Raises a Refusal if the patch file cannot be read."""
-    patch = Path(folder or dsh_home(str(Path.home()), os.environ), replaced_plugins.PATCH)
+def inspect(folder: str) -> tuple[bool, list[str]]:
+    """Whether the row is there, and what stands in its way. Refuses an unreadable patch file."""
+    patch = Path(folder, replaced_plugins.PATCH)
     _, row = _read(patch)
-    leftovers = replaced_plugins.leftovers(patch.parent)
+    leftovers = list(map(str, replaced_plugins.leftovers(patch.parent)))
     if row is None:
-        return Inspection(str(patch), False, None, [], leftovers)
+        return False, leftovers
     plugin, command, problems = row.text("name"), patch_file.scalar(_command_node(row)), []
     if not os.path.isfile(plugin):
         problems.append(f"The plugin file {plugin} is missing. {_AGAIN}")
@@ -84,7 +72,7 @@ def inspect(folder: str | None = None) -> Inspection:
         problems.append(f"The executable {command} does not run. {_AGAIN}")
     if row.is_disabled:
         problems.append(f"The row is switched off. Delete its `disabled` in {patch}.")
-    return Inspection(str(patch), True, command, problems, leftovers)
+    return True, problems + leftovers
 
 
 def version_problems(program: str) -> list[str]:
