@@ -20,6 +20,7 @@ from hme_ls.errors import Refusal
 from hme_ls.model import Author, Place
 from hme_ls.storage.state import State
 from hme_ls.storage.store import Listener, Store
+from hme_ls.storage.watch import Watcher
 
 IDLE_SECONDS = 1800.0
 _SAVING_SHARE = 0.02
@@ -42,6 +43,7 @@ class Engine:
     ) -> None:
         self.state = State(home)
         self.background = Background()
+        self._watcher = Watcher()
         self.models = Models(self.state.root)
         self.trackers = Trackers()
         self._locator = Locator(self.state)
@@ -105,10 +107,7 @@ class Engine:
     def close(self) -> None:
         self.background.close()
         self.save_usage()
-        closing = [threading.Thread(target=o.store.close) for o in list(self._open.values())]
-        for step in (threading.Thread.start, threading.Thread.join):
-            for thread in closing:
-                step(thread)
+        self._watcher.close()
 
     def _close(self, store: Store) -> None:
         self._save_usage(store)
@@ -136,7 +135,8 @@ class Engine:
             indexer.note(contents)
             self._listener(store, contents, paths, by)
 
-        return _Open(Store(place, self.state, changed), indexer, _project_mark(place))
+        store = Store(place, self.state, changed, self._watcher, self.background)
+        return _Open(store, indexer, _project_mark(place))
 
 
 def _project_mark(place: Place) -> str:

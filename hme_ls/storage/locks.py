@@ -1,14 +1,17 @@
 """The cross-process lock on a folder. All safety between writers rests on it."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-
-import filelock
+from typing import TYPE_CHECKING
 
 from hme_ls.errors import Refusal
 from hme_ls.storage import files
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 PATIENCE = 20.0
 _LOCK_NAME = f"{files.OWN_PREFIX}.lock"
@@ -19,27 +22,35 @@ class FolderLock:
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
-        self._lock = filelock.FileLock(os.path.join(folder, _LOCK_NAME))
+        self._lock: BaseFileLock | None = None
+        self._held = threading.local()
 
     @property
     def is_held(self) -> bool:
         """By this thread."""
-        return self._lock.is_locked
+        return bool(vars(self._held))
 
     @contextmanager
     def held(self, patience: float = PATIENCE) -> Iterator[None]:
         """Creates the folder if need be, and refuses after waiting for `patience` seconds."""
-        if not self.is_held:
-            files.make_folder(self.folder)
+        if self.is_held:
+            yield
+            return
+        import filelock  # Slow to import, and reading needs no lock.
+
+        lock = self._lock = self._lock or filelock.FileLock(os.path.join(self.folder, _LOCK_NAME))
+        files.make_folder(self.folder)
         try:
-            self._lock.acquire(patience, poll_interval=0.001)
+            lock.acquire(patience, poll_interval=0.001)
         except filelock.Timeout:
             message = f"Another process has held the lock on {self.folder} too long. Try again."
             raise Refusal("busy", message) from None
+        self._held.is_held = True
         try:
             yield
         finally:
-            self._lock.release()
+            del self._held.is_held
+            lock.release()
 
 
 _lock_of = lru_cache(64)(FolderLock)

@@ -8,19 +8,20 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 
-from hme_ls.dialects.contents import TAG_LENGTH, Contents, Folder
+from hme_ls.background import Background
+from hme_ls.dialects.contents import TAG_LENGTH, Contents
 from hme_ls.dialects.table import DIALECTS
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry, Place
 from hme_ls.storage import files
+from hme_ls.storage.commit_dates import CommitDates
 from hme_ls.storage.history import History
 from hme_ls.storage.history.recorder import Recorder
 from hme_ls.storage.history.records import Written
 from hme_ls.storage.listing import Listing, list_folders
 from hme_ls.storage.state import State
 from hme_ls.storage.usage import Usage
-from hme_ls.storage.watch import Watch
-from hme_ls.text.names import digest
+from hme_ls.storage.watch import Watcher
 
 _CHECKED_IN_FULL = 32
 """Up to this many files, every request checks them all."""
@@ -33,21 +34,24 @@ Listener = Callable[["Store", Contents, Collection[str], object], None]
 """Told of new contents, the paths that changed, and the client that changed them, if any."""
 
 
-def store_key(place: Place) -> str:
-    """Names a store's folder in our state, however its path is spelled."""
-    return digest(f"{place.dialect}:{os.path.normcase(os.path.realpath(place.root))}", 8)
-
-
 class Store:
-    def __init__(self, place: Place, state: State, listener: Listener) -> None:
-        key = place.key or store_key(place)
+    def __init__(
+        self,
+        place: Place,
+        state: State,
+        listener: Listener,
+        watcher: Watcher,
+        background: Background,
+    ) -> None:
         self.place = place
-        self.contents = DIALECTS[place.dialect](place, key[:TAG_LENGTH])
+        self.contents = DIALECTS[place.dialect](place, place.key[:TAG_LENGTH])
         """Never changed, only replaced, so reading it needs no lock."""
-        self.history = History(state, key, place.root, self.contents.tag)
+        self.history = History(state, place.key, place.root, self.contents.tag)
         self.state_folder = self.history.state_folder
         self.usage = Usage(state, self.state_folder, self.contents)
+        self.commit_dates = CommitDates(state, self.state_folder, background)
         self._state = state
+        self._watcher = watcher
         self._listener = listener
         self._mutex = threading.RLock()
         """Guards the fields below. Nobody holds it while waiting for a lock or for the disk."""
@@ -59,7 +63,6 @@ class Store:
         self._postponed: set[str] = set()
         """Paths that were to be checked while a change was being committed."""
         self._may_have_litter = True
-        self._watches: dict[tuple[Folder, int], Watch] = {}
 
     def refresh(self, changed: Iterable[str] = (), *, thorough: bool = False) -> Contents:
         """Take in what has changed on disk. Paths in `changed` are checked in any case.
@@ -146,33 +149,27 @@ class Store:
 
     def keep_watching(self) -> None:
         """Watch the store's folders as they come, go, or are replaced."""
-        contents = self.contents
-        folders = {Folder(os.path.dirname(path)) for path in contents.fixed_files}
-        folders -= {Folder(folder.path) for folder in contents.folders}
-        wanted = {
-            (folder, stamp[3])
-            for folder in (*folders, *contents.folders)
-            if (stamp := files.stamp(folder.path)) and self._is_inside_fence(folder.path)
+        listing = self._listing
+        stamps = {
+            path: stamp for path, stamp in listing.folders.items() if path not in listing.faults
         }
-        for key in self._watches.keys() - wanted:
-            self._watches.pop(key).stop()
-        for key in wanted - self._watches.keys():
-            self._watches[key] = Watch(*key[0], self._heard)
+        for folder in {os.path.dirname(path) for path in self.contents.fixed_files} - {*stamps}:
+            stamp = files.stamp(folder)
+            stamps[folder] = stamp if stamp and self._is_inside_fence(folder) else None
+        inodes = {folder: stamp[3] for folder, stamp in stamps.items() if stamp}
+        self._watcher.watch(self, inodes, self._heard)
 
     def close(self) -> None:
-        watches, self._watches = list(self._watches.values()), {}
-        for wait in (False, True):
-            for watch in watches:
-                watch.stop(wait=wait)
+        self._watcher.forget(self)
 
     def _heard(self, paths: set[str]) -> None:
-        # Some systems report real paths, whatever spelling was given.
-        real, root = os.path.realpath(self.place.root), self.place.root
-        paths = {root + path[len(real) :] if path.startswith(real) else path for path in paths}
         staged = (path for path in paths if files.is_staged(os.path.basename(path)))
         self._may_have_litter |= any(map(os.path.exists, staged))
-        if not paths or any(map(self.contents.owns, paths)):
+        has_folder = any(path in self._listing.folders or os.path.isdir(path) for path in paths)
+        if not paths or has_folder or any(map(self.contents.owns, paths)):
             self.refresh(paths, thorough=not paths)
+        if has_folder:
+            self.keep_watching()
 
     def _clear_litter_if_idle(self) -> None:
         """A staged file is litter unless its writer is alive, and so holds the store's lock."""
@@ -193,7 +190,7 @@ class Store:
 
     def _paths_to_check(self, changed: Iterable[str], *, thorough: bool) -> Iterable[str]:
         contents, known = self.contents, self._stamps
-        is_watched = len(known) > _CHECKED_IN_FULL and self._is_watched()
+        is_watched = len(known) > _CHECKED_IN_FULL and self._watcher.is_listening(self)
         may_trust = not thorough and (is_watched or self._is_listing_settled)
         paths = [*contents.fixed_files, *filter(contents.owns, changed)]
         if not (may_trust and files.are_unchanged(self._listing.folders)):
@@ -220,14 +217,16 @@ class Store:
             return bool(files.resolve(folder, self.place.fence))
         return False
 
-    def _is_watched(self) -> bool:
-        watches = list(self._watches.values())
-        return bool(watches) and all(watch.listening for watch in watches)
-
     def _list(self) -> list[str]:
         """List the folders anew, and return every file that the store has or had."""
         contents, known = self.contents, self._stamps
-        self._listing = listing = list_folders(contents.folders, self.place.fence)
+        had, listing = (
+            self._listing.folders.keys(),
+            list_folders(contents.folders, self.place.fence),
+        )
+        self._listing = listing
+        if had and had != listing.folders.keys():
+            self.keep_watching()  # Until a new folder is watched, each request checks its files.
         self._is_listing_settled = all(map(files.is_settled, listing.folders.values()))
         return sorted({*known, *(p for p in listing.paths if p in known or contents.owns(p))})
 

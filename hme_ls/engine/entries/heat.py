@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Rank
 from hme_ls.dialects.contents import TAG_LENGTH, Contents
+from hme_ls.engine.entries.corrections import corrections_last
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import DAY, Author, Entry
 from hme_ls.storage.history.records import Written
@@ -18,6 +19,8 @@ YOUTH = 7 * DAY
 YOUTH_BONUS = 0.5
 """Less than one fresh read, so that an entry in use beats one that is merely new."""
 _JUST_WRITTEN = 3
+_COMMIT_DELAY = DAY
+"""A commit this soon after a text was first seen still says when it was written."""
 
 
 class Age(NamedTuple):
@@ -40,13 +43,14 @@ class Heat:
         self._shared_files = self._contents.fixed_files
         self._origins = mount.store.history.origins()
         self._last_seen = mount.store.history.last_seen()
+        self._commit_dates = mount.store.commit_dates
         self._now = now
 
     def of(self, entry: Entry) -> float:
         use = self.use(entry)
         idle = max(self._now - use.last, 0) if use.last else 0
         bonus = YOUTH_BONUS if self._now - self.created(entry) < YOUTH else 0
-        return float(use.count * 0.5 ** (idle / HALF_LIFE) + bonus)
+        return float((use.score or use.count) * 0.5 ** (idle / HALF_LIFE) + bonus)
 
     def created(self, entry: Entry) -> float:
         """When the entry was first written, or 0 if nobody knows."""
@@ -67,6 +71,9 @@ class Heat:
         if how == "written" or (how == "seen" and entry.updated):
             return Age(self.updated(entry), is_exact=True)
         age = Age(self.updated(entry), is_exact=how == "edited")
+        committed = self._commit_dates.of(entry, self._contents)
+        if committed and committed.time <= age.time + _COMMIT_DELAY:
+            age = Age(min(committed.time, age.time), committed.is_exact)
         return age if age.time and (age.is_exact or age.days(self._now)) else None
 
     def with_provenance(self, entry: Entry) -> Entry:
@@ -77,16 +84,21 @@ class Heat:
         times = {"created": self.created(entry), "updated": age.time if age and age.is_exact else 0}
         return replace(entry, session=author.session, events=author.events, **times)
 
-    def ranking(self) -> Rank:
-        """Hottest first, except that the notes written last always come before all others."""
-        notes = (e for e in self._contents.entries.values() if e.name is not None and e.live)
+    def ranking(self, among: Iterable[Entry] | None = None) -> Rank:
+        """Hottest first, except that the notes written last, of all or `among` these, lead."""
+        entries = self._contents.entries.values() if among is None else among
+        notes = (e for e in entries if e.name is not None and e.live)
         latest = heapq.nlargest(_JUST_WRITTEN, notes, key=self._written)
         pinned = {note.id: self._written(note) for note in latest}
         pinned = {id: at for id, at in pinned.items() if self._now - at < YOUTH}
         return lambda entry: (pinned.get(entry.id, 0), self.of(entry), self.created(entry))
 
     def coldest(self, entries: Iterable[Entry]) -> list[Entry]:
-        return sorted(entries, key=lambda entry: (self.of(entry), self.created(entry)))
+        """Coldest first, except that a fact never comes before one that it may correct."""
+        coldest = sorted(entries, key=lambda entry: (self.of(entry), self.created(entry)))
+        facts = (entry for entry in coldest if entry.name is None)
+        oldest = sorted(facts, key=lambda fact: (self.updated(fact), fact.line))
+        return corrections_last(coldest, oldest)
 
     def least_used(self, entries: Iterable[Entry], count: int) -> list[Entry]:
         def key(entry: Entry) -> tuple[float, float]:

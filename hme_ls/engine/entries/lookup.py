@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from rapidfuzz import fuzz, process
-
 from hme_ls.dialects.contents import TAG_LENGTH, Match, stem, unreadable
 from hme_ls.dialects.table import is_other_layer
 from hme_ls.engine.stores.workspace import Mount, Workspace
@@ -157,6 +155,8 @@ def may_match_text(target: Target, entry: Entry) -> bool:
 
 def closest(entries: list[Entry], asked: str, *, by_name: bool) -> list[Entry]:
     """The few entries whose names, or else whose words, are most like `asked`."""
+    from rapidfuzz import fuzz, process
+
     choices = [(entry.name or "") if by_name else entry.text[:300] for entry in entries]
     scorer = fuzz.ratio if by_name else fuzz.token_set_ratio
     found = process.extract(
@@ -245,6 +245,8 @@ def _folded(text: str) -> str:
 
 def _miss(workspace: Workspace, target: Target, tiers: Sequence[Tier]) -> Refusal:
     """Say where else the entry is, or else which entries come closest."""
+    from rapidfuzz import fuzz
+
     where = "" if tiers == ANY_TIER else f" in the {' or '.join(tiers)} tier"
     where += f" of {target.scope} scope" if target.scope and not target.id else ""
     message = f"No entry{where} matches {_quoted(target)}."

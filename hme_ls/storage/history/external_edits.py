@@ -8,8 +8,6 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
-from rapidfuzz import fuzz
-from rapidfuzz.distance import LCSseq
 
 from hme_ls.dialects.contents import Contents
 from hme_ls.model import Action, Author, Change, Entry
@@ -119,6 +117,8 @@ def _has_lost_text(old: Entry, new: Entry) -> bool:
 
 def _is_typing(old: str, new: str) -> bool:
     """Whether next to nothing of `old` is missing from `new`."""
+    from rapidfuzz.distance import LCSseq
+
     start, old_stop, new_stop = changed_span(old, new)
     removed, inserted = old[start:old_stop], new[start:new_stop]
     if len(removed) > _LONGEST_COMPARED:
@@ -132,6 +132,8 @@ def _is_edit(old: Entry, new: Entry) -> bool:
 
 def _likeness(old: Entry, new: Entry) -> float:
     """Comparing takes quadratic time, so long texts are judged by their two ends."""
+    from rapidfuzz import fuzz
+
     half = _LONGEST_COMPARED // 2
     a, b = (text[:half] + text[half:][-half:] for text in (old.text, new.text))
     return fuzz.ratio(a, b)
