@@ -31,8 +31,6 @@ _SAVING_SHARE = 0.02
 class _Open:
     store: Store
     indexer: Indexer
-    project_mark: str
-    """The birth mark of the project that holds the store, when it was opened."""
     used: float = 0.0
     next_save: float = 0.0
 
@@ -89,11 +87,10 @@ class Engine:
             if now >= opened.next_save and not opened.store.usage.is_saved:
                 self._save_usage(opened.store)
                 opened.next_save = now + (time.monotonic() - now) / _SAVING_SHARE
-            # What comes to its path next is another project's, and must stay out of its history.
-            has_moved = opened.project_mark not in ("", _project_mark(place))
+            has_moved = not opened.store.is_in_place()
             with self._mutex:
                 is_done = has_moved or now - opened.used > IDLE_SECONDS
-                if is_done:
+                if is_done and self._open.get(place) is opened:
                     del self._open[place]
             if is_done:
                 self._close(opened.store)
@@ -121,12 +118,23 @@ class Engine:
             store.usage.save(store.contents)
 
     def _mount(self, place: Place, why: str) -> Mount:
+        opened = self._opened(place)
+        contents = opened.store.refresh()
+        if opened.store.has_moved:  # A new clone in the same folder has the same `Place`.
+            self._save_usage(opened.store)
+            opened = self._opened(place)
+            contents = opened.store.refresh()
+        return Mount(opened.store, contents, opened.indexer, why)
+
+    def _opened(self, place: Place) -> _Open:
         with self._mutex:
             opened = self._open.get(place)
-            if opened is None:
+            if opened is None or opened.store.has_moved:
+                if opened:
+                    opened.store.close()
                 opened = self._open[place] = self._open_store(place)
             opened.used = time.monotonic()
-        return Mount(opened.store, opened.store.refresh(), opened.indexer, why)
+        return opened
 
     def _open_store(self, place: Place) -> _Open:
         indexer = Indexer()
@@ -135,9 +143,10 @@ class Engine:
             indexer.note(contents)
             self._listener(store, contents, paths, by)
 
-        store = Store(place, self.state, changed, self._watcher, self.background)
-        return _Open(store, indexer, _project_mark(place))
+        mark = birth_mark(place.fence) if place.fence else ""
 
+        def is_in_place() -> bool:
+            return not (place.fence and mark) or birth_mark(place.fence) == mark
 
-def _project_mark(place: Place) -> str:
-    return birth_mark(place.fence) if place.fence else ""
+        store = Store(place, self.state, changed, self._watcher, self.background, is_in_place)
+        return _Open(store, indexer)

@@ -35,6 +35,8 @@ Listener = Callable[["Store", Contents, Collection[str], object], None]
 
 
 class Store:
+    """`is_in_place` says whether the project that holds the store is still the one at its path."""
+
     def __init__(
         self,
         place: Place,
@@ -42,6 +44,7 @@ class Store:
         listener: Listener,
         watcher: Watcher,
         background: Background,
+        is_in_place: Callable[[], bool],
     ) -> None:
         self.place = place
         self.contents = DIALECTS[place.dialect](place, place.key[:TAG_LENGTH])
@@ -52,6 +55,7 @@ class Store:
         self.commit_dates = CommitDates(state, self.state_folder, background)
         self._state = state
         self._watcher = watcher
+        self.is_in_place = is_in_place
         self._listener = listener
         self._mutex = threading.RLock()
         """Guards the fields below. Nobody holds it while waiting for a lock or for the disk."""
@@ -63,6 +67,8 @@ class Store:
         self._postponed: set[str] = set()
         """Paths that were to be checked while a change was being committed."""
         self._may_have_litter = True
+        self.has_moved = False
+        """Set once the files have turned out to be another project's, or gone with this one."""
 
     def refresh(self, changed: Iterable[str] = (), *, thorough: bool = False) -> Contents:
         """Take in what has changed on disk. Paths in `changed` are checked in any case.
@@ -200,7 +206,11 @@ class Store:
         return chain(paths, _for_a_moment(known)) if len(known) <= _CHECKED_BRIEFLY else paths
 
     def _is_current(self, paths: Iterable[str]) -> bool:
-        """Whether reading these files again would change nothing."""
+        """Whether these files are still this store's, and still as they were read."""
+        if not self.is_in_place():
+            self.has_moved = True
+        if self.has_moved or (self.place.fence and not os.path.isdir(self.place.fence)):
+            return False
         contents = self.contents
         stale = self._stale(filter(contents.owns, paths)).keys()
         if not stale:

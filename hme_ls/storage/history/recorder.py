@@ -93,7 +93,7 @@ class Recorder:
         present = {id: contents.entries[id] for id in differing if id in contents.entries}
         concerned = [*were.values(), *present.values(), *(e for c in planned for e in c.after)]
         paths = {*contents.fixed_files, *(entry.path for entry in concerned)}
-        if not self._history.is_empty and not self._is_current(paths):
+        if not self._is_current(() if self._history.is_empty else paths):
             return []  # History may be ahead of `contents`, as when another process has written.
         # A crash leaves a change without an outcome. It was made if the files show any of it.
         made = [change for change in planned if not _ids(change).isdisjoint(differing)]

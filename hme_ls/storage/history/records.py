@@ -30,13 +30,13 @@ class Start(msgspec.Struct, tag="start"):
 
 
 class Text(msgspec.Struct, tag="text", omit_defaults=True):
-    """A text, stored once. With a `base`, `text` stands in place of `base[start:stop]`."""
+    """A text, stored once."""
 
     digest: str
-    text: str
+    pieces: list[str | tuple[int, int]]
+    """Each is new text, or the start and end of a stretch of `base`."""
     base: str = ""
-    start: int = 0
-    stop: int = 0
+    """The digest of an earlier text."""
 
 
 class Version(msgspec.Struct, omit_defaults=True):

@@ -3,16 +3,18 @@
 import os
 from collections.abc import Callable, Container
 from contextlib import suppress
+from itertools import accumulate
 
 from msgspec.structs import replace
 
 from hme_ls.model import Entry
 from hme_ls.storage.history import records
 from hme_ls.storage.history.records import Record, Text, Version
-from hme_ls.text.lines import changed_span
+from hme_ls.text.lines import split_lines
 
-_LEAST_SHARED = 1000
-"""A text that shares this many characters with the one before it is stored as the difference."""
+_SHORTEST_BASE = 1000
+"""From this length, a text's next version is stored as its difference."""
+_SHORTEST_SHARED_LINE = 16
 
 
 def untagged(id: str) -> str:
@@ -42,16 +44,13 @@ class Packer:
     def _text(self, text: str, earlier: str) -> str:
         digest = records.digest(text)
         if not self._has(digest):
-            self.lines.append(self._difference(digest, text, earlier) or Text(digest, text))
+            base = records.digest(earlier) if len(earlier) >= _SHORTEST_BASE else ""
+            if self._has(base):
+                self.lines.append(Text(digest, _pieces(text, earlier), base))
+            else:
+                self.lines.append(Text(digest, [text]))
             self._added.add(digest)
         return digest
-
-    def _difference(self, digest: str, text: str, earlier: str) -> Text | None:
-        if len(earlier) < _LEAST_SHARED or not self._has(base := records.digest(earlier)):
-            return None
-        start, old_stop, stop = changed_span(earlier, text)
-        is_shorter = len(text) - (stop - start) >= _LEAST_SHARED
-        return Text(digest, text[start:stop], base, start, old_stop) if is_shorter else None
 
     def _has(self, digest: str) -> bool:
         return digest in self._known or digest in self._added
@@ -90,6 +89,22 @@ class Unpacker:
             wanted = differences[-1].base
         text = self._texts.get(wanted, "")
         for line in reversed(differences):
-            text = text[: line.start] + line.text + text[line.stop :]
+            text = "".join(p if isinstance(p, str) else text[slice(*p)] for p in line.pieces)
         self._texts[digest] = text
         return text
+
+
+def _pieces(text: str, base: str) -> list[str | tuple[int, int]]:
+    """`text` line by line, with each run of lines that `base` has too as its place there."""
+    lines = split_lines(base)
+    starts = dict(zip(lines, accumulate(map(len, lines), initial=0), strict=False))
+    pieces: list[str | tuple[int, int]] = []
+    for line in split_lines(text):
+        last = pieces[-1] if pieces else ""
+        if isinstance(last, tuple) and base.startswith(line, last[1]):
+            pieces[-1] = last[0], last[1] + len(line)
+        elif line in starts and len(line) >= _SHORTEST_SHARED_LINE:
+            pieces.append((starts[line], starts[line] + len(line)))
+        else:
+            pieces.append(line)
+    return pieces
