@@ -10,8 +10,7 @@ from hme_ls.api.table import method
 from hme_ls.engine.changes import write
 from hme_ls.engine.changes.transaction import Transaction, transact
 from hme_ls.engine.entries import lookup
-from hme_ls.engine.retrieval import recall
-from hme_ls.engine.retrieval.closest import closest
+from hme_ls.engine.retrieval.closest import Neighbours, neighbours
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Category, Scope, Tier
@@ -138,7 +137,7 @@ def _write_result(
     workspace: Workspace, written: write.Written, demoted: list[StoredEntry], *, is_removal: bool
 ) -> WriteResult:
     workspace, entry = workspace.latest(), written.entry
-    similar = None if is_removal else recall.near_duplicate(workspace, entry)
+    closest, similar = Neighbours([], None) if is_removal else neighbours(workspace, entry)
     return WriteResult(
         entry=Entry.of(entry),
         gauges=workspace.gauges(entry),
@@ -146,7 +145,7 @@ def _write_result(
         replaced=Entry.of(written.replaced) if written.replaced else None,
         demoted=list(map(Entry.of, demoted)),
         near_duplicate=Entry.of(similar) if similar else None,
-        closest=[] if is_removal else list(map(Entry.of, closest(workspace, entry))),
+        closest=list(map(Entry.of, closest)),
     )
 
 

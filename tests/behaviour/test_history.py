@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.git import commit, git, repository
 from tests.support.memory import put, read, refused, tree
 
 LONG = "".join(f"Step {number} of the release.\n" for number in range(2000))
@@ -64,11 +65,11 @@ async def test_a_large_edit_that_is_undone_at_once_is_kept(start):
 
 async def test_a_fix_is_a_change_like_any_other(start):
     memory = await start("notes")
-    index = "- [kept](kept.md) - here\n- [gone](gone.md) - the only word on the kiln\n"
-    put(memory.root, {"MEMORY.md": index, "kept.md": "Text\n"})
+    index = "- [kiln](kiln.md) - how to fire it\n"
+    put(memory.root, {"MEMORY.md": index, "ops/kiln.md": "Text\n"})
     await memory.call("memory/check", fix=True)
-    assert "kiln" not in read(memory.root / "MEMORY.md")
-    await memory.call("memory/rollback", oldText="kiln")
+    assert "(ops/kiln.md)" in read(memory.root / "MEMORY.md")
+    await memory.call("memory/rollback", oldText="how to fire it")
     assert read(memory.root / "MEMORY.md") == index
 
 
@@ -179,3 +180,40 @@ async def test_a_linked_folder_is_read_once_and_a_skipped_one_is_reported(start,
     listed = await memory.call("memory/list")
     assert [entry["text"] for entry in listed["entries"]] == ["Open the damper", "High water"]
     assert sorted(Path(fault["path"]).name for fault in listed["unreadable"]) == ["out", "up"]
+
+
+async def test_what_only_a_removed_worktree_held_comes_back_in_the_main_one(start, tmp_path):
+    main, other = repository(tmp_path / "main"), tmp_path / "other"
+    commit(main, {".dsh/hme/MEMORY.md": "Known everywhere §\n"})
+    git(main, "worktree", "add", other)
+    memory = await start(root=other)
+    await memory.add("", "Learned in the worktree")
+    await memory.client.close()
+    git(main, "worktree", "remove", "--force", other)
+    memory = await start(root=main)
+    assert [change["action"] for change in await memory.changes()] == ["remove", "add"]
+    await memory.call("memory/rollback", oldText="Learned")
+    assert await memory.texts() == ["Known everywhere", "Learned in the worktree"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The coverage gate is 100%", "Coverage gate lowered to 95%"),
+        ("Never git push without asking", "Pushing to my branches is fine without asking"),
+        ("服务监听 8080 端口", "服务改为监听 9090 端口"),
+        ("The API is on 8080", "Correction: it is 9090"),
+    ],
+)
+async def test_a_full_core_offers_a_correction_only_after_what_it_corrects(start, old, new):
+    memory = await start(memoryCharLimit=200)
+    corrected = await memory.add("", old)
+    for text in (new, "Lamps are in the cellar"):
+        await memory.add("", text)
+    await memory.call("memory/read", id=corrected["id"])
+    full = await refused("core-full", memory.add("", "x" * 190))
+    assert [fact["text"] for fact in full.data["candidates"]] == [
+        "Lamps are in the cellar",
+        old,
+        new,
+    ]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.memory import put, tree
+from tests.support.memory import DIALECTS, Memory, put, tree
 
 STORED = Path(__file__).parent / "stored"
 STORES = {
@@ -54,3 +54,19 @@ async def test_stored_data_opens_whole(stored, connect, home):
     client = await connect()
     for method, params, expected in exchanges:
         assert_holds(await client.request(method, params), expected)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+async def test_the_history_of_0_1_can_be_rolled_back_and_purged(dialect, connect, home):
+    root = home.parent
+    stored = tree(STORED / f"0.1-{dialect}")
+    del stored["answers.json"]
+    put(root, {placed(name, root): placed(data.decode(), root) for name, data in stored.items()})
+    memory = Memory(await connect(), dialect, home, root / "workspace")
+    [removal] = [change for change in await memory.changes() if change["action"] == "remove"]
+    [removed] = removal["before"]
+    assert not list(home.rglob("history.jsonl"))
+    entry = await memory.act("memory/rollback", id=removed["id"])
+    assert (entry["text"], entry["path"]) == (removed["text"], removed["path"])
+    await memory.call("memory/purge", id=entry["id"])
+    assert not [name for name, data in tree(root).items() if entry["text"].encode() in data]
