@@ -5,10 +5,13 @@ from typing import Annotated, Any, Self
 
 import msgspec
 
+from hme_ls.dialects.table import DIALECTS
 from hme_ls.engine.entries.lookup import Target
-from hme_ls.model import Category, Dialect, EntryType, Gauge, Scope, Tier
+from hme_ls.model import Category, EntryType, Gauge, Scope, Tier
 from hme_ls.model import Entry as StoredEntry
 from hme_ls.text.times import to_iso
+
+_DIALECT_NAMES = ", ".join(f"`{name}`" for name in DIALECTS)
 
 
 def doc(description: str, **constraints: Any) -> msgspec.Meta:
@@ -56,7 +59,7 @@ class Entry(Shape, kw_only=True, omit_defaults=True):
     id: Annotated[str, doc("Does not depend on position, and names the entry in history too.")]
     tier: Tier
     scope: Scope
-    dialect: Dialect
+    dialect: Annotated[str, doc(f"One of {_DIALECT_NAMES}.")]
     name: Annotated[str | None, doc("Null for a fact.")]
     category: Annotated[Category | None, doc("Null outside the archive.")]
     text: str

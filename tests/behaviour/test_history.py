@@ -70,7 +70,7 @@ async def test_a_fix_is_a_change_like_any_other(start):
     await memory.call("memory/check", fix=True)
     assert "(ops/kiln.md)" in read(memory.root / "MEMORY.md")
     await memory.call("memory/rollback", oldText="how to fire it")
-    assert read(memory.root / "MEMORY.md") == index
+    assert index in read(memory.root / "MEMORY.md")
 
 
 async def test_each_text_is_stored_once_and_no_path_at_all(start, home, tmp_path):

@@ -51,8 +51,8 @@ def test_a_reader_does_not_wait_for_a_commit(monkeypatch):
         assert has_read.wait(60)
 
     with scratch("hme") as (root, open_memory):
-        put(root, {"MEMORY.md": "Old §\n"})
         memory = open_memory()
+        memory.call("memory/write", tier="core", content="Old")
         memory.entries()
         monkeypatch.setattr(files, "sync", slow_sync)
         change = {"tier": "core", "action": "replace", "oldText": "Old", "content": "New"}

@@ -74,7 +74,7 @@ def interpret(workspace: Workspace, target: Target) -> Target:
     """
     asked = target.asked
     if not asked:
-        raise InvalidParams("Say which entry: give its id, its name, or a part of its text.")
+        raise InvalidParams("Name the entry with one of `entry`, `id`, `name` or `oldText`.")
     narrowing = Target(scope=target.scope, entry_type=target.entry_type)
     if target.id or (_ID.fullmatch(asked) and not resolve(workspace, asked)):
         return narrowing._replace(id=asked)

@@ -73,8 +73,8 @@ def action_of(loss: Loss) -> Action:
     old, new = loss
     if new is None:
         return "remove"
-    is_moved = old.name is not None and old.identity != new.identity and old.text == new.text
-    return "rename" if is_moved else "replace"
+    is_moved = old.name is not None and old.identity != new.identity
+    return "rename" if is_moved and _unnamed_text(old) == _unnamed_text(new) else "replace"
 
 
 def find_losses(
@@ -84,14 +84,16 @@ def find_losses(
 
     An edited fact and a renamed note come back under one of the `new_ids`.
     """
+    if not were:
+        return
     came = [contents.entries[id] for id in sorted(new_ids)]
-    notes = {note.text: note for note in came if note.name is not None and note.text}
+    notes = {_unnamed_text(note): note for note in came if note.name is not None and note.text}
     facts = [entry for entry in came if entry.name is None]
     can_pair = len(facts) * len(were) <= _MOST_PAIRS
     for old in sorted(were.values(), key=lambda entry: (entry.path, entry.line)):
         new = contents.entries.get(old.id) or contents.twin_of(old)
         if new is None and old.name is not None:
-            new = notes.pop(old.text, None)
+            new = notes.pop(_unnamed_text(old), None)
         elif new is None and _is_still_written(old, contents):
             continue
         elif new is None and can_pair:
@@ -100,6 +102,11 @@ def find_losses(
                 facts.remove(new)
         if new is None or _has_lost_text(old, new):
             yield old, new
+
+
+def _unnamed_text(note: Entry) -> str:
+    """What stays the same in a rename, which rewrites any link from the note to itself."""
+    return note.text.replace(f"[[{note.name}", "[[")
 
 
 def _is_still_written(fact: Entry, contents: Contents) -> bool:
