@@ -173,3 +173,33 @@ def test_read_only_access_is_carried_over(visit, home, project):
     with visit(project) as memory, pytest.raises(Refusal, match="read-only"):
         memory.add("Text")
     assert read(home / ".hme-ls" / "config.toml") == "readOnly = true\nl1MaxChars = 2048\n"
+
+
+RULES = (
+    "# Rules\nAlways:\n\n"
+    "## push\n<!-- memory-rule -->\n- Never force-push.\n## Why\nIt loses work.\n\n"
+    "## tone\n<!-- memory-rule -->\n- Be brief.\n"
+)
+
+
+@pytest.mark.parametrize("marker", ["<!-- memory-rule -->\n", ""])
+def test_rules_are_shown_recalled_and_changed_in_place(visit, project, store, marker):
+    rules = RULES.replace("<!-- memory-rule -->\n", marker)
+    put(store, {"rules.md": rules})
+    with visit(project) as memory:
+        assert all(line in memory.snapshot() for line in ("Always:", "It loses work.", "Be brief."))
+        assert memory.call("recall", query="brief")["hits"][0]["name"] == "tone"
+        assert len(memory.texts()) == len(TEXTS) + (2 if marker else 3)
+        memory.call("archive/move", name="tone")
+        assert "Be brief" not in memory.snapshot() + read(store / "index.txt")
+        assert json.loads(read(store / "memory-meta.json"))["rules"]["tone"]["archived"]
+        memory.call("archive/restore", name="tone")
+        assert read(store / "rules.md") == rules
+        memory.call("memory/edit", name="tone", find="brief", replacement="kind")
+        assert read(store / "rules.md") == rules.replace("brief", "kind")
+        assert read(store / "index.txt").endswith("It loses work.\n- Be kind.\n")
+        assert "tone" not in read(store / "index.txt")
+        memory.call("memory/rollback", name="tone")
+        assert read(store / "rules.md") == rules
+        memory.call("memory/purge", name="tone")
+    assert not any(b"Be brief" in data or b"Be kind" in data for data in tree(store).values())

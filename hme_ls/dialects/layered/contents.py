@@ -11,35 +11,36 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from hme_ls.dialects import usage_formats
 from hme_ls.dialects.budget import Line, Rank, hottest
-from hme_ls.dialects.contents import Contents, Folder, Pairs, stem, unreadable
-from hme_ls.dialects.layered import index_file, meta_file, note_text, report_file, version_files
-from hme_ls.dialects.layered.meta_file import Meta, Record
-from hme_ls.model import Category, Entry, EntryType, Gauge, Place
+from hme_ls.dialects.contents import Pairs, unreadable
+from hme_ls.dialects.layered import (
+    index_file,
+    meta_file,
+    note_text,
+    report_file,
+    rules_file,
+    version_files,
+)
+from hme_ls.dialects.layered.meta_file import Record
+from hme_ls.dialects.layered.parsing import LayeredFiles
+from hme_ls.model import Category, Entry, Gauge
 from hme_ls.settings import Settings
-from hme_ls.text.document import Document, Splice
+from hme_ls.text.document import Document
 from hme_ls.text.lines import count_lines, utf16_length
 from hme_ls.text.markdown import CONFLICT_MARKER, Link
-from hme_ls.text.names import composed
 from hme_ls.text.times import to_iso
 
 TEXT_FILES = ("facts.md", "index.txt")
-META_FILE = "memory-meta.json"
-LABEL_FILE = ".namespace.json"
 _FACTS_TITLE = "# [Facts - L2]"
 _BLANK_FACTS = f"{_FACTS_TITLE}\nVerified facts, one section each.\n"
-_RULES = """\
+_GUIDE = """\
 # Rules for this memory
 1. Keep only what was verified, with its evidence.
 2. Destroy nothing: replace or archive, so that the old text stays.
 3. Keep nothing volatile, such as process ids, temporary paths or relative dates.
 4. The index only says what exists. Details belong in facts.md and sops/.
 """
-_NOT_PROCEDURES = ("readme", "license", "index")
 _NAMED_BY_PATH = re.compile(r"^(?!.*__).*-[0-9a-f]{12}$")
-_MOST_PARSED_SINGLY = 16
-"""Up to this many notes are quicker to parse one by one than with all the others."""
 
 
 def looks_layered(text: str) -> bool:
@@ -47,42 +48,11 @@ def looks_layered(text: str) -> bool:
     return any(mark in text for mark in (_FACTS_TITLE, index_file.TITLE, index_file.BEGIN))
 
 
-class Layered(Contents):
-    index: str
+class Layered(LayeredFiles):
     index_is_generated = True
     has_layers = True
     other_writer = "dsh-layered-memory"
     side_folders = (".history", "archive", "pending")
-
-    def __init__(self, place: Place, tag: str) -> None:
-        super().__init__(place, tag)
-        self.index = self.file("index.txt")
-        self.facts = self.file("facts.md")
-        self.meta = self.file(META_FILE)
-        self.rules = self.file("memory_management_sop.md")
-        self._label = self.file(LABEL_FILE)
-        self._counter = self.file(".history", version_files.COUNTER_FILE)
-        self.usage_file = self.file("file_access_stats.json"), usage_formats.LAYERED_USAGE
-        self._meta: Meta | None = Meta()
-        """None while the file cannot be read."""
-
-    def file(self, *parts: str) -> str:
-        return os.path.join(self.place.root, *parts)
-
-    @property
-    def fixed_files(self) -> tuple[str, ...]:
-        return self.meta, self.index, self.facts, self.rules, self._label, self._counter
-
-    @property
-    def folders(self) -> tuple[Folder, ...]:
-        return (Folder(self.file("sops")),)
-
-    def owns(self, path: str) -> bool:
-        is_procedure = stem(path).lower() not in _NOT_PROCEDURES
-        return path in self.fixed_files or (is_procedure and super().owns(path))
-
-    def is_data(self, path: str) -> bool:
-        return path in (self.meta, self._label, self._counter)
 
     @property
     def candidates_folder(self) -> str | None:
@@ -121,21 +91,23 @@ class Layered(Contents):
     def links(self, document: Document) -> list[Link]:
         if document.path == self.index:
             return document.wiki_links + index_file.links(document, self._is_fact)
-        is_prose = document.path != self.rules and not self.is_data(document.path)
+        is_prose = document.path != self.guide and not self.is_data(document.path)
         return document.wiki_links if is_prose else []
 
     def file_linked(self, path: str, link: Link) -> Entry | None:
         label = f"{link.label} {link.target}"
         notes = self.namesakes(link.target)
-        return next((note for note in notes if index_file.label(note) == label), None)
+        listed = (note for note in notes if note.path != self.rules)
+        return next((note for note in listed if index_file.label(note) == label), None)
 
     def usage_key(self, entry: Entry) -> str:
-        return f"{entry.entry_type}:{self.record_key(entry)}"
+        return f"{self._layer(entry)}:{self.record_key(entry)}"
 
     @property
     def has_json_history(self) -> bool:
         is_named_by_path = _NAMED_BY_PATH.search(self.place.namespace)
-        return bool(is_named_by_path or {self._label, self._counter} & self.documents.keys())
+        has_its_files = self._label in self.documents or self._counter in self.documents
+        return bool(is_named_by_path or has_its_files or self.rules in self.by_file)
 
     @property
     def is_second_generation(self) -> bool:
@@ -167,7 +139,14 @@ class Layered(Contents):
         else:
             chosen = self._choose(settings, rank, len(index.lines) - len(block))
         head, tail = index.lines[: block.start - 1], index.lines[block.stop + 1 :]
-        return [*_manual(head), *chosen, *_manual(tail)]
+        rules = self.document(self.rules)
+        if not rules_file.is_ours(rules):
+            return [*_manual(head), *chosen, *_manual(tail)]
+        # The tail is only a copy of rules.md, and may be out of date.
+        laid_down = [Line(text) for text in ("[RULES]", *rules_file.preamble(rules))]
+        for rule in self._live_rules():
+            laid_down += [Line(text, (rule,)) for text in rule.text.splitlines() if text.strip()]
+        return [*_manual(head), *chosen, *(laid_down if laid_down[1:] else [])]
 
     def reindex(self, settings: Settings, ranking: Callable[[], Rank]) -> None:
         index, block = index_file.with_block(self.document(self.index))
@@ -176,93 +155,21 @@ class Layered(Contents):
         else:
             chosen = self._choose(settings, ranking(), len(index.lines) - len(block))
             lines = index_file.render(self._live(), chosen)
+        if self.rules in self.edits and rules_file.is_ours(self.document(self.rules)):
+            copy = rules_file.copy_for_index(self.document(self.rules), self._live_rules())
+            lines, block = [*lines, index_file.END, *copy], range(block.start, len(index.lines))
         self.put(self.index, index.spliced(block.start, block.stop, lines))
 
     def _choose(self, settings: Settings, rank: Rank, manual_lines: int) -> list[Line]:
         return index_file.choose(self._live(), rank, settings.max_index_lines - manual_lines)
 
     def _live(self) -> list[Entry]:
-        return [note for path in sorted(self.by_file) for note in self.by_file[path] if note.live]
+        """The notes that the index lists, which rules are not."""
+        paths = sorted(self.by_file.keys() - {self.rules})
+        return [note for path in paths for note in self.by_file[path] if note.live]
 
-    def _absorb(self, path: str, old: Document) -> None:
-        if path == self.facts:
-            facts = self.document(path)
-            splice = facts.follow(old)
-            self._derive(path, note_text.whole_sections(facts.lines, splice))
-        elif path == self.meta:
-            self._absorb_meta()
-        elif path == self.index and self._meta is None:
-            self._derive_all()
-        elif path not in self.fixed_files:
-            self._derive(path)
-
-    def _absorb_meta(self) -> None:
-        before, self._meta = self._meta, None
-        try:
-            if self.meta not in self.faults:
-                self._meta = Meta(self.documents.get(self.meta))
-        except ValueError as error:
-            self.faults[self.meta] = str(error)
-        changed = list(self._meta.changed_since(before)) if self._meta and before else None
-        if changed is None or len(changed) > _MOST_PARSED_SINGLY:
-            self._derive_all()
-            return
-        notes = [self.entries.get(self._id(f"{entry_type}:{key}")) for entry_type, key in changed]
-        for note in filter(None, notes):
-            stop = note.line + count_lines(note.source)
-            self._derive(
-                note.path, Splice(note.line, stop, stop) if note.path == self.facts else None
-            )
-
-    def _derive_all(self) -> None:
-        for path in list(self.by_file):
-            self._derive(path)
-
-    def record_key(self, note: Entry) -> str:
-        return stem(note.path) if note.entry_type == "sop" else note.name or ""
-
-    def _parse(self, document: Document, part: range | None) -> list[Entry]:
-        if document.path != self.facts:
-            notes = [self._note("sop", document.path, 0, document.text)]
-        else:
-            lines, notes = document.lines, []
-            for section in note_text.sections(lines, range(len(lines)) if part is None else part):
-                source = "".join(lines[section.start : section.stop]).rstrip("\r\n")
-                notes.append(self._note("fact", self.facts, section.start, source))
-        if self._meta is None:
-            # Only the meta file says what is archived. Without it, live is what the index lists.
-            listed = index_file.listed(self.document(self.index))
-            notes = [
-                note
-                if index_file.label(note) in listed
-                else replace(note, tier="archive", category="facts")
-                for note in notes
-            ]
-        return notes
-
-    def _note(
-        self, entry_type: EntryType, path: str, line: int, source: str, record: str | None = None
-    ) -> Entry:
-        """`record` stands in for what the meta file says of the note now."""
-        marker = "# " if entry_type == "sop" else "## "
-        parts = note_text.parse(source, marker)
-        key = stem(path) if entry_type == "sop" else parts.topic
-        if record is None:
-            record = self._meta.get(entry_type, key) if self._meta else ""
-        fields = meta_file.entry_fields(record)
-        if fields["tier"] == "archive":
-            parts = note_text.parse(note_text.without_banner(source), marker)
-        fields["evidence"] = parts.evidence or fields["evidence"]
-        return self._entry(
-            f"{entry_type}:{key}",
-            name=parts.topic or composed(key),
-            text=parts.text,
-            path=path,
-            line=line,
-            entry_type=entry_type,
-            source=source,
-            **fields,
-        )
+    def _live_rules(self) -> list[Entry]:
+        return [rule for rule in self.by_file.get(self.rules, ()) if rule.live]
 
     def add(self, new: Entry) -> Entry:
         new = replace(new, entry_type=new.entry_type or "fact", path=self.facts, source="")
@@ -270,8 +177,8 @@ class Layered(Contents):
             new = replace(new, path=self.free_path(new.name or ""))
         if self.facts not in self.documents:
             self.put(self.facts, _BLANK_FACTS)
-            if self.rules not in self.documents and self.rules not in self.faults:
-                self.put(self.rules, _RULES)
+            if self.guide not in self.documents and self.guide not in self.faults:
+                self.put(self.guide, _GUIDE)
         self._put_meta(new, self._new_record(new))
         return self._put_source(new, None, note_text.render(new))
 
@@ -279,7 +186,8 @@ class Layered(Contents):
         new = replace(new, entry_type=old.entry_type, path=old.path)
         self._keep_version(old)
         self._put_meta(old, meta_file.with_provenance(self._record(old), new))
-        written = self._put_source(new, old, note_text.render(new))
+        source = rules_file.render(new, old) if old.path == self.rules else note_text.render(new)
+        written = self._put_source(new, old, source)
         return written if written.live else self._with_banner_in_step(written)
 
     def remove(self, entry: Entry) -> Entry:
@@ -291,10 +199,10 @@ class Layered(Contents):
         if entry.entry_type == "sop":
             self.put(entry.path, None)
         else:
-            facts = self.document(self.facts)
+            document = self.document(entry.path)
             start, stop = entry.line, entry.line + count_lines(entry.source)
-            has_gap = start > 0 and facts.lines[start - 1].isspace()
-            self.put(self.facts, facts.spliced(start - has_gap, stop))
+            has_gap = start > 0 and document.lines[start - 1].isspace()
+            self.put(entry.path, document.spliced(start - has_gap, stop))
         if self._id(self.usage_key(entry)) not in self.entries:
             self._put_meta(entry, None)
 
@@ -335,9 +243,10 @@ class Layered(Contents):
         kept = version_files.read(document)
         if kept is None:
             return None
-        path = self.file("sops", f"{kept.key}.md") if kept.entry_type == "sop" else self.facts
+        procedure = self.file("sops", f"{kept.key}.md")
+        path = {"fact": self.facts, "rule": self.rules, "sop": procedure}[kept.layer]
         record = None if kept.record is None else msgspec.json.encode(kept.record).decode()
-        note = self._note(kept.entry_type, path, 0, note_text.without_banner(kept.source), record)
+        note = self._note(kept.layer, path, 0, note_text.without_banner(kept.source), record)
         name = os.path.basename(document.path).removesuffix(".json")
         raw = msgspec.json.encode(meta_file.revived(note.meta) | {"restoredFrom": name}).decode()
         return kept.time, replace(note, tier="note", category=None, meta=raw)
@@ -346,7 +255,7 @@ class Layered(Contents):
         key, counter = self.record_key(note), self.documents.get(self._counter)
         try:
             if self.has_json_history:
-                texts = version_files.as_json(note, key, self.now, counter)
+                texts = version_files.as_json(note, self._layer(note), key, self.now, counter)
             else:
                 texts = version_files.as_markdown(note, key, self.now)
         except ValueError as error:
@@ -368,7 +277,7 @@ class Layered(Contents):
         if note.entry_type == "sop":
             self.put(note.path, document.spliced(0, len(document.lines), [source]))
             return self._written(note.path, 0)
-        facts = self.by_file.get(self.facts, ())
+        facts = self.by_file.get(note.path, ())
         start, stop, new = len(document.lines), len(document.lines), [source]
         if old:
             start, stop = old.line, old.line + count_lines(old.source)
@@ -376,8 +285,8 @@ class Layered(Contents):
             start, stop, new = below[0], below[0], [source, ""]  # Back where it was.
         elif document.lines and not document.lines[-1].isspace():
             new = ["", source]
-        self.put(self.facts, document.spliced(start, stop, new))
-        return self._written(self.facts, start + new.index(source))
+        self.put(note.path, document.spliced(start, stop, new))
+        return self._written(note.path, start + new.index(source))
 
     def _record(self, note: Entry) -> Record:
         return meta_file.decode(note.meta) or self._new_record(note)
@@ -389,7 +298,7 @@ class Layered(Contents):
     def _put_meta(self, note: Entry, record: Record | None) -> None:
         if self._meta is None:
             raise unreadable(self.meta, self.faults[self.meta])
-        self.put(self.meta, self._meta.text_with(note.entry_type, self.record_key(note), record))
+        self.put(self.meta, self._meta.text_with(self._layer(note), self.record_key(note), record))
 
 
 def _manual(lines: list[str]) -> list[Line]:

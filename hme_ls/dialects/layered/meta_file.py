@@ -6,21 +6,23 @@ A note's record stays the JSON text that it was until it is needed, so a write d
 from collections.abc import Iterator, Mapping
 from itertools import compress
 from operator import ne
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from hme_ls.dialects.hme import CATEGORIES
-from hme_ls.model import Entry, EntryType
+from hme_ls.model import Entry
 from hme_ls.text import json_files
 from hme_ls.text.document import Document
 from hme_ls.text.times import from_iso, to_iso
 
+Layer = Literal["fact", "sop", "rule"]
 Record = dict[str, Any]
 _Table = dict[str, msgspec.Raw]
-_TABLES: dict[EntryType | None, str] = {"fact": "facts", "sop": "sops"}
+_TABLES: dict[Layer, str] = {"fact": "facts", "sop": "sops", "rule": "rules"}
 _SUCCESSOR_KEYS = ("promotedTo", "duplicateOf", "supersededBy", "replacedBy")
 _ARCHIVE_KEYS = ("archivedAt", "archiveCategory", "archivedFrom", *_SUCCESSOR_KEYS)
+_EMPTY = msgspec.Raw(b"{}")
 _decode = msgspec.json.Decoder(float_hook=float).decode
 
 
@@ -29,30 +31,30 @@ class Meta:
 
     def __init__(self, document: Document | None = None) -> None:
         self._document = document
-        empty = dict.fromkeys(_TABLES.values(), msgspec.Raw(b"{}"))
-        self._top: _Table = json_files.decode_as(document.text, _Table) if document else empty
-        self._tables: dict[EntryType | None, _Table] = {
-            entry_type: json_files.decode_as(self._top.get(name, empty[name]), _Table)
-            for entry_type, name in _TABLES.items()
+        blank = {"facts": _EMPTY, "sops": _EMPTY}
+        self._top: _Table = json_files.decode_as(document.text, _Table) if document else blank
+        self._tables: dict[Layer, _Table] = {
+            layer: json_files.decode_as(self._top.get(name, _EMPTY), _Table)
+            for layer, name in _TABLES.items()
         }
 
-    def get(self, entry_type: EntryType, key: str) -> str:
-        raw = self._tables[entry_type].get(key)
+    def get(self, layer: Layer, key: str) -> str:
+        raw = self._tables[layer].get(key)
         return str(raw, "utf-8") if raw else ""
 
-    def changed_since(self, old: "Meta") -> Iterator[tuple[EntryType | None, str]]:
-        for entry_type, table in self._tables.items():
-            before = old._tables[entry_type]
+    def changed_since(self, old: "Meta") -> Iterator[tuple[Layer, str]]:
+        for layer, table in self._tables.items():
+            before = old._tables[layer]
             differing = compress(table, map(ne, table.values(), map(before.get, table)))
             for key in (*differing, *(before.keys() - table.keys())):
-                yield entry_type, key
+                yield layer, key
 
-    def text_with(self, entry_type: EntryType | None, key: str, record: Record | None) -> str:
+    def text_with(self, layer: Layer, key: str, record: Record | None) -> str:
         """The file with one record set or, for None, removed."""
-        table: dict[str, object] = {**self._tables[entry_type], key: record}
+        table: dict[str, object] = {**self._tables[layer], key: record}
         if record is None:
             del table[key]
-        return json_files.encode({**self._top, _TABLES[entry_type]: table}, self._document)
+        return json_files.encode({**self._top, _TABLES[layer]: table}, self._document)
 
 
 def decode(raw: str) -> Record:

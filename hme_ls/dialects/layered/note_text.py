@@ -13,11 +13,13 @@ _EVIDENCE = re.compile(r"^> 证据[:：] ?(.*(?:\n>(?! 证据).*)*)$\n?", re.MUL
 # Any line that starts with `## ` starts a fact, even in a code block, so content escapes its own.
 _HEADING_IN_CONTENT = re.compile(r"^(?=\\*## )", re.MULTILINE)
 _ESCAPED_HEADING = re.compile(r"^\\(?=\\*## )", re.MULTILINE)
+RULE_MARKER = "<!-- memory-rule -->"
+_HEADING = rf"\s*#{{1,2}} .*\n(?:{RULE_MARKER}\r?\n)?"
 _BANNER_START = "> [已归档"
 _BANNER = re.compile(
-    rf"\A(\s*#{{1,2}} .*\n\s*?|\s*?)(?:{re.escape(_BANNER_START)}.*(?:\n|\Z)(?:\r?\n)?)+"
+    rf"\A({_HEADING}\s*?|\s*?)(?:{re.escape(_BANNER_START)}.*(?:\n|\Z)(?:\r?\n)?)+"
 )
-_TITLE = re.compile(r"\A\s*#{1,2} .*\n(?:[ \t]*\r?\n)*|\A")
+_TITLE = re.compile(rf"\A{_HEADING}(?:[ \t]*\r?\n)*|\A")
 
 
 class Parts(NamedTuple):
@@ -27,7 +29,7 @@ class Parts(NamedTuple):
 
 
 def parse(source: str, marker: str) -> Parts:
-    """Take apart a fact (`marker` is "## ") or a procedure ("# ")."""
+    """Take apart a fact or a rule (`marker` is "## ") or a procedure ("# ")."""
     text, topic, evidence = paragraphs(source), "", ""
     if (text + " ").startswith(marker):
         heading, _, text = text.partition("\n")
@@ -37,7 +39,7 @@ def parse(source: str, marker: str) -> Parts:
         evidence = one_line(re.sub(r"\n> ?", " ", last[1]))
         text = text[: last.start()] + text[last.end() :]
     if marker == "## ":
-        text = _ESCAPED_HEADING.sub("", text)
+        text = _ESCAPED_HEADING.sub("", text.removeprefix(RULE_MARKER))
     return Parts(topic, paragraphs(text), evidence)
 
 
@@ -70,10 +72,14 @@ def whole_sections(lines: list[str], splice: Splice) -> Splice:
 
 
 def sections(lines: list[str], part: range) -> list[range]:
-    """The lines of each fact in facts.md, without the blanks and merge markers between facts."""
-    starts = [number for number in part if lines[number].startswith("## ")]
+    """The lines of each fact in this part of facts.md."""
+    return sections_at(lines, [n for n in part if lines[n].startswith("## ")], part.stop)
+
+
+def sections_at(lines: list[str], starts: list[int], end: int) -> list[range]:
+    """The lines of each section, without the blanks and merge markers between sections."""
     found = []
-    for start, stop in zip(starts, [*starts[1:], part.stop], strict=False):
+    for start, stop in zip(starts, [*starts[1:], end], strict=False):
         while lines[stop - 1].isspace() or CONFLICT_MARKER.match(lines[stop - 1]):
             stop -= 1
         found.append(range(start, stop))

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from hme_ls.dialects.layered import meta_file
-from hme_ls.model import Entry, EntryType
+from hme_ls.dialects.layered.meta_file import Layer
+from hme_ls.dialects.layered.note_text import RULE_MARKER
+from hme_ls.model import Entry
 from hme_ls.text import json_files
 from hme_ls.text.document import Document
 from hme_ls.text.lines import split_lines
@@ -23,18 +25,18 @@ _MARKDOWN_NAME = re.compile(r"(fact|sop)-(.+)-(\d{10,16})\.md")
 
 class Version(NamedTuple):
     time: float
-    entry_type: EntryType
+    layer: Layer
     key: str
     """For a procedure, the name of its file."""
     source: str
-    """As facts.md or the procedure's file would hold it."""
+    """As its file would hold it."""
     record: meta_file.Record | None
     """Its part of the meta file at the time. Markdown versions have none."""
 
 
 class _Snapshot(msgspec.Struct, rename="camel"):
     format: str
-    kind: EntryType
+    kind: Layer
     key: str
     raw: str
     created_at: str = ""
@@ -52,12 +54,16 @@ def read(document: Document) -> Version | None:
         return Version(time, "fact", named[2], source, None)
     with suppress(msgspec.DecodeError, RecursionError):
         kept = msgspec.json.decode(document.text, type=_Snapshot)
-        is_file_name = kept.kind == "fact" or not re.search(r"[\\/\0]", kept.key)
+        is_file_name = kept.kind != "sop" or not re.search(r"[\\/\0]", kept.key)
         if kept.format == _FORMAT and is_file_name:
             # Within one millisecond, the sequence gives the order.
             time = from_iso(kept.created_at) + kept.sequence % 400 / 1e6
-            source = kept.raw if kept.kind == "sop" else f"## {kept.key}\n{kept.raw}"
-            return Version(time, kept.kind, kept.key, source, kept.meta)
+            above = {
+                "sop": "",
+                "fact": f"## {kept.key}\n",
+                "rule": f"## {kept.key}\n{RULE_MARKER}\n",
+            }
+            return Version(time, kept.kind, kept.key, above[kept.kind] + kept.raw, kept.meta)
     return None
 
 
@@ -69,7 +75,9 @@ def as_markdown(note: Entry, key: str, now: float) -> dict[str, str]:
     return {f"{note.entry_type}-{key}-{round(now * 1000)}.md": text}
 
 
-def as_json(note: Entry, key: str, now: float, counter: Document | None) -> dict[str, str]:
+def as_json(
+    note: Entry, layer: Layer, key: str, now: float, counter: Document | None
+) -> dict[str, str]:
     """The file that keeps a version, and the counter's next text. Raises ValueError."""
     last = json_files.decode(counter).get("value")
     sequence = last + 1 if isinstance(last, int) else 1
@@ -77,12 +85,14 @@ def as_json(note: Entry, key: str, now: float, counter: Document | None) -> dict
     snapshot = {
         "format": _FORMAT,
         "id": id,
-        "kind": note.entry_type,
+        "kind": layer,
         "key": key,
         "title": note.name,
         "createdAt": to_iso(round(now, 3)),
         "sequence": sequence,
-        "raw": note.source if note.entry_type == "sop" else _body(note).strip(),
+        "raw": note.source
+        if note.entry_type == "sop"
+        else _body(note).removeprefix(RULE_MARKER).strip(),
         "meta": meta_file.decode(note.meta),
     }
     counted = msgspec.json.encode({"value": sequence}).decode()

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import msgspec
 
-from hme_ls.dialects.layered.contents import LABEL_FILE, META_FILE, TEXT_FILES, looks_layered
+from hme_ls.dialects.layered.contents import TEXT_FILES, looks_layered
+from hme_ls.dialects.layered.parsing import LABEL_FILE, META_FILE
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Place
 from hme_ls.storage import files
