@@ -13,6 +13,7 @@ from hme_ls.engine.stores.identity.birth import birth_mark
 from hme_ls.engine.stores.identity.records import path_key
 from hme_ls.engine.stores.sources.zcode import bucket_name
 from hme_ls.model import Place
+from hme_ls.storage import files
 from tests.support import samples
 from tests.support.git import commit, git, repository
 from tests.support.memory import put, tree
@@ -343,3 +344,18 @@ def test_a_repository_is_known_in_a_new_home_by_its_files_alone(visit, home, dis
         monkeypatch.setenv(variable, str(disk / "new-home"))
     with visit(disk / "acme") as memory:
         assert kept(memory) == EVERYTHING
+
+
+@pytest.mark.parametrize("left", ["", '{"projects": {"a', "\0\0"])
+def test_records_that_a_power_cut_spoiled_come_back_from_their_copy(visit, home, disk, left):
+    live_in(visit, home, plain(disk / "app"))
+    put(home, {".hme-ls/projects.json": left})
+    with visit((disk / "app").rename(disk / "acme")) as memory:
+        assert (kept(memory), memory.status()["notices"]) == (EVERYTHING, [])
+
+
+def test_a_first_read_does_not_wait_for_the_disk(visit, disk, monkeypatch):
+    synced = []
+    monkeypatch.setattr(files, "sync", synced.append)
+    with visit(plain(disk / "app")) as memory:
+        assert (memory.texts(), synced) == ([], [])

@@ -69,6 +69,7 @@ def use(workspace: Workspace, folder: str) -> tuple[str, list[str]]:
     root, warnings = locator.records.update_or_refuse(locator.as_project(project, take))
     if not workspace.settings.read_only:
         workspace.site.ensure_token()
+    locator.records.keep_copy()
     if warning := workspace.layout.warnings.get(root):
         warnings.append(warning)
     return root, warnings
@@ -93,7 +94,9 @@ def stop_using(workspace: Workspace, folder: str) -> str:
         what = f"has not taken {real}" if folder else "has taken no folder"
         raise Refusal("no-match", f"This project {what}. `hme-ls status` shows its stores.")
 
-    return locator.records.update_or_refuse(locator.as_project(project, release))
+    released = locator.records.update_or_refuse(locator.as_project(project, release))
+    locator.records.keep_copy()
+    return released
 
 
 def _project(workspace: Workspace) -> Project:

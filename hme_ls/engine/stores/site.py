@@ -74,6 +74,7 @@ class Site:
             self.ensure_token()
             self.unclaimed = self.unclaimed.difference(places)
             self.locator.locate(self.request, written=places)
+            self.locator.records.keep_copy()
 
     def ensure_token(self) -> None:
         """The token goes straight on record, as the first write may change the other marks.

@@ -23,6 +23,8 @@ def birth_mark(folder: str) -> str:
     else:
         # Before Python 3.12, Windows gives the time of birth as `st_ctime`.
         born = getattr(status, "st_birthtime", status.st_ctime if os.name == "nt" else 0)
+        if born == status.st_mtime:  # Wine and some network drives give the last change instead.
+            return ""
     return f"{status.st_ino}@{born:.6f}" if born > 0 else ""
 
 

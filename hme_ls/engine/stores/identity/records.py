@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import msgspec
@@ -13,8 +13,8 @@ from hme_ls.engine.stores.identity.marks import Marks
 from hme_ls.errors import Refusal
 from hme_ls.model import Place
 from hme_ls.storage import files
+from hme_ls.storage.locks import locked, refusing_failures
 from hme_ls.storage.state import State
-from hme_ls.text.document import Document
 from hme_ls.text.names import digest
 
 Result = TypeVar("Result")
@@ -78,14 +78,20 @@ def unused(key: str, taken: set[str]) -> str:
 
 
 class RecordFile:
-    """Any thread may use it. Processes are kept apart by the lock on our folder."""
+    """Any thread may use it. Processes are kept apart by the lock on our folder.
+
+    A read can change the records, and must not wait for the disk. So the file is replaced without
+    a sync, and a write that depends on it keeps a durable copy, for after a power cut.
+    """
 
     def __init__(self, state: State, first_records: Callable[[], Records]) -> None:
         self.path = state.path("projects.json")
         self.fault: str | None = None
-        """Why the file could not be read the last time."""
+        """Why neither the file nor its copy could be read the last time."""
+        self._copy = f"{self.path}.copy"
         self._state, self._first_records = state, first_records
         self._mutex = threading.Lock()
+        """Guards `fault` and `_unsaved`."""
         self._unsaved: dict[str, str] = {}
         """With a read-only home: what the file would hold, by what it does hold."""
 
@@ -99,48 +105,59 @@ class RecordFile:
             before = self._unsaved.get(saved, saved)
             result, after = self._apply(change, before)
             if after != before:
-                with suppress(Refusal):
-                    return self._save(change, {saved: (result, after)})
-                self._unsaved = {saved: after}
+                try:
+                    with self._locked() as latest:
+                        if latest != saved:
+                            result, after = self._apply(change, latest)
+                        self._write(after)
+                except Refusal:
+                    self._unsaved = {saved: after}
             return result
 
     def update_or_refuse(self, change: Callable[[Records], Result]) -> Result:
-        """Run `change` while no other process can, and save the records."""
+        """Run `change` once, while no other process can, and save the records."""
+        with self._mutex, self._locked() as latest:
+            result, after = self._apply(change, latest)
+            self._write(after)
+        return result
+
+    def keep_copy(self) -> None:
         with self._mutex:
-            self._read()
-            return self._save(change, {})
+            text = self._read()
+        if text:
+            with suppress(OSError):
+                files.write(self._copy, text.encode())
+
+    @contextmanager
+    def _locked(self) -> Iterator[str]:
+        with refusing_failures():
+            self._state.prepare()
+            with locked([os.path.realpath(self._state.root)]):
+                text = self._read()
+                if self.fault:
+                    raise unreadable(self.path, self.fault)
+                yield text
 
     def _read(self) -> str:
+        """The text of the file, or else of its copy. Empty if neither is of use."""
         self.fault = None
-        try:
-            document = files.read(self.path)
-            if document:
-                _decode(document.text)
-        except (files.Unreadable, msgspec.DecodeError) as error:
-            self.fault, document = str(error), None
-        return document.text if document else ""
+        for path in (self.path, self._copy):
+            try:
+                if (document := files.read(path)) and document.text:
+                    _decode(document.text)
+                    self.fault = None
+                    return document.text
+            except (files.Unreadable, msgspec.DecodeError) as error:
+                self.fault = self.fault or str(error)
+        return ""
+
+    def _write(self, text: str) -> None:
+        files.write(self.path, text.encode(), durably=False)
 
     def _apply(self, change: Callable[[Records], Result], text: str) -> tuple[Result, str]:
         records = _decode(text) if text else self._first_records()
         result = change(records)
         return result, msgspec.json.format(msgspec.json.encode(records)).decode() + "\n"
-
-    def _save(
-        self, change: Callable[[Records], Result], outcomes: dict[str, tuple[Result, str]]
-    ) -> Result:
-        """`outcomes` has what `change` has made of a text already."""
-        if self.fault:
-            raise unreadable(self.path, self.fault)
-        results = []
-
-        def changed(document: Document | None) -> str:
-            text = document.text if document else ""
-            result, after = outcomes.get(text) or self._apply(change, text)
-            results.append(result)
-            return after
-
-        self._state.rewrite(self.path, changed)
-        return results[-1]
 
 
 _decode = msgspec.json.Decoder(Records).decode
