@@ -56,29 +56,28 @@ def name_key(name: str) -> str:
 class NameTable:
     """The ids of the notes under each key. A copy shares its lists until it changes one."""
 
-    def __init__(self) -> None:
-        self._ids: dict[str, list[str]] = {}
+    def __init__(self, ids_by_key: dict[str, list[str]]) -> None:
+        self.ids_by_key = ids_by_key
         self._unshared: set[str] = set()
 
     def copy(self) -> "NameTable":
-        table = NameTable()
-        table._ids, self._unshared = self._ids.copy(), set()
-        return table
+        self._unshared = set()
+        return NameTable(self.ids_by_key.copy())
 
     def ids(self, key: str) -> Sequence[str]:
-        return self._ids.get(key, ())
+        return self.ids_by_key.get(key, ())
 
     def refile(self, id: str, old_keys: set[str], new_keys: set[str]) -> None:
         for key in new_keys - old_keys:
             self._own(key).append(id)
         for key in old_keys - new_keys:
             self._own(key).remove(id)
-            if not self._ids[key]:
-                del self._ids[key]
+            if not self.ids_by_key[key]:
+                del self.ids_by_key[key]
                 self._unshared.remove(key)
 
     def _own(self, key: str) -> list[str]:
         if key not in self._unshared:
-            self._ids[key] = list(self._ids.get(key, ()))
+            self.ids_by_key[key] = list(self.ids_by_key.get(key, ()))
             self._unshared.add(key)
-        return self._ids[key]
+        return self.ids_by_key[key]

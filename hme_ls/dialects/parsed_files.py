@@ -14,9 +14,11 @@ from itertools import chain, count, takewhile
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar, TypeVarTuple, cast
 
+import msgspec
 from msgspec.structs import replace
 
 from hme_ls.dialects.note_names import Match, NameTable, Spellings, name_key
+from hme_ls.dialects.saved_parse import SavedParse, absolute, relative, restored_file, saved_file
 from hme_ls.model import Entry, Place
 from hme_ls.text.document import Document, Splice
 from hme_ls.text.names import digest
@@ -73,7 +75,7 @@ class ParsedFiles(ABC):
         self.live_count = 0
         self.conflicts: frozenset[str] = frozenset()
         """The files with an unresolved merge."""
-        self._names = NameTable()
+        self._names = NameTable({})
         self._is_loading = False
         self._begin(0.0)
 
@@ -201,6 +203,36 @@ class ParsedFiles(ABC):
 
     def _rename(self, id: str, old_keys: set[str], new_keys: set[str]) -> None:
         self._names.refile(id, old_keys, new_keys)
+
+    # Saving the parse.
+
+    def saved_parse(self) -> bytes | None:
+        """What `load_parse` takes. None for a dialect whose few files are quickly parsed."""
+        return None
+
+    def load_parse(self, data: msgspec.Raw) -> None:
+        """Take in, on an empty draft, all the files of a `saved_parse`. Raises `DecodeError`."""
+        raise NotImplementedError
+
+    def _saved(self) -> SavedParse:
+        root = self.place.root
+        files = [
+            saved_file(root, d, self.by_file.get(path, [])) for path, d in self.documents.items()
+        ]
+        return SavedParse(
+            files, self._names.ids_by_key, [relative(root, p) for p in self.conflicts]
+        )
+
+    def _restore(self, saved: SavedParse) -> None:
+        for file in saved.files:
+            document, entries = restored_file(self.place.root, file)
+            self.documents[document.path] = document
+            self._file(document.path, entries)
+        self.entries = {entry.id: entry for entries in self.by_file.values() for entry in entries}
+        self.touched = set(self.entries)
+        self.live_count = sum(entry.live for entry in self.entries.values())
+        self.conflicts = frozenset(absolute(self.place.root, path) for path in saved.conflicts)
+        self._names = NameTable(saved.names)
 
     # Ids.
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hme_ls.dialects.contents import name_key
 from hme_ls.dialects.notes.pointers import parse_pointer
-from hme_ls.text.blocks import ITEM, indentation
+from hme_ls.text.blocks import ITEM, Block, indentation
 from hme_ls.text.document import Document, Splice
 from hme_ls.text.lines import paragraphs
 from hme_ls.text.markdown import Link, without_comments
@@ -22,6 +22,18 @@ class Listing(NamedTuple):
     hooks: str = ""
 
 
+class SavedIndex(NamedTuple):
+    """An `Index` without its document."""
+
+    starts: list[int]
+    blocks: list[Block]
+    first: int
+    is_parted: bool
+    links: list[Link | None]
+    keys: list[str]
+    owners: list[str]
+
+
 @dataclass(frozen=True)
 class Index:
     """The three lists have an item for each line, which is empty unless the line is a pointer."""
@@ -32,6 +44,16 @@ class Index:
     """The `name_key` of each link's target."""
     owners: list[str] = field(default_factory=list)
     """The id of each link's note. A dead pointer has none."""
+
+    @classmethod
+    def restored(cls, document: Document, saved: SavedIndex) -> "Index":
+        outline = Outline(document, saved.starts, saved.blocks, saved.first, saved.is_parted)
+        return cls(outline, saved.links, saved.keys, saved.owners)
+
+    def saved(self) -> SavedIndex:
+        outline = self.outline
+        blocks = outline.starts, outline.blocks, outline.first, outline.is_parted
+        return SavedIndex(*blocks, self.links, self.keys, self.owners)
 
     def following(self, document: Document) -> tuple["Index", Splice]:
         """The next version, and the lines that were read again. Those have no owners yet."""

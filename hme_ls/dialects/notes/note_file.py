@@ -26,8 +26,9 @@ _FIRST_WORDS = re.compile(r"^[#>*\- \t]*(.*\w.*)$", re.MULTILINE)
 
 _READ_ELSEWHERE = ("metadata", "entry_type", "evidence", "related", "originSessionId", "node_type")
 _NO_NEW_WORDS = re.compile(
-    rf"(?:{'|'.join(_READ_ELSEWHERE + _ARCHIVE_KEYS + _PROVENANCE_KEYS)}|modified):(?!\s*\{{).*"
-    r"|(?:name|description):[^#]*|type: *(?:project|user)|---"
+    r"^[ \t]*(?:(?:name|description):[^#\n]*|type: *(?:project|user)\s*?"
+    rf"|(?:{'|'.join(_READ_ELSEWHERE + _ARCHIVE_KEYS + _PROVENANCE_KEYS)}|modified):(?! *\{{).*)\n",
+    re.MULTILINE,
 )
 """Lines of frontmatter that are bookkeeping, or that an entry's other fields already hold."""
 _SUMMARY_KEYS = ("tags", "summary", "keywords")
@@ -92,10 +93,9 @@ def _archive_marks(texts: Mapping[str, str]) -> dict[str, Any]:
 def other_words(note: Entry) -> tuple[str, str]:
     """The rest of a note's frontmatter: the keys that sum it up, and all others."""
     summary, rest, key = list[str](), list[str](), ""
-    for line in map(str.strip, frontmatter.source(note.source).splitlines()):
-        key = line.partition(":")[0] if ":" in line else key
-        if line and not _NO_NEW_WORDS.fullmatch(line):
-            (summary if key in _SUMMARY_KEYS else rest).append(line)
+    for line in _NO_NEW_WORDS.sub("", frontmatter.source(note.source)).splitlines():
+        key = line.partition(":")[0].strip() if ":" in line else key
+        (summary if key in _SUMMARY_KEYS else rest).append(line)
     return "\n".join(summary), "\n".join(rest)
 
 

@@ -50,6 +50,17 @@ def has_own_hook(note: Entry) -> bool:
     return note.pointer != with_hook(note.pointer, note.description)
 
 
+def own_words(note: Entry) -> tuple[str, str]:
+    """The title and the hook of a note's pointer, unless they repeat its name and description."""
+    line = note.pointer
+    is_usual = line.startswith(f"- [{note.name}](") and line.endswith(f".md) — {note.description}")
+    pointer = None if is_usual and line.count("](") == 1 else parse_pointer(line)
+    if pointer is None:
+        return "", ""
+    label, hook = pointer.link.label, pointer.hook
+    return "" if label == note.name else label, "" if hook == note.description else hook
+
+
 def unloaded_lines(index: Document) -> set[int]:
     """The lines that readers drop: leading frontmatter and top-level comments."""
     spans = [(0, frontmatter.read(index.text).body_offset)]

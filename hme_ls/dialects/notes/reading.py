@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from operator import attrgetter, itemgetter
 
+import msgspec
 from msgspec.structs import replace
 
 from hme_ls.dialects import facts
@@ -11,7 +12,8 @@ from hme_ls.dialects.budget import Line, Rank, hottest, personal_first
 from hme_ls.dialects.contents import Folder, Pointer, Words, stem
 from hme_ls.dialects.fact_files import FactFiles
 from hme_ls.dialects.notes import note_file, pointers, view
-from hme_ls.dialects.notes.index import Index, Listing
+from hme_ls.dialects.notes.index import Index, Listing, SavedIndex
+from hme_ls.dialects.saved_parse import SavedParse
 from hme_ls.model import Entry, Gauge, Place
 from hme_ls.settings import Settings
 from hme_ls.text.document import Document, Splice
@@ -154,6 +156,14 @@ class ReadNotes(FactFiles):
         lead = self.style.lead.match(line)
         return "\n" + line[lead.end() if lead else 0 :].strip().replace("]\\(", "](")
 
+    def saved_parse(self) -> bytes:
+        return msgspec.msgpack.encode((self._saved(), self._index.saved()))
+
+    def load_parse(self, data: msgspec.Raw) -> None:
+        files, index = msgspec.msgpack.decode(data, type=tuple[SavedParse, SavedIndex])
+        self._restore(files)
+        self._index = Index.restored(self.document(self.index), index)
+
     # Links.
 
     def links(self, document: Document) -> list[Link]:
@@ -248,12 +258,12 @@ class ReadNotes(FactFiles):
         if entry.name is None:
             return Words(title, summary, body)
         summing_up, rest = note_file.other_words(entry)
-        titles, summaries = [title], [summary, summing_up]
-        if pointer := pointers.parse_pointer(entry.pointer):
-            titles += [pointer.link.label] if pointer.link.label != entry.name else []
-            summaries += [pointer.hook] if pointer.hook != entry.description else []
-        parts = titles, summaries, [body, rest]
-        return Words(*("\n".join(filter(None, part)) for part in parts))
+        label, hook = pointers.own_words(entry)
+        return Words(_lines(title, label), _lines(summary, summing_up, hook), _lines(body, rest))
+
+
+def _lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))
 
 
 def _listing(note: Entry) -> Listing:

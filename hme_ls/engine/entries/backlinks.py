@@ -80,7 +80,10 @@ class Backlinks:
         has_list = contents.index in contents.documents and not contents.index_is_generated
         if not has_list or note.name is None or not note.live or note.pointer:
             return False
-        return self.sources(workspace, contents.link_keys(note)) <= {note.path}
+        is_about_folder = name_key(note.path) == "readme"
+        return not is_about_folder and self.sources(workspace, contents.link_keys(note)) <= {
+            note.path
+        }
 
     def _take_in(self, workspace: Workspace) -> None:
         changed = list(changed_files(self._seen, workspace))

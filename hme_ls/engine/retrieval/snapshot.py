@@ -32,6 +32,8 @@ class Snapshot(NamedTuple):
     revision: str
     is_complete: bool = True
     """False when `text` only holds what changed."""
+    shown: frozenset[str] = frozenset()
+    """The entries that the whole snapshot shows within its budget, in full or by their pointers."""
 
 
 def visible_ids(workspace: Workspace) -> set[str]:
@@ -67,17 +69,17 @@ def snapshot(
     quoted += [Quoted("", notice) for notice in notices]
     record = msgspec.json.encode(quoted)
     revision = digest(record.decode(), 8)
+    ids = frozenset(id for line in quoted for id in line.ids)
+    whole = Snapshot(text, revision, shown=ids)
     if since == revision:
-        return Snapshot("", revision, is_complete=False)
+        return whole._replace(text="", is_complete=False)
     snapshot_changes.keep(workspace, revision, record)
     earlier = snapshot_changes.kept(workspace, since) if since else None
     if earlier is None:
-        return Snapshot(text, revision)
+        return whole
     changes = snapshot_changes.render(workspace, earlier, quoted)
     update = _page("# Memory changed", changes) if changes else ""
-    if measure(update) > budget:
-        return Snapshot(text, revision)
-    return Snapshot(update, revision, is_complete=False)
+    return whole._replace(text=update, is_complete=False) if measure(update) <= budget else whole
 
 
 def _page(title: str, parts: Sequence[str]) -> str:

@@ -94,7 +94,7 @@ def _section(workspace: Workspace, mount: Mount) -> Section:
     if kept and kept.contents is contents:
         return kept.section
     notes = _contenders(contents, kept)
-    rank = personal_first(Heat(mount, workspace.now).ranking())
+    rank = personal_first(Heat(mount, workspace.now).ranking(notes))
     if notes is None:
         lines = contents.view(settings, rank)
     else:
