@@ -320,7 +320,7 @@ def test_other_file_systems_keep_a_project_by_its_token(
     live_in(visit, home, make(disk / "app"))
     (disk / "app").rename(disk / "acme")
     with visit(make(disk / "app")) as newcomer, visit(disk / "acme") as moved:
-        assert (kept(newcomer), kept(moved)) == (set(), EVERYTHING)
+        assert (kept(moved), kept(newcomer)) == (EVERYTHING, set())
 
 
 def test_what_a_removed_worktree_held_can_be_rolled_back_at_once(visit, disk):

@@ -101,6 +101,13 @@ def plant_token(project: Project) -> str:
     return ""
 
 
+def has_token(root: str, token: str, home: str) -> bool:
+    """Whether the project in `root`, which may be a bare repository, has this token."""
+    checkout = git.find_checkout(root, home)
+    folders = [os.path.join(root, HME_FOLDER), checkout.common_folder if checkout else root, root]
+    return any(os.path.isdir(os.path.join(folder, _TOKEN_PREFIX + token)) for folder in folders)
+
+
 def _token_folders(project: Project) -> list[str]:
     own = os.path.join(project.main_root, HME_FOLDER)
     return [project.checkout.common_folder, own] if project.checkout else [own]

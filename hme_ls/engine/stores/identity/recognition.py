@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from hme_ls.engine.stores.identity.birth import birth_mark
-from hme_ls.engine.stores.identity.marks import read_marks, shares_history
+from hme_ls.engine.stores.identity.marks import has_token, read_marks, shares_history
 from hme_ls.engine.stores.identity.records import Record, Records
 from hme_ls.engine.stores.project import Project
 from hme_ls.storage import git
@@ -44,8 +44,9 @@ def has_left(record: Record, state: State) -> bool:
     root, marks = state.absolute(record.location), record.marks
     if record.is_displaced or not os.path.isdir(root):
         return True
-    is_comparable = bool(marks.folder) and marks.home == birth_mark(state.home)
-    return is_comparable and marks.folder != birth_mark(root)
+    if marks.folder and marks.home == birth_mark(state.home):
+        return marks.folder != birth_mark(root)
+    return bool(marks.token) and not has_token(root, marks.token, state.home)
 
 
 def main_checkout(records: Records, checkout: git.Checkout, state: State) -> str | None:
