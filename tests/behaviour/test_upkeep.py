@@ -111,7 +111,7 @@ async def test_short_facts_that_may_contradict_are_listed_until_one_is_archived(
     report = await memory.call("memory/maintain")
     assert [pair["difference"] for pair in report["contradictions"]] == [["100%", "95%"]]
     assert report["archived"] == []
-    await memory.call("memory/archive", id=older["id"])
+    await memory.call("archive/move", id=older["id"])
     assert (await memory.call("memory/maintain"))["contradictions"] == []
 
 

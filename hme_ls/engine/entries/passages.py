@@ -21,21 +21,30 @@ def by_passage(
     scan: Callable[[str], Found],
 ) -> Callable[[Document], Iterator[tuple[int, Found]]]:
     """Run a pure `scan` on each run of whole lines, and yield its offset with the result."""
-    remembered = lru_cache(_MOST_REMEMBERED)(scan)
+
+    @lru_cache(_MOST_REMEMBERED)
+    def scan_lines(lines: tuple[str, ...]) -> Found:
+        return scan("".join(lines))
 
     def scan_document(document: Document) -> Iterator[tuple[int, Found]]:
         if len(document.text) < _LONG:
             yield 0, scan(document.text)
         else:
-            for start, end in pairwise(_cuts(document)):
-                yield start, remembered(document.text[start:end])
+            for offset, lines in _passages(document):
+                yield offset, scan_lines(lines)
 
     return scan_document
 
 
 @per_document
-def _cuts(document: Document) -> list[int]:
-    """Cuts depend on a line's text and not on its position, so an edit moves only the nearest."""
-    lines = zip(document.line_starts, document.lines, strict=False)
-    inner = [start for start, line in lines if len(line) > 8 and not hash(line) % _MEAN_LINES]
-    return [0, *inner, len(document.text)]
+def _passages(document: Document) -> list[tuple[int, tuple[str, ...]]]:
+    """Cuts depend on a line's text and not on its position, so an edit moves only the nearest.
+
+    A passage is kept as its lines. The next version of the file shares those, with their hashes.
+    """
+    lines, cuts = document.lines, [0]
+    for number in [n for n, line in enumerate(lines) if not hash(line) % _MEAN_LINES]:
+        if lines[number] != lines[cuts[-1]]:  # A line that every entry has must not cut them all.
+            cuts.append(number)
+    bounds = pairwise([*cuts, len(lines)])
+    return [(document.line_starts[start], tuple(lines[start:stop])) for start, stop in bounds]

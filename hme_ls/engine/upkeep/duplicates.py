@@ -14,7 +14,7 @@ from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.retrieval.closest import close_pairs_in_steps
 from hme_ls.engine.stores.workspace import Mount, Workspace
-from hme_ls.engine.upkeep.steps import Steps, finished
+from hme_ls.engine.upkeep.steps import Steps
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Entry
 from hme_ls.text.names import fold_name, fold_spacing
@@ -94,10 +94,6 @@ def suspects(workspace: Workspace, *, include_archive: bool = False) -> Steps[li
         _likeliest_first(workspace, close),
         key=lambda pair: sum(len(entry.text) > _LONG_NOTE for entry in pair[:2]),
     )
-
-
-def contradictions(workspace: Workspace, most: int) -> list[Pair]:
-    return finished(suspects(workspace))[:most]
 
 
 def confirm(transaction: Transaction, first: Entry, second: Entry, keep: str | None) -> Pair:
