@@ -67,9 +67,10 @@ def test_it_is_found_by_its_path_and_read_whole(visit, project, store, disk):
         )
         assert all(text in memory.snapshot() for text in ("[L2] 数据库", "Never force-push"))
         assert memory.call("memory/check")["problems"] == []
+        memory.add("A fact of the project's own")
     project.rename(disk / "moved")
     with visit(disk / "moved") as memory:
-        assert memory.texts() == TEXTS
+        assert memory.texts() == sorted([*TEXTS, "A fact of the project's own"])
 
 
 def test_a_namespace_can_name_its_workspace_and_the_one_that_it_replaced(visit, home, project):
