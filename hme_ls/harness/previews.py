@@ -61,7 +61,8 @@ def _quoted(entry: Entry, text: str, size: int, offset: int | None) -> list[str]
         if len(entry.text) > _LONGEST_FACT:
             entry = replace(entry, text=excerpts.best_lines(entry, text, size, offset))
         return [replies.quote(in_context(entry))]
-    best = excerpts.best_lines(entry, text, size, offset)
+    lines = excerpts.best_lines(entry, text, size, offset).splitlines()
+    best = "\n".join(line for line in lines if any(map(str.isalnum, line)))
     description = fold_spacing(entry.description)
     if description.removesuffix("…") in fold_spacing(best):
         return [replies.quote(best)]
