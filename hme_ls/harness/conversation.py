@@ -98,7 +98,7 @@ class Conversation:
             text = taken.text + request if record.is_just_compacted else taken.text
             record.revision, record.is_just_compacted = taken.revision, False
             if text:
-                shown = filter(None, map(workspace.get, snapshot.visible_ids(workspace)))
+                shown = filter(None, map(workspace.get, taken.shown))
                 record.see(filter(reminders.is_whole_in_its_line, shown))
         meaning.warm_up(workspace)
         staleness.follow(workspace)

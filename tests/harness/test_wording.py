@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.memory import put
 
-NOTE = {"entry_type": "sop", "evidence": "released 1.2"}
+NOTE = {"entry_type": "sop", "evidence": "it worked"}
 LONG = (
     "The staging cluster in Frankfurt is deployed by the nightly job from the main branch on port"
 )
