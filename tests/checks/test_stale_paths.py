@@ -46,11 +46,15 @@ We deleted `src/old.py` and `legacy/`.
 - The parser moved from `src/old.py` to `src/kept.py`
 - `src/kept.py` (formerly `src/old.py`)
 - The parser (`src/old.py` and its tests) was removed
+- Do not recreate `src/old.py`: it was removed on purpose
+- If `‹src/old.py›` is deleted, the build breaks
+- 不要删除 `‹src/old.py›`
 - `src/old.py` no longer exists
 - ~~Use `src/old.py`. It is quick.~~
 - 删除了 `src/old.py`
 - `src/old.py` 已迁移到 `src/kept.py`
 - `‹src/old.py›` - Removed an unused import
+- `‹src/old.py›` - used to parse the feeds
 - Removed the retry from `‹src/old.py›`
 - Deleted rows are restored by `‹src/old.py›`
 - `‹src/old.py›` removes old rows
@@ -127,7 +131,9 @@ def test_a_folder_that_moved_deeper_is_stale_unless_the_entry_is_about_its_new_p
     project.commit(["lib/a.py"])
     project.move("lib", "server/lib")
     project.commit()
-    assert project.messages("See `lib/a.py`") == ["`lib/a.py` has moved to `server/lib/a.py`."]
+    assert project.messages("See `lib/a.py`, `server/b.py`") == [
+        "`lib/a.py` has moved to `server/lib/a.py`."
+    ]
     assert project.messages("In `server/`, see `lib/a.py`") == []
 
 

@@ -24,29 +24,45 @@ _ADJECTIVE = r"(?:(?!(?:from|in|into|to|of|on|for|at|by|with|and|see|use)\b)[\w-
 _BEFORE = (
     rf"(?:\b(?:{_GONE}|replaces|supersedes)(?: {_ADJECTIVE}{{0,3}}?(?:{_KIND}:?)?|:)"
     rf"|\b(?:{_GONE}|extracted|ported)\b(?: out| over)? (?:from|out of)(?: the)?"
-    r"|\b(?:removal|deletion|rename) of(?: the)?"
-    r"|\b(?:formerly|previously|originally|used to (?:be|live))(?: (?:in|at|called|named|under))?"
+    r"|\b(?:(?:removal|deletion|rename|rid) of|(?:after|since) (?:delet|remov|renam)ing)(?: the)?"
+    r"|\b(?:formerly|previously|originally|used to \w+|was|were|lived)(?: (?:in|at|called|named))"
+    r"|\b(?:formerly|previously|originally|used to be)"
     r"|\b(?:former|obsolete|defunct|the old|no longer(?: an?| has| have| uses?)?|is no)"
     rf"(?: {_KIND})?"
-    r"|[(,]\s*was(?: in| at)?|\b(?:old|before|was):|\bgit (?:rm|mv)(?: -\w+)*"
-    r"|(?:删除|删掉|删|移除|去掉|废弃|退役|取代|替代|重命名|不再有|原先|原来|以前|原|旧)[了的是在:：]*"
+    r"|[(,]\s*was|\b(?:old|before|was):|\bgit (?:rm|mv)(?: -\w+)*"
+    r"|(?:删除|删掉|删|移除|去掉|废弃|退役|取代|替代|重命名|不再有|原先|原来|以前|(?<![还复])原|旧)"
+    r"[了的是在:：]*"
     rf")[\s(]*{_LIST}\Z"
 )
+"""The words just before a path that is gone."""
+_NO_REPORT = (
+    r"(?:\b(?:if|when|unless|whenever)(?: the)?"
+    r"|\b(?:removed|deleted|dropped) (?:from|out of)[ the]*"
+    r"|\b(?:bug|error|problem|cause|fix|issue) (?:was|were) (?:in|at)"
+    rf"|(?:不要|不能|不可|别|勿|禁止|如果)\w{{0,2}})\s*{_LIST}\Z"
+)
+"""The words before a path that is there, whatever else the sentence says of removing."""
 _MOVED_FROM = rf"\b(?:moved|renamed|migrated|extracted)\b.* from (?:the )?{_LIST}\Z"
 _AFTER = (
-    rf"(?::\d[\d:-]*)?\)?{_LIST}(?:{_KIND}\b)?[\s,]*(?:(?:which|that|it) )?(?:"
+    rf"(?::\d[\d:-]*)?\)?{_LIST}(?:{_KIND}\b)?"
+    r"(?:[\s,:—–-]*(?:which|that|it|they) |[\s,]*)(?:"
     r"(?:is|are|was|were|got|ha(?:s|ve|d)(?: \w+)? been)(?: (?:now|since|later|all|both|\w+ly))?"
     rf" (?:{_GONE}|gone)\b"
     rf"|[\s(（:：|—–-]*(?:now |since |later )?(?:{_GONE}|gone)"
     r"(?=\s*(?:[^\w\s]|\Z|\d{4}|(?:to|into|in|on|by|with|as|because|after|during|entirely)\b))"
-    r"|(?:no longer exists?|do(?:es)?(?: not|n['’]t) exist|became|(?:is|are) now \0|used to)"
+    r"|no longer exists?|do(?:es)?(?: not|n['’]?t) exist|became|(?:is|are) now \0|used to|went away"
+    r"|(?:is|are)(?: no longer| not|n['’]?t) (?:there|present|in the (?:repo|project|tree))"
     r"|(?:→|-+>|=>)\s*\0"
-    r"|[\s(（:：,，—-]*(?:文件|目录|脚本|模块)?(?:[均都也]|整\w|全部)*"
-    r"(?:(?:现?已经?|被)\w{0,2}?(?:删|移|迁|废弃|退役|合并|拆)|(?:删[除掉]?|移除|废弃|退役)了?(?!\w)"
+    r"|[\s(（:：,，—-]*(?:文件|目录|脚本|模块)?(?:在\w{1,8}?[时中后])?(?:[均都也]|整\w|全部)*"
+    r"(?:(?:现?已经?|被)\w{0,2}?(?:删|移|迁|废弃|退役|合并|拆|[改更]名|重命名|不存在)"
+    r"|(?:删[除掉]?|移除|废弃|退役)了?(?!\w)"
     r"|[移迁][到至入]|迁移[到至]|[改更]名|重命名|不再?存在|并入|合并到|拆成|拆分为)"
     r")"
 )
-_NOTE_AFTER = rf"(?::\d[\d:-]*)?\s*\((?:now |since )?(?:{_GONE}|gone)(?:\)|,| (?:to|in|on|by)\b)"
+"""The words just after a path that is gone."""
+_NOTE_AFTER = (
+    rf"(?::\d[\d:-]*)?\s*\((?:now \0|(?:now |since )?(?:{_GONE}|gone)(?:\)|,| (?:to|in|on|by)\b))"
+)
 _HEADING = (
     rf"(?:{_KIND} (?:that were )?)?(?:deleted|removed|retired)(?: {_ADJECTIVE}?{_KIND})?"
     r"|已?(?:删除|移除)的?(?:文件|目录)?"
@@ -66,11 +82,9 @@ def reports_removal(text: str, start: int, end: int, context: Sequence[str] = ()
     before = re.split(_SENTENCE_END, text[max(start - _REACH, 0) : start])[-1]
     after = re.split(_SENTENCE_END, text[end : end + _REACH])[0]
     before, after = _simplified(before), _simplified(after)
-    # "Removed from `a.py`" reports the removal of something else.
-    is_partial = re.search(
-        rf"\b(?:removed|deleted|dropped) (?:from|out of)[ the]*{_LIST}\Z", before
-    )
-    if re.search(_BEFORE, before) and not is_partial:
+    if re.search(_NO_REPORT, before):
+        return False
+    if re.search(_BEFORE, before):
         return True
     if re.search(_MOVED_FROM, before) and re.match(r"\s*(?:to|into)\b", after):
         return True

@@ -181,4 +181,5 @@ def _is_source(path: str) -> bool:
 def _names_folder(entry: Entry, path: str, target: str) -> bool:
     """Whether an entry names the folder that `target` would be relative to, if it meant `path`."""
     folder = name_of(path.rstrip("/").removesuffix(target))
-    return any(sign in entry.source for sign in (f"{folder}/", f"`{folder}`", f"cd {folder}"))
+    alone = rf"{re.escape(folder)}/(?!\w)|`{re.escape(folder)}`|\bcd {re.escape(folder)}\b"
+    return re.search(alone, entry.source) is not None
