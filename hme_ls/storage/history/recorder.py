@@ -1,7 +1,6 @@
 """Keeping a store's history in step with its contents, whoever has changed them."""
 
 import os
-import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +10,6 @@ from msgspec.structs import replace
 from hme_ls.dialects.contents import Contents
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
-from hme_ls.storage import files
 from hme_ls.storage.history import records
 from hme_ls.storage.history.external_edits import ExternalEdits, find_losses
 from hme_ls.storage.history.history import History, Sighting
@@ -21,17 +19,17 @@ from hme_ls.storage.history.records import Written
 class Recorder:
     """The store's mutex guards it.
 
-    `stamps` are those of the files as the store last read them, and `is_current` says whether
-    some of those files are still so.
+    `mode_of` gives a file's permissions, and `are_current` says whether some files are still as
+    the store has read them.
     """
 
     def __init__(
         self,
         history: History,
-        stamps: Mapping[str, files.Stamp],
-        is_current: Callable[[Iterable[str]], bool],
+        mode_of: Callable[[str], int],
+        are_current: Callable[[Iterable[str]], bool],
     ) -> None:
-        self._history, self._stamps, self._is_current = history, stamps, is_current
+        self._history, self._mode_of, self._are_current = history, mode_of, are_current
         self._external = ExternalEdits(history)
         self._unchecked: set[str] = set()
         """The ids that have yet to be compared with history."""
@@ -93,7 +91,7 @@ class Recorder:
         present = {id: contents.entries[id] for id in differing if id in contents.entries}
         concerned = [*were.values(), *present.values(), *(e for c in planned for e in c.after)]
         paths = {*contents.fixed_files, *(entry.path for entry in concerned)}
-        if not self._is_current(() if self._history.is_empty else paths):
+        if not self._are_current(() if self._history.is_empty else paths):
             return []  # History may be ahead of `contents`, as when another process has written.
         # A crash leaves a change without an outcome. It was made if the files show any of it.
         made = [change for change in planned if not _ids(change).isdisjoint(differing)]
@@ -145,8 +143,8 @@ class Recorder:
         return Sighting(self.as_saved(contents, entry), written)
 
     def _file_traits(self, contents: Contents, path: str) -> tuple[str, int]:
-        stamp, document = self._stamps.get(path), contents.documents.get(path)
-        return document.bom if document else "", stat.S_IMODE(stamp[4]) if stamp else 0
+        document = contents.documents.get(path)
+        return document.bom if document else "", self._mode_of(path)
 
 
 def _would_be_read(contents: Contents, path: str) -> bool:
