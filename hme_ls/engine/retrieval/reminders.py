@@ -26,7 +26,7 @@ _PATH_IN_PROMPT = re.compile(r"(?<![\w/:.@-])(?:[\w.@-]+/)+[\w.@-]*[\w/]", re.AS
 _PROMPT_START = 500
 """Paths further down belong to something that was pasted, and not to the request."""
 _LONGEST_PATH = 4096
-_SHORT_NOTE = 700
+_SHORT_ENTRY = 700
 _COMMON_FILE = re.compile(r"(?:__init__|index|main|mod|lib|README|CLAUDE|AGENTS|SKILL)\.\w+")
 _CALLS_ITSELF_SUPERSEDED = re.compile(
     r"\W{0,6}(?:status\W{1,4})?(?:superseded|obsolete|已废弃|已过时|已作废)(?: by\b| ?[^\w ]|$)",
@@ -52,7 +52,9 @@ def find(workspace: Workspace, audience: Audience, text: str, cause: Cause) -> l
     ranked = relevance.rank(workspace, text, cause, _CONSIDERED).matches
     named = _PATH_IN_PROMPT.findall(text[:_PROMPT_START]) if cause == "prompt" else []
     citing = (match for path in named[:MOST_ENTRIES] for match in _citing(workspace, path))
-    return _news(workspace, audience, chain(filter(_is_strong_enough, ranked), citing))
+    # A long note that cites a file can wait until the agent opens that file.
+    rules = (match for match in citing if len(match.entry.text) <= _SHORT_ENTRY)
+    return _news(workspace, audience, chain(filter(_is_strong_enough, ranked), rules))
 
 
 def is_whole_in_its_line(entry: Entry) -> bool:
@@ -78,7 +80,7 @@ def _citing(workspace: Workspace, path: str) -> Iterator[Match]:
 def _is_in_passing(citing: cited_files.Citing) -> bool:
     """Whether a long note merely uses a word that many paths have, like `scripts/` or `main.py`."""
     entry, cited = citing.entry, citing.written
-    if len(entry.text) <= _SHORT_NOTE or cited in entry.description:
+    if len(entry.text) <= _SHORT_ENTRY or cited in entry.description:
         return False
     if citing.by == "folder":
         return "/" not in cited.strip("./")
