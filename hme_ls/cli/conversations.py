@@ -49,7 +49,7 @@ def recent(run: Invocation) -> None:
     if result["conversations"]:
         run.out.line(("Conversations", "bold"))
     for conversation in result["conversations"]:
-        _print_conversation(run, conversation)
+        print_conversation(run, conversation)
     if result["changes"]:
         run.out.line(("Changes to memory", "bold"))
     for change in result["changes"]:
@@ -58,7 +58,7 @@ def recent(run: Invocation) -> None:
         run.out.line("  ", (_when(run, change["at"]), "dim"), f"  {what}: ", wording.label(entry))
 
 
-def _print_conversation(run: Invocation, conversation: Json) -> None:
+def print_conversation(run: Invocation, conversation: Json) -> None:
     branch = f" on {conversation['branch']}" if conversation["branch"] else ""
     run.out.line("  ", (_when(run, conversation["at"]) + branch, "dim"))
     parts = {

@@ -114,6 +114,8 @@ Finish the user's request first.
 `memory_accept`, in your own words, and discard the rest.
 - `memory_maintain` lists entries that look alike. Compare them: "port 8080" and "port 9090" look \
 alike too. Confirm a true duplicate, or merge two with `memory_update` and archive the other.
+- It also lists entries that cite a file which is gone. Correct the path with `memory_edit`, or \
+archive an entry that no longer holds.
 """
 
 

@@ -17,7 +17,10 @@ def read_calls(text):
         elif mark == "~":
             yield retries.ToolCall("edit", given, output, ok=True, changes_files=True)
         else:
-            yield retries.ToolCall(*given.split(" ", 1), output, ok=mark == "+")
+            tool, arguments = given.split(" ", 1)
+            yield retries.ToolCall(
+                tool, arguments, output, mark == "+", changes_files=tool == "edit"
+            )
 
 
 def judge(name):

@@ -21,10 +21,7 @@ _FILE_UTILITIES = {"cp", "mv", "rm", "mkdir", "rmdir", "touch", "ln", "chmod", "
 _NO_STEP = re.compile(r"(?:cd|p?kill|mkdir|git (?:stash|checkout|switch|restore|add))\b")
 """Commands between a failure and a success that are no cure to remember."""
 _TEST_RUNNERS = {"pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest"}
-_TOOLS_WITHOUT_LESSONS = re.compile(
-    r"(?i)read|write|edit|glob|grep|skill|todo.*|.*memory.*|archive|recall"
-)
-"""A slip with these teaches nothing about the project, and memory's own tools must not feed it."""
+_MEMORY_TOOL = re.compile(r".*memory.*|archive|recall")
 _NO_CURE = re.compile(
     r"-[vqxsk]+$|--(?:verbose|quiet|silent|tb|no-header|no-color|reporter|lf|fix|write|no-verify)\b"
 )
@@ -123,14 +120,18 @@ def _ended_by(success: ToolCall, recent: list[ToolCall]) -> Retry | None:
 
 def _is_same_job(failure: ToolCall, success: ToolCall) -> bool:
     if not (failure.is_shell and success.is_shell):
-        is_kept = _words(failure) <= _words(success)
-        has_lessons = not _TOOLS_WITHOUT_LESSONS.fullmatch(failure.tool)
-        return failure.tool == success.tool and has_lessons and is_kept
+        return _adds_an_argument(failure, success)
     failed, worked = shell.jobs(failure.input), shell.jobs(success.input)
     if not failed or any(job.is_throwaway for job in (*failed, *worked)):
         return False
     lacks_name = bool(outputs.UNKNOWN_NAME.search(failure.output))
     return any(_does_the_same(failed[-1], job, lacks_name=lacks_name) for job in worked)
+
+
+def _adds_an_argument(failure: ToolCall, success: ToolCall) -> bool:
+    """The only retry of a tool other than a shell that can teach something."""
+    has_lessons = not success.changes_files and not _MEMORY_TOOL.fullmatch(success.tool)
+    return has_lessons and failure.tool == success.tool and _words(failure) <= _words(success)
 
 
 def _does_the_same(failed: shell.Command, worked: shell.Command, *, lacks_name: bool) -> bool:
