@@ -251,6 +251,12 @@ class Layered(LayeredFiles):
         raw = msgspec.json.encode(meta_file.revived(note.meta) | {"restoredFrom": name}).decode()
         return kept.time, replace(note, tier="note", category=None, meta=raw)
 
+    def without_records(
+        self, document: Document, notes: Collection[Entry], discarded: Collection[str]
+    ) -> str | None:
+        keys = [(self._layer(note), self.record_key(note)) for note in notes]
+        return version_files.without_records(document, keys, discarded)
+
     def _keep_version(self, note: Entry) -> None:
         key, counter = self.record_key(note), self.documents.get(self._counter)
         try:

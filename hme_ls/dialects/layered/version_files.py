@@ -3,6 +3,7 @@
 import os
 import re
 import uuid
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from hme_ls.text.times import from_iso, to_iso
 
 COUNTER_FILE = "sequence.json"
 _FORMAT = "memory-snapshot-v2"
+_RECORD_ENDING = ".meta.json"
 _MARKDOWN_NAME = re.compile(r"(fact|sop)-(.+)-(\d{10,16})\.md")
 
 
@@ -65,6 +67,26 @@ def read(document: Document) -> Version | None:
             }
             return Version(time, kept.kind, kept.key, above[kept.kind] + kept.raw, kept.meta)
     return None
+
+
+def without_records(
+    document: Document, notes: Collection[tuple[Layer, str]], discarded: Collection[str]
+) -> str | None:
+    """A file's text without the records of these notes, which hold their evidence. None: delete it.
+
+    The plugin keeps a Markdown version's record in a file beside it, and moves the records of
+    notes that were deleted by hand to a list of orphans.
+    """
+    if document.path.endswith(_RECORD_ENDING):
+        is_left_behind = document.path.removesuffix(_RECORD_ENDING) + ".md" in discarded
+        return None if is_left_behind else document.text
+    if os.path.basename(document.path).startswith("orphan-meta-"):
+        with suppress(ValueError, KeyError, TypeError):
+            listing = json_files.decode(document)
+            kept = [one for one in listing["entries"] if (one["kind"], one["key"]) not in notes]
+            if kept != listing["entries"]:
+                return json_files.encode(listing | {"entries": kept}, document) if kept else None
+    return document.text
 
 
 def as_markdown(note: Entry, key: str, now: float) -> dict[str, str]:
