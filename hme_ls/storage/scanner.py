@@ -50,6 +50,10 @@ class Scanner:
         """The permissions that a file had when it was read, or 0."""
         return _mode(self._stamps.get(path))
 
+    def written_within(self, seconds: float) -> dict[str, files.Stamp]:
+        since = time.time_ns() - seconds * 1e9
+        return {path: stamp for path, stamp in self._stamps.items() if stamp and stamp[1] > since}
+
     def scan(
         self, contents: Contents, suspects: Iterable[str], *, is_watched: bool, thorough: bool
     ) -> Scan:

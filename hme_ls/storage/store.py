@@ -18,7 +18,7 @@ from hme_ls.storage.history.records import Written
 from hme_ls.storage.scanner import Scanner
 from hme_ls.storage.state import State
 from hme_ls.storage.usage import Usage
-from hme_ls.storage.watch import Watcher
+from hme_ls.storage.watch import SECOND_LOOK, Watcher
 
 Listener = Callable[["Store", Contents, Collection[str], object], None]
 """Told of new contents, the paths that changed, and the client that changed them, if any."""
@@ -160,6 +160,9 @@ class Store:
         has_folder = not paths.isdisjoint(self._scanner.folders) or any(map(os.path.isdir, paths))
         if not paths or has_folder or any(map(self.contents.owns, paths)):
             self.refresh(paths, thorough=not paths)
+        if not paths:
+            with self._mutex:
+                self._watcher.look_again(self._scanner.written_within(SECOND_LOOK))
 
     def _are_current(self, paths: Iterable[str]) -> bool:
         """Whether these files are still this store's, and still as they were read."""

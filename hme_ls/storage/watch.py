@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hme_ls.storage import files
 
-_SECOND_LOOK = 1.5
+SECOND_LOOK = 1.5
 """Seconds. Where the system is polled, as on WSL2, times count in whole seconds. An edit in the
 same second as the one before it is then never reported, so we look for it ourselves."""
 _RETRY_SECONDS = 2.0
@@ -39,7 +39,6 @@ class Watcher:
         """By real folder: who listens to it, and under which path."""
         self._recent: dict[str, tuple[files.Stamp, float]] = {}
         """The files reported lately, with their stamps then and the time to stop looking."""
-        self._newcomers: dict[Hashable, float] = {}
 
     def watch(self, key: Hashable, folders: Mapping[str, int], heard: Heard) -> None:
         """Report changes directly inside `folders`, in place of what `key` asked for before."""
@@ -59,6 +58,13 @@ class Watcher:
         """Whether every change to the folders that `key` asked for will be reported."""
         listener = self._listening.get(key)
         return listener is not None and listener is self._wanted.get(key)
+
+    def look_again(self, stamps: Mapping[str, files.Stamp]) -> None:
+        """For a listener that has just begun: report these files if they soon get other stamps."""
+        until = time.monotonic() + SECOND_LOOK
+        for path, stamp in stamps.items():
+            folder, name = os.path.split(path)
+            self._recent[os.path.join(os.path.realpath(folder), name)] = stamp, until
 
     def close(self) -> None:
         with self._changed:
@@ -101,7 +107,6 @@ class Watcher:
         for key, listener in wanted.items():
             if listener.folders and self._listening.get(key) is not listener:
                 _tell(listener, set())
-                self._newcomers[key] = time.monotonic() + _SECOND_LOOK
         self._listening = {key: listener for key, listener in wanted.items() if listener.folders}
 
     def _open(self, folders: Iterable[str]) -> _Stream:
@@ -126,12 +131,8 @@ class Watcher:
         paths = {path for _, path in batch}
         paths.update(path for path, (old, _) in self._recent.items() if not files.has(path, old))
         self._recent = {path: seen for path, seen in self._recent.items() if seen[1] > now}
-        self._recent |= {path: (files.stamp(path), now + _SECOND_LOOK) for path in paths}
+        self._recent |= {path: (files.stamp(path), now + SECOND_LOOK) for path in paths}
         self._report(paths)
-        for key in [key for key, due in self._newcomers.items() if due < now]:
-            del self._newcomers[key]
-            if listener := self._wanted.get(key):
-                _tell(listener, set())
         deleted = {path for change, path in batch if change.name == "deleted"}
         bereft = {key for folder in deleted for key, _ in self._spellings.get(folder, ())}
         if bereft:

@@ -44,7 +44,7 @@ def random_request(chance, memory):
         "entryType": chance.choice(["fact", "sop"]),
     }
     changes = memory.call("memory/history")["changes"]
-    past = [{"id": e["id"], "change": c["id"]} for c in changes for e in c["before"]]
+    past = [{"id": e["id"], "change": c["id"]} for c in changes for e in c["before"] or c["after"]]
     return chance.choice(
         [
             ("memory/write", new | content),
@@ -53,8 +53,10 @@ def random_request(chance, memory):
             ("memory/write", target | {"action": "remove", "tier": entry["tier"]}),
             ("archive/restore" if entry["tier"] == "archive" else "archive/move", target),
             ("memory/promote", target),
+            ("memory/edit", target | {"append": chance.choice(TEXTS)}),
+            ("memory/rename", target | {"to": chance.choice(NAMES)}),
             ("memory/rollback", target),
-            ("memory/rollback", chance.choice(past or [target])),
+            ("memory/rollback", chance.choice(past or [target]) | {"undoLater": True}),
             (chance.choice(["memory/maintain", "memory/snapshot", "memory/check"]), {"fix": True}),
         ]
     )

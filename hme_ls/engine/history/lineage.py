@@ -7,7 +7,6 @@ from typing import NamedTuple
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.lookup import Target
 from hme_ls.engine.history import timeline
-from hme_ls.engine.history.timeline import log as log
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry

@@ -7,7 +7,7 @@ from hme_ls.engine.changes import move, rename
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.lookup import Target, label
 from hme_ls.engine.history import lineage
-from hme_ls.engine.history.timeline import is_undone as is_undone
+from hme_ls.engine.history.timeline import is_undone
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
