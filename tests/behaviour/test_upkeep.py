@@ -115,6 +115,14 @@ async def test_short_facts_that_may_contradict_are_listed_until_one_is_archived(
     assert (await memory.call("memory/maintain"))["contradictions"] == []
 
 
+async def test_a_link_to_a_note_does_not_contradict_it(start):
+    memory = await start("notes")
+    await memory.add("deploy-checklist", "Migrate the database")
+    for text in ("Releases follow [[deploy-checklist]]", "On Fridays read [[deploy-checklist]]"):
+        await memory.call("memory/write", tier="core", content=text)
+    assert (await memory.call("memory/contradictions"))["pairs"] == []
+
+
 async def test_upkeep_leaves_another_tools_store_as_it_is(start, workspace):
     twins = {f"{name}.md": "---\nname: twin\n---\nRun the tests\n" for name in "ab"}
     put(folder := workspace / ".claude" / "memory", twins | {"MEMORY.md": "- [A](a.md)\n"})

@@ -60,3 +60,15 @@ def test_one_fix_finishes_a_rename_that_was_half_undone(folder, open_workspace):
     memory = open_workspace()
     faults = [problem for problem in checks.check(memory) if problem.level == "warning"]
     assert [checks.fixes(memory, problem)[0].texts for problem in faults] == [renamed, renamed]
+
+
+def test_a_full_core_gives_up_a_fact_before_its_correction(workspace, open_workspace):
+    old, new = (f"The staging proxy listens on port {port}" for port in (8080, 9090))
+    filler = "".join(f"{letter * 100} §\n" for letter in "abcdefghijklmnopqrstuvwxy")
+    put(workspace / ".dsh/hme", {"MEMORY.md": f"{old} §\n{new} §\n{filler}"})
+    memory = open_workspace()
+    count_reads(memory, [entry for entry in memory.entries() if entry.text == old])
+    [problem] = checks.check(memory)
+    [fix] = checks.fixes(memory, problem)
+    texts = [entry.text for entry in fix.archives]
+    assert new not in texts or old in texts[: texts.index(new)]

@@ -13,8 +13,7 @@ from hme_ls.engine.checks.problem import File, Fix, Level, Problem
 from hme_ls.engine.checks.repair import repair
 from hme_ls.engine.checks.table import KINDS
 from hme_ls.engine.citations import staleness
-from hme_ls.engine.stores import unmounted
-from hme_ls.engine.stores.loose import loose_store
+from hme_ls.engine.stores.sources import loose
 from hme_ls.engine.stores.workspace import Mount, Workspace
 
 __all__ = [
@@ -80,14 +79,14 @@ def _views(
         return
     home = workspace.state.home
     strays = [path for path in sorted(paths or ()) if not workspace.owner(path)]
-    places = [loose_store(os.path.dirname(path), home) for path in strays]
+    places = [loose.loose_store(os.path.dirname(path), home) for path in strays]
     if folder:
-        places += unmounted.stores_under(folder, home)
-        places += [loose_store(folder, home) or unmounted.indexed_folder(folder)]
+        places += loose.stores_under(folder, home)
+        places += [loose.loose_store(folder, home) or loose.indexed_folder(folder)]
     reported = {path for mount in workspace for path in _files(mount)}
     roots = {mount.place.root for mount in workspace}
     for place in dict.fromkeys(place for place in places if place and place.root not in roots):
-        view = unmounted.view_of(workspace, place)
+        view = loose.view_of(workspace, place)
         for tag in view.mounts.keys() - workspace.mounts.keys():
             own = _files(view.mounts[tag])
             yield view, (own if paths is None else own & paths) - reported

@@ -24,6 +24,8 @@ _SHORT_LINE = 80
 _LONG_NOTE = 1000
 _LONGEST_COMPARED = 20_000
 _NUMBERED = re.compile(r"\s*\d{1,3}[.)] ")
+_LINK = re.compile(r"\[\[([^\[\]|#\n]+)")
+_TELLING_WORD = re.compile(r"[\u2e80-\ud7ff]{2}|\w{4,}")
 _PROSE = re.compile(r"^(?!#|!\[).*\w", re.MULTILINE)
 """A line that is neither a heading nor an embedded file."""
 _WORD = re.compile(r"\s?(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+)")
@@ -87,7 +89,10 @@ def suspects(workspace: Workspace, *, include_archive: bool = False) -> Steps[li
 
     close = []
     for found in close_pairs_in_steps(workspace):
-        close += [p for p in found if counts(p[0]) and counts(p[1]) and not _are_parallel(*p[:2])]
+        for one, other, chance in found:
+            is_explained = _are_parallel(one, other) or _share_only_a_link(one, other)
+            if counts(one) and counts(other) and not is_explained:
+                close.append((one, other, chance))
         yield
     # Two long notes on one subject are most often just related, so they come last.
     return sorted(
@@ -159,6 +164,17 @@ def _are_parallel(one: Entry, other: Entry) -> bool:
     """Whether two facts of one file are steps, or stand under two headings, as for two servers."""
     has_own_headings = one.context != other.context and bool(one.context and other.context)
     return one.path == other.path and (has_own_headings or (_is_step(one) and _is_step(other)))
+
+
+def _share_only_a_link(one: Entry, other: Entry) -> bool:
+    """Whether one links to the other, or both to a third, and they have no other word in common."""
+    names, words = [], []
+    for entry in (one, other):
+        text = entry.text[:_LONGEST_COMPARED].lower()
+        names.append(set(map(fold_name, [*_LINK.findall(text), entry.name or entry.id])))
+        words.append(set(_TELLING_WORD.findall(_LINK.sub(" ", text))))
+    are_linked = "[[" in one.text + other.text and not names[0].isdisjoint(names[1])
+    return are_linked and words[0].isdisjoint(words[1])
 
 
 def _likeliest_first(
