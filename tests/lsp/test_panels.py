@@ -4,7 +4,7 @@ import pytest
 
 from tests.lsp.conftest import CAPABILITIES
 from tests.support.memory import put, read
-from tests.support.model import install_tiny_model
+from tests.support.model import install_tiny_model, installed_folder
 
 PANELS = CAPABILITIES | {"experimental": {"hme": {"panels": True}}}
 GATE = "Pull requests merge only once the pipeline is green and the coverage of changed lines is {}"
@@ -120,6 +120,18 @@ async def test_only_a_search_loads_the_model(edit, store, home):
     hits = (await editor.request("recall", query="coverage", peek=True))["hits"]
     assert {row["key"] for row in found["rows"]} == {hit["id"] for hit in hits} != set()
     assert await model() != "idle"
+
+
+async def test_the_view_and_recall_say_when_the_model_is_damaged(edit, home):
+    install_tiny_model(home)
+    (installed_folder(home) / "model.safetensors").write_bytes(b"cut short")
+    editor = await edit(capabilities=PANELS)
+    await write(editor, "Uses pnpm")
+    await editor.request("editor/recall", query="pnpm")
+
+    assert "install model" in (await group(editor, "The model is damaged"))["tooltip"]
+    found = await editor.request("editor/recall", query="pnpm")
+    assert (found["title"], len(found["rows"])) == ("Recall · The model is damaged", 1)
 
 
 async def test_a_promoted_entry_cannot_be_promoted_again(edit, store):

@@ -17,6 +17,7 @@ async def test_old_words_find_the_replacement(launch, agent):
     await window.button("Show All Changes", window.view).click()
     await expect(window.choices).to_have_count(3)
     await window.input.fill("port 8080")
+    await expect(window.choices).to_have_count(2)
     await expect(window.choices).to_contain_text(["replace by agent", "add by agent"])
     await window.choose("add by agent")
     await window.button("Roll Back").click()

@@ -25,9 +25,8 @@ async def test_fix_and_follow_a_link(launch, agent, workspace):
     link = window.line("Releases follow").get_by_text("deploy-checklist")
     await window.hover(link, "Migrate the database")
 
-    await window.editor.locator(".detected-link", has_text="deploy-checklist").click(
-        modifiers=["Control"]
-    )
+    await expect(window.editor.locator(".detected-link")).to_have_text("deploy-checklist")
+    await link.click(modifiers=["Control"], force=True)
     await expect(window.line("Shift traffic")).to_be_visible()
     await window.keyboard.insert_text("Here ")
     await expect(window.line("Here ## Roll back")).to_be_visible()
@@ -72,6 +71,8 @@ async def test_a_cited_file_is_followed_when_it_is_renamed(launch, agent, worksp
     await window.view.get_by_role("textbox").fill("rates.py")
     await window.keyboard.press("Enter")
     await window.button("OK", window.dialog).click()
+    await expect(window.unsaved_tabs).to_have_count(1)
+    await window.command("File: Save All")
     await until(core, "Rates live in `rates.py`")
 
 

@@ -65,9 +65,9 @@ async def test_undo_takes_back_all_of_it_and_keeps_the_agents_fact(launch, agent
 async def test_the_tab_of_a_renamed_note_follows_it(launch, core):
     window = await launch()
     await window.open(core.parent / "notes" / "deploy-steps.md")
-    await window.hover(window.line("Migrate first"), "Backlinks")
+    await window.hover(window.line("name: deploy-steps"), "Backlinks")
 
-    await window.put_cursor("Migrate first")
+    await window.put_cursor("name: deploy-steps")
     await window.keyboard.press("F2")
     await window.page.locator(".rename-input").fill("shipping")
     await window.keyboard.press("Enter")

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { confirm, reveal, setContext } from "./display";
 import type { Done, Target } from "./protocol";
 import type { Server } from "./server";
-import { closeTabs, execute } from "./unsaved";
+import { closeTabs, execute, filesInTabs } from "./unsaved";
 
 export class Changes {
   private last: Done["undo"] = null;
@@ -14,12 +14,12 @@ export class Changes {
   constructor(private readonly server: Server) {}
 
   async make(command: string, argument: Target & Record<string, unknown>): Promise<Done> {
-    const shown = vscode.window.activeTextEditor?.document;
-    const hadFile = shown?.uri.scheme === "file" && existsSync(shown.fileName);
+    const active = vscode.window.activeTextEditor?.document.fileName;
+    const shown = filesInTabs().filter(({ fsPath }) => existsSync(fsPath));
     const done = await execute(this.server, command, argument);
-    if (hadFile && !existsSync(shown.fileName)) {
-      await reveal(done.location);
-      await closeTabs(shown.uri.toString());
+    for (const gone of shown.filter(({ fsPath }) => !existsSync(fsPath))) {
+      if (gone.fsPath === active) await reveal(done.location);
+      await closeTabs(gone.toString());
     }
     confirm(done.summary);
     // An editor's own undo would take back only its file's part of the change.

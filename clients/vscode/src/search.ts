@@ -1,8 +1,10 @@
 /** Looking entries up: as the agent's recall does, as its reminders do, and by a source file. */
 
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { createSearchList, type Item, inert, item, pick, reporting, reveal } from "./display";
 import { chooseFolder } from "./folders";
+import type { Row } from "./protocol";
 import type { Server } from "./server";
 
 const PLACEHOLDERS = {
@@ -15,12 +17,19 @@ export async function search(server: Server, method: keyof typeof PLACEHOLDERS):
   if (!folder) return;
   const list = createSearchList<Item>();
   list.placeholder = PLACEHOLDERS[method];
+  let shown: Row[] = [];
   const fill = reporting(async (query: string) => {
     const { title, rows } = await server.request(method, { ...folder, query });
     if (query !== list.value) return;
     list.title = inert(title);
+    // Setting them again would move the selection back to the top.
+    if (isDeepStrictEqual(rows, shown)) return;
+    shown = rows;
     list.items = rows.map((row) => ({ ...item(row), alwaysShow: true }));
   });
+  // The title follows the model's progress, and the hits improve with it.
+  const following = server.onDidChange(() => server.state === "running" && fill(list.value));
+  list.onDidHide(() => following.dispose());
   list.onDidChangeValue(fill);
   list.onDidAccept(() => {
     const location = list.selectedItems[0]?.row.location;

@@ -61,8 +61,20 @@ export async function closeTabs(uri: string): Promise<void> {
     await vscode.window.showTextDocument(document);
     await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
   }
-  const shows = ({ input }: vscode.Tab) =>
-    input instanceof vscode.TabInputText && input.uri.toString() === document?.uri.toString();
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  await vscode.window.tabGroups.close(tabs.filter(shows));
+  const wanted = vscode.Uri.parse(uri).toString();
+  await vscode.window.tabGroups.close(tabs().filter((tab) => fileOf(tab)?.toString() === wanted));
+}
+
+export function filesInTabs(): vscode.Uri[] {
+  return tabs().flatMap((tab) => fileOf(tab) ?? []);
+}
+
+function tabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+}
+
+function fileOf({ input }: vscode.Tab): vscode.Uri | undefined {
+  return input instanceof vscode.TabInputText && input.uri.scheme === "file"
+    ? input.uri
+    : undefined;
 }

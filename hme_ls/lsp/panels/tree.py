@@ -18,10 +18,12 @@ from hme_ls.lsp.panels.rows import LINE, Row
 from hme_ls.lsp.server import Server, own_request
 from hme_ls.lsp.targets import Location, Target
 from hme_ls.lsp.views import View
-from hme_ls.model import Scope, Tier
+from hme_ls.model import Entry, Scope, Tier
 
 _MOST_OPEN = 100
 """A longer list would push the rest out of sight, and be sent again at every write."""
+_MOST_WAITING = 10
+"""The same for the groups above the entries."""
 _MOST_CONVERSATIONS = 10
 _TIERS: dict[Tier, tuple[str, str]] = {
     "core": ("Core", "The agent always sees these facts."),
@@ -113,7 +115,7 @@ def _group(
             tooltip=tooltip,
             icon=icon,
             children=children,
-            is_open=is_open and len(children) <= _MOST_OPEN // 10,
+            is_open=is_open and len(children) <= _MOST_WAITING,
         )
 
 
@@ -126,7 +128,11 @@ def _distinct(found: Iterator[Row]) -> list[Row]:
 
 
 def _scope(folder: _Folder, scope: Scope, params: TreeParams) -> Row:
-    tiers = [row for tier in _TIERS if (row := _tier(folder, scope, tier, params))]
+    by_tier: dict[Tier, list[Entry]] = {tier: [] for tier in _TIERS}
+    for entry in folder.workspace.entries():
+        if entry.scope == scope:
+            by_tier[entry.tier].append(entry)
+    tiers = [_tier(folder, entries, params) for entries in by_tier.values() if entries]
     name = os.path.basename(folder.view.root or "") if scope == "project" else ""
     is_on = folder.workspace.settings.enabled
     remark = "" if tiers else "nothing yet" if is_on else "switched off"
@@ -141,11 +147,9 @@ def _scope(folder: _Folder, scope: Scope, params: TreeParams) -> Row:
     )
 
 
-def _tier(folder: _Folder, scope: Scope, tier: Tier, params: TreeParams) -> Row | None:
+def _tier(folder: _Folder, entries: list[Entry], params: TreeParams) -> Row:
+    scope, tier = entries[0].scope, entries[0].tier
     ls, workspace, key = folder.ls, folder.workspace, folder.key(scope, tier)
-    entries = [e for e in workspace.entries() if e.tier == tier and e.scope == scope]
-    if not entries:
-        return None
     gauges = (g for g in workspace.gauges() if (g.scope, g.tier) == (scope, tier) and g.used)
     gauge = max(gauges, key=lambda gauge: gauge.share, default=None)
     title, meaning = _TIERS[tier]
