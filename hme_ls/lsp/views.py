@@ -10,7 +10,7 @@ from itertools import islice
 from hme_ls.api import Client
 from hme_ls.api.shapes import Params
 from hme_ls.engine.checks import Checker
-from hme_ls.engine.stores import unmounted
+from hme_ls.engine.stores.sources import loose
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.lsp import symlinks
 from hme_ls.lsp.buffers import Buffers, is_saved
@@ -41,7 +41,7 @@ class View:
         """What is on disk now."""
         workspace = self._client.workspace(Params(workspace=self.root))
         if self._place and workspace.settings.enabled:
-            workspace = unmounted.view_of(workspace, self._place)
+            workspace = loose.view_of(workspace, self._place)
         self._opened = time.monotonic(), workspace
         return workspace
 
@@ -73,7 +73,7 @@ class View:
         """The memory that a command acts on. It refuses to change a file with unsaved text."""
         workspace = self._client.workspace(Params(workspace=self.root))
         if self._place and workspace.settings.enabled:
-            workspace = unmounted.joined(workspace, self._place)
+            workspace = loose.joined(workspace, self._place)
         # The editor did not write the files itself, so it is told of the change like any other.
         workspace = replace(workspace.refreshed(*buffers), client=None)
         return workspace.guarding(
@@ -149,7 +149,7 @@ class Views:
         home = self._client.service.engine.state.home
         found: list[_Key] = []
         for root in filter(None, self._roots):
-            for place in islice(unmounted.stores_under(root, home), _MOST_FOLDERS):
+            for place in islice(loose.stores_under(root, home), _MOST_FOLDERS):
                 if place:
                     found.append((root, place))
                 yield
@@ -162,8 +162,8 @@ class Views:
             self._visited = [key for key in self._visited if self._views.get(key) in used - {None}]
 
     def _key_for(self, path: str, workspace: Workspace) -> _Key | None:
-        if project := unmounted.project_of(path):
+        if project := loose.project_of(path):
             return project, None
-        place = unmounted.store_of(workspace, path)
+        place = loose.store_of(workspace, path)
         around = (root for root in self._roots if root and path.startswith(os.path.join(root, "")))
         return (next(around, self._roots[0]), place) if place else None
