@@ -148,6 +148,7 @@ model = "gpt-5.5"
 model_provider = "scripted"
 check_for_update_on_startup = false
 model_auto_compact_token_limit = 100000
+mcp_optional_startup_grace_ms = 30000  # Longer than hme-ls would set, for a busy machine.
 
 [analytics]
 enabled = false

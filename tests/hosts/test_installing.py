@@ -174,6 +174,12 @@ def test_what_the_user_added_to_our_entries_stays(home):
     }
 
 
+def test_codex_is_told_to_wait_for_the_server(home):
+    put(home, {".codex/config.toml": "[tui]\n"})
+    host("codex", home).install()
+    assert parsed(home / ".codex/config.toml")["mcp_optional_startup_grace_ms"] == 5000
+
+
 def test_servers_in_an_inline_table(home):
     put(home, {".codex/config.toml": 'mcp_servers = { memory = { command = "npx" } }\n'})
     host("codex", home).install()
