@@ -263,3 +263,17 @@ def test_the_hooks_and_headings_of_an_index_are_checked_and_fixed(project):
     assert [problem["line"] for problem in project.stale()] == [0, 1, 2]
     assert project.stale(fix=True) == []
     assert read(project.root / index) == text.format("lib/b.py")
+
+
+@pytest.mark.parametrize("object_format", ["sha1", "sha256"])
+def test_a_worktree_is_checked_against_its_own_code(folder, tmp_path, object_format):
+    folder.git("init", "-b", "main", f"--object-format={object_format}")
+    folder.commit({"src/a.py": CODE})
+    put(main := folder.root, {NOTE: "`src/a.py`"})
+    folder.git("worktree", "add", "-b", "other", worktree := tmp_path.resolve() / "worktree")
+    folder.root = worktree
+    folder.move("src/a.py", "lib/b.py")
+    folder.commit({"lib/b.py": CODE + "# More\n"})
+    assert folder.messages() == ["`src/a.py` has moved to `lib/b.py`."]
+    folder.root = main
+    assert folder.messages() == []

@@ -3,14 +3,13 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from graphlib import TopologicalSorter
 from stat import S_IFREG, S_ISDIR
 from typing import NamedTuple
 
 from dulwich.diff_tree import CHANGE_RENAME, RenameDetector
-from dulwich.object_store import MemoryObjectStore, OverlayObjectStore
-from dulwich.objects import S_ISGITLINK, Commit, ObjectID, Tree, parse_tree
+from dulwich.object_store import MemoryObjectStore
+from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, Tree, parse_tree
 
 from hme_ls.engine.citations import commands
 from hme_ls.engine.citations.record import Record, Removal, short_id
@@ -19,6 +18,9 @@ from hme_ls.storage.git.repository import Repository
 
 MOST_COMMITS = 20_000
 """Only the latest are read, as if the repository were a shallow clone."""
+_NO_PLAIN_NAME = re.compile(rb"[/\\]|\A\.\.?\Z")
+_MOST_COMPARED = 1000
+_LARGEST = 1 << 19
 _LEAST_PERCENT = 50
 """How much of a file must stay for it to count as renamed. It is git's own default."""
 
@@ -117,11 +119,11 @@ class _TreeReader:
         return self._latest[folder][1]
 
     def _by_path(self, folder: str, entries: _Tree) -> dict[str, bytes]:
-        """Submodules are left out, as they are no part of this repository."""
+        """Submodules are left out, and so is a name that would lead out of its folder."""
         return {
             f"{folder}{name.decode(errors='replace')}{'/' if S_ISDIR(mode) else ''}": id
             for name, mode, id in parse_tree(b"".join(entries), self._id_size)
-            if not S_ISGITLINK(mode)
+            if not S_ISGITLINK(mode) and not _NO_PLAIN_NAME.search(name)
         }
 
 
@@ -154,22 +156,28 @@ def _by_name(files: dict[str, bytes]) -> dict[str, dict[str, bytes]]:
 def _renames(
     repository: Repository, old: dict[str, bytes], new: dict[str, bytes]
 ) -> dict[str, str | None]:
-    """Ask the library, with two trees that hold only these files, each named by its number."""
+    """Ask the library, with two trees that hold only these files, each named by its number.
+
+    Where a file's text is not needed, or cannot be had, its id stands in for it. Then only an exact
+    copy matches it.
+    """
     if not old or not new:
         return {}
-    paths, scratch, trees = [*sorted(old), *sorted(new)], MemoryObjectStore(), [Tree(), Tree()]
-    for number, path in enumerate(paths):
-        tree, id = (trees[0], old[path]) if number < len(old) else (trees[1], new[path])
-        tree.add(b"%08d" % number, S_IFREG | 0o644, ObjectID(id))
-    scratch.add_objects([(tree, None) for tree in trees])
-    detector = RenameDetector(OverlayObjectStore([scratch, repository.objects]), _LEAST_PERCENT)
-    with suppress(KeyError):  # A partial clone lacks what is to be compared.
-        return {
-            paths[int(change.old.path)]: paths[int(change.new.path)]
-            for change in detector.changes_with_renames(trees[0].id, trees[1].id)
-            if change.type == CHANGE_RENAME and change.old and change.new
-        }
-    return {}
+    paths, ids = [*old, *new], [*old.values(), *new.values()]
+    unmatched = set(old.values()) ^ set(new.values())
+    store, before, after = MemoryObjectStore(), Tree(), Tree()
+    for number, id in enumerate(ids):
+        is_read = id in unmatched and len(unmatched) <= _MOST_COMPARED
+        text = repository.blob(ObjectID(id)) if is_read else None
+        store.add_object(blob := Blob.from_string(text if text and len(text) < _LARGEST else id))
+        (before if number < len(old) else after).add(b"%08d" % number, S_IFREG | 0o644, blob.id)
+    store.add_objects([(before, None), (after, None)])
+    changes = RenameDetector(store, _LEAST_PERCENT).changes_with_renames(before.id, after.id)
+    return {
+        paths[int(change.old.path)]: paths[int(change.new.path)]
+        for change in changes
+        if change.type == CHANGE_RENAME and change.old and change.new
+    }
 
 
 def _moved_folders(fates: dict[str, str | None]) -> dict[str, str | None]:
