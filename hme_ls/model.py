@@ -1,6 +1,6 @@
 """The values that every layer shares. Times are seconds since the epoch; lines count from 0."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
@@ -13,6 +13,7 @@ Policy = Literal["own", "beside", "offered"]
 EntryType = Literal["fact", "sop"]
 Action = Literal["add", "replace", "remove", "archive", "restore", "promote", "rename", "rollback"]
 
+CATEGORIES: tuple[Category, ...] = get_args(Category)
 MAX_FILE_BYTES = 32 << 20
 MAX_ENTRY_BYTES = 1 << 20
 MAX_QUERY_CHARS = 8192
@@ -46,6 +47,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     updated: float = 0.0
     context: tuple[str, ...] = ()
     """The headings above a fact or above a note's pointer, outermost first."""
+    knows_context: bool = True
+    """False for a version that 0.1 kept: it took no notice of headings."""
     aliases: tuple[str, ...] = ()
     """A note's other names: its title, and the `aliases` in its frontmatter."""
     kind: str = ""

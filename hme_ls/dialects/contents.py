@@ -157,6 +157,15 @@ class Contents(ParsedFiles):
         """When a file in one of the `version_folders` was kept, and the entry that it holds."""
         return None
 
+    def without_records(
+        self, document: Document, notes: Collection[Entry], discarded: Collection[str]
+    ) -> str | None:
+        """A file of `history_folder` without what it records about purged notes. None deletes it.
+
+        `discarded` are the paths of their old versions.
+        """
+        return document.text
+
     def upkeep_report(
         self,
         old: Document | None,

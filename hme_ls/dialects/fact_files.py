@@ -85,8 +85,9 @@ class FactFiles(Contents):
 
     def _put_back(self, version: Entry) -> Entry:
         """Put an earlier version of a live fact where it stood."""
+        outline = self._outline(self._live_file)
         spot = Spot(
-            version.context,
+            version.context if version.knows_context else outline.headings_above(version.line),
             version.line,
             is_unended=not version.source.endswith(("\n", "\r")),
             is_crlf=version.source.endswith("\r\n"),

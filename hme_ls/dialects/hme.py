@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import get_args
 
 from msgspec.structs import replace
 
@@ -18,14 +17,14 @@ from hme_ls.dialects.origin import Origin
 from hme_ls.dialects.placement import Spot
 from hme_ls.dialects.usage_formats import HME_USAGE
 from hme_ls.errors import Refusal
-from hme_ls.model import Category, Entry, Gauge, Place, Tier
+from hme_ls.model import CATEGORIES, Category, Entry, Gauge, Place, Tier
 from hme_ls.settings import Settings
 from hme_ls.text.blocks import LEAD_IN, SIGN, Heading
 from hme_ls.text.document import Document
 from hme_ls.text.lines import count_lines, one_line, with_line_feeds
 from hme_ls.text.outline import Outline
 
-CATEGORIES: tuple[Category, ...] = get_args(Category)
+__all__ = ["CATEGORIES", "Hme"]
 _TOPIC_MARKERS = re.compile(r"(?:\[(?:v:\d|expires:\d+|ttl:\w+)\] *)")
 _NOT_TOPICS = ("index.md", "rules.md")
 
@@ -243,8 +242,7 @@ class Hme(FactFiles):
         archive, at = self.place.archive, self._section_end(fact.category or "facts")
         outline = self._outline(archive)
         if preferred is not None and (position := outline.at(preferred - 1)) is not None:
-            above = outline.blocks[position]
-            section = _section((*above.context, above.heading) if above.heading else above.context)
+            section = _section(outline.blocks[position].chain)
             if section in ((fact.category, ()), (fact.category, fact.context)):
                 at = outline.lines(position).stop
         self.put(archive, outline.document.spliced(at, at, [source]))
@@ -265,9 +263,8 @@ class Hme(FactFiles):
         outline = self._outline(self.place.archive)
         document, stop = outline.document, len(outline.blocks)
         for position in reversed(outline.headings):
-            block = outline.blocks[position]
-            chain = [heading.title for heading in (*block.context, block.heading) if heading]
-            if _category(chain[-1]) == category and all(map(_category, chain[1:])):
+            named = [_category(heading.title) for heading in outline.blocks[position].chain]
+            if named[-1:] == [category] and all(named[1:]):
                 return outline.lines(stop - 1).stop
             stop = position
         loose = self.by_file.get(document.path)

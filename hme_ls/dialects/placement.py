@@ -125,9 +125,7 @@ def _places(outline: Outline, spot: Spot) -> Iterator[tuple[int, list[str]]]:
     if not spot.under:
         yield len(lines), []
     for position in reversed(range(len(blocks))):
-        block = blocks[position]
-        own = (block.heading.title,) if block.heading and block.heading.level else ()
-        if block.titles + own == spot.under:
+        if tuple(heading.title for heading in blocks[position].chain) == spot.under:
             yield outline.lines(position).stop, []
             break
     if spot.under:
@@ -140,7 +138,7 @@ def _new_section(outline: Outline, under: tuple[str, ...]) -> tuple[int, list[st
     """The end of the deepest section of `under` that exists, and the headings that it lacks."""
     at, depth, level = len(outline.document.lines), 0, 1
     for position, block in enumerate(outline.blocks):
-        chain = [h for h in (*block.context, block.heading) if h and 0 < h.level < LEAD_IN]
+        chain = [heading for heading in block.chain if heading.level < LEAD_IN]
         shared = 0
         while shared < min(len(chain), len(under) - 1) and chain[shared].title == under[shared]:
             shared += 1
@@ -148,8 +146,7 @@ def _new_section(outline: Outline, under: tuple[str, ...]) -> tuple[int, list[st
             at, depth, level = outline.lines(position).stop, shared, chain[shared - 1].level
     if not depth and outline.blocks:
         # Under a `#` heading, only another `#` starts afresh.
-        last = outline.blocks[-1]
-        level -= any(h and h.level == 1 for h in (*last.context, last.heading))
+        level -= any(heading.level == 1 for heading in outline.blocks[-1].chain)
     missing = enumerate(under[depth:], level + 1)
     return at, [f"{'#' * min(number, 6)} {title}" for number, title in missing]
 

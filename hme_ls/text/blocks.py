@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hme_ls.text.markdown import CONFLICT_MARKER, GAP, HEADING
+from hme_ls.text.markdown import COMMENT, CONFLICT_MARKER, GAP, HEADING
 
 SIGN = "§"
 ITEM = re.compile(rf"\s*(?:[-*+•]|\d{{1,9}}[.)]){GAP}")
@@ -19,7 +19,6 @@ _PARENT = 8
 """Plus its indentation, the level of a list item whose nested lines are entries of their own."""
 
 _FENCE = re.compile(r"\s*(?:[-*+] +)?(`{3,}(?=[^`]*$)|~{3,})")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _NO_ENTRY = re.compile(r"[-=*_ ]{3,}|[-*+•§>]|`{3,}\w*|~{3,}\w*")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+\s*")
@@ -52,6 +51,12 @@ class Block(NamedTuple):
     @property
     def titles(self) -> tuple[str, ...]:
         return tuple(heading.title for heading in self.context) if self.context else ()
+
+    @property
+    def chain(self) -> tuple[Heading, ...]:
+        """Its context and, if it is the heading of a section, itself."""
+        is_section = self.heading and self.heading.level and self.heading.title
+        return (*self.context, self.heading) if self.heading and is_section else self.context
 
 
 def is_closed(line: str) -> bool:
@@ -98,7 +103,7 @@ class Scanner:
         if line.startswith("<!--"):
             stop = self._comment_stop(number)
             comments = "".join(self._lines[number:stop]).strip()
-            is_whole = comments.endswith("-->") and not _COMMENT.sub("", comments).strip()
+            is_whole = comments.endswith("-->") and not COMMENT.sub("", comments).strip()
             return stop if is_whole or line == "<!--" else number
         is_empty = _NO_ENTRY.fullmatch(line) and self._fence_stop(number) == number + 1
         return number + bool(is_empty or CONFLICT_MARKER.match(line))
@@ -122,13 +127,10 @@ class Scanner:
     ) -> tuple[Heading, ...]:
         """The headings, lead-in and parent items that stand over the block at `number`."""
         (start, above), line = previous, self._lines[number]
-        context = above.context
+        context = above.chain
         if self._is_parted and any(map(is_separator, self._lines[start + above.size : number])):
             return ()
-        if above.heading:
-            if above.heading.level and above.heading.title:
-                context = (*context, above.heading)
-        elif not heading and (opened := self._opened_by(start, above, line)):
+        if not (above.heading or heading) and (opened := self._opened_by(start, above, line)):
             context = (*context, opened)
         if heading:
             level = heading.level

@@ -45,7 +45,7 @@ _CODE_AROUND = re.compile(
     re.VERBOSE,
 )
 """A route such as `app/[[lang]]/page.tsx`, or a TOML table with a key below it."""
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _CODE_SIGNS = ("`", "~~~", "    ", "\t")
@@ -143,9 +143,7 @@ def prose(text: str) -> str:
     text = _without_code(_LONE_RETURN.sub("\n", text) if "\r" in text else text)
     if "<!--" not in text:
         return text
-    return _COMMENT.sub(
-        lambda match: _blank(match[0]) if match[0][-3:] == "-->" else match[0], text
-    )
+    return COMMENT.sub(lambda match: _blank(match[0]) if match[0][-3:] == "-->" else match[0], text)
 
 
 def without_comments(text: str) -> str:
@@ -153,7 +151,7 @@ def without_comments(text: str) -> str:
     if "<!--" not in text:
         return text
     kept, done = [], 0
-    for comment in _COMMENT.finditer(_without_code(text)):
+    for comment in COMMENT.finditer(_without_code(text)):
         if comment[0].endswith("-->"):
             kept.append(text[done : comment.start()].rstrip(" \t"))
             done = comment.end()

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from hme_ls.text import frontmatter
-from hme_ls.text.blocks import SIGN, Block, Scanner, is_separator
+from hme_ls.text.blocks import LEAD_IN, SIGN, Block, Scanner, is_separator
 from hme_ls.text.document import Document, Splice
 from hme_ls.text.lines import count_lines
 
@@ -95,6 +95,13 @@ class Outline:
         if part is not None:
             low, high = bisect_left(self.starts, part.start), bisect_left(self.starts, part.stop)
         return (position for position in range(low, high) if not self.blocks[position].heading)
+
+    def headings_above(self, line: int) -> tuple[str, ...]:
+        """The titles of the `#` headings that a new entry at `line` would stand under."""
+        position = bisect_left(self.starts, line) - 1
+        if position < 0:
+            return ()
+        return tuple(h.title for h in self.blocks[position].chain if h.level < LEAD_IN)
 
     def stray_titles(self, position: int) -> list[str]:
         """The file's title and any empty sections directly above an entry, which no context has."""

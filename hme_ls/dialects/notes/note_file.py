@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hme_ls.dialects.contents import stem
-from hme_ls.dialects.hme import CATEGORIES
-from hme_ls.model import DESCRIPTION_LENGTH, Entry
+from hme_ls.model import CATEGORIES, DESCRIPTION_LENGTH, Entry
 from hme_ls.text import frontmatter
 from hme_ls.text.document import Document
 from hme_ls.text.frontmatter import Frontmatter
