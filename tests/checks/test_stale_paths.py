@@ -277,3 +277,16 @@ def test_a_worktree_is_checked_against_its_own_code(folder, tmp_path, object_for
     assert folder.messages() == ["`src/a.py` has moved to `lib/b.py`."]
     folder.root = main
     assert folder.messages() == []
+
+
+def test_equal_files_of_one_name_move_only_with_their_folders(project):
+    empty = {f"{folder}/__init__.py": "" for folder in ("api", "db", "gone")}
+    project.commit(empty | {"api/views.py": "Views", "db/models.py": "Models"})
+    project.move("api", "web")
+    project.move("db", "data")
+    project.commit({"new/__init__.py": ""}, ["gone"])
+    assert project.messages(" ".join(empty)) == [
+        "`api/__init__.py` has moved to `web/__init__.py`.",
+        "`db/__init__.py` has moved to `data/__init__.py`.",
+        "`gone/__init__.py` is no longer in this project.",
+    ]

@@ -130,9 +130,15 @@ class _TreeReader:
 def trace_renames(repository: Repository, record: Record, commit: bytes) -> Iterator[None]:
     """Note where the files and folders went that one commit removed, as `git log` would."""
     removals = {path: gone for path, gone in record.removals.items() if gone.commit == commit}
-    old = {path: gone.id for path, gone in removals.items() if not path.endswith("/")}
+    removed = {path: gone.id for path, gone in sorted(removals.items()) if not path.endswith("/")}
+    added = dict(sorted(record.untraced[commit].items()))
+    # Of equal namesakes, such as empty `__init__.py` files, only the folder tells which is which.
+    repeated = _repeated(removed) | _repeated(added)
+    old, new = (
+        {path: id for path, id in files.items() if (name_of(path), id) not in repeated}
+        for files in (removed, added)
+    )
     fates: dict[str, str | None] = dict.fromkeys(old)
-    new = record.untraced[commit]
     # Most renames keep the file's name, and comparing only namesakes is far quicker.
     old_names, new_names = _by_name(old), _by_name(new)
     for name in old_names.keys() & new_names.keys():
@@ -141,9 +147,19 @@ def trace_renames(repository: Repository, record: Record, commit: bytes) -> Iter
     taken = set(fates.values())
     old = {path: id for path, id in old.items() if fates[path] is None}
     fates |= _renames(repository, old, {path: id for path, id in new.items() if path not in taken})
-    for path, renamed_to in (fates | _moved_folders(fates)).items():
-        if path in removals:
-            removals[path].renamed_to = renamed_to
+    folders = _moved_folders(fates)
+    for path in removed.keys() - fates.keys():
+        places = (
+            to + path.removeprefix(was) for was, to in folders.items() if path.startswith(was)
+        )
+        fates[path] = next((place for place in places if added.get(place) == removed[path]), None)
+    for path, removal in removals.items():
+        removal.renamed_to = fates.get(path) or folders.get(path)
+
+
+def _repeated(files: dict[str, bytes]) -> set[tuple[str, bytes]]:
+    counts = Counter((name_of(path), id) for path, id in files.items())
+    return {file for file, count in counts.items() if count > 1}
 
 
 def _by_name(files: dict[str, bytes]) -> dict[str, dict[str, bytes]]:
@@ -180,7 +196,7 @@ def _renames(
     }
 
 
-def _moved_folders(fates: dict[str, str | None]) -> dict[str, str | None]:
+def _moved_folders(fates: dict[str, str | None]) -> dict[str, str]:
     """Each folder that most of its files left for the same new folder, and that folder."""
     destinations: dict[str, Counter[str | None]] = defaultdict(Counter)
     for old, new in fates.items():
@@ -191,7 +207,7 @@ def _moved_folders(fates: dict[str, str | None]) -> dict[str, str | None]:
         folder: new
         for folder, counts in destinations.items()
         for new, count in counts.most_common(1)
-        if 2 * count > counts.total()
+        if new and 2 * count > counts.total()
     }
 
 
