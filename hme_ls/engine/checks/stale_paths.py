@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hme_ls.engine.checks.check import Change, Check, Survey
 from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted
 from hme_ls.engine.citations import index_lines, rewriting, staleness
-from hme_ls.engine.citations.cited_files import located
+from hme_ls.engine.citations.cited_files import located, span_of
 from hme_ls.engine.citations.codebase import Codebase
 from hme_ls.engine.citations.resolving import Stale
 from hme_ls.engine.entries import lookup
@@ -16,11 +16,13 @@ from hme_ls.engine.entries.backlinks import changed_files
 
 def _find(file: File, survey: Survey) -> Iterator[Problem]:
     tracker = staleness.follow(file.workspace)
-    if tracker and tracker.codebase and staleness.is_checked(file.workspace, file.mount):
-        entries = index_lines.with_entries(file.contents, file.path)
-        suspects = tracker.suspects(file.contents.tag, entries)
-        for span, found in located(tracker.codebase, file.contents, suspects):
+    if tracker is None or not staleness.is_checked(file.workspace, file.mount):
+        return
+    contents = file.contents
+    for entry in [entry for entry in index_lines.with_entries(contents, file.path) if entry.live]:
+        for found in tracker.stale_in(contents, entry):
             if found.stale:
+                span = span_of(found, entry, file.document)
                 yield Problem(file.path, span, STALE_PATH, _message(found.stale))
 
 

@@ -15,6 +15,7 @@ from hme_ls.engine.citations.scanning import Citation
 from hme_ls.engine.entries.spans import Span
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry
+from hme_ls.text.document import Document
 
 Way = Literal["path", "name", "folder"]
 
@@ -55,10 +56,13 @@ def located(
     """The citations of those of `entries` that are live, each with its place in its file."""
     for entry in entries:
         if entry.live:
-            document = contents.document(entry.path)
             for found in resolve(codebase, contents, entry):
-                start = document.line_starts[entry.line] + found.start
-                yield Span.between(document, start, start + len(found.written)), found
+                yield span_of(found, entry, contents.document(entry.path)), found
+
+
+def span_of(found: Resolved, entry: Entry, document: Document) -> Span:
+    start = document.line_starts[entry.line] + found.start
+    return Span.between(document, start, start + len(found.written))
 
 
 def current_codebase(workspace: Workspace) -> Codebase | None:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -80,7 +80,7 @@ def resolve(
     return sorted(found, key=lambda resolved: resolved.start)
 
 
-def stale_among(found: list[Resolved]) -> tuple[Stale, ...]:
+def stale_among(found: Iterable[Resolved]) -> tuple[Stale, ...]:
     return tuple(dict.fromkeys(resolved.stale for resolved in found if resolved.stale))
 
 

@@ -6,7 +6,7 @@ this can concern. Its results are saved, so that a new process has them before i
 
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple, TypeVar
@@ -18,7 +18,14 @@ from hme_ls.dialects.contents import Contents
 from hme_ls.engine.citations import index_lines
 from hme_ls.engine.citations.codebase import Codebase
 from hme_ls.engine.citations.record import Record
-from hme_ls.engine.citations.resolving import Cited, Stale, resolve, sole_files, stale_among
+from hme_ls.engine.citations.resolving import (
+    Cited,
+    Resolved,
+    Stale,
+    resolve,
+    sole_files,
+    stale_among,
+)
 from hme_ls.model import DAY, Entry
 from hme_ls.storage.derived import Derived
 from hme_ls.storage.git import Checkout
@@ -44,7 +51,7 @@ class _Judged(NamedTuple):
     """The last part of each cited path."""
     files: tuple[str, ...] = ()
     """The cited files that exist."""
-    stale: tuple[Stale, ...] | None = ()
+    stale: Sequence[Resolved] | None = ()
     """None until the citations have been resolved."""
 
     def is_for(self, entry: Entry) -> bool:
@@ -100,13 +107,13 @@ class Tracker:
         judged = self._judged.get(tag, {}).get(entry.id)
         return judged.cited if judged and judged.is_for(entry) else None
 
-    def suspects(self, tag: str, entries: Iterable[Entry]) -> Iterator[Entry]:
-        """Those of a store's entries that the last survey did not find free of stale citations."""
-        known = self._judged.get(tag, {})
-        for entry in entries:
-            judged = known.get(entry.id)
-            if judged is None or judged.stale != () or not judged.is_for(entry):
-                yield entry
+    def stale_in(self, contents: Contents, entry: Entry) -> Sequence[Resolved]:
+        """An entry's stale citations: as the last survey found them, unless it has been edited."""
+        judged = self._judged.get(contents.tag, {}).get(entry.id)
+        if judged and judged.stale is not None and judged.is_for(entry):
+            return judged.stale
+        found = resolve(self.codebase, contents, entry) if self.codebase else []
+        return [resolved for resolved in found if resolved.stale]
 
     def _steps(self) -> Iterator[None]:
         """Several threads may take the steps of one survey, but no two surveys run at once."""
@@ -148,7 +155,10 @@ class Tracker:
             yield from codebase.date_changes(self._cited_files)
             self.codebase = codebase
         if has_new_code or has_new_entries:
-            self._publish({id: j.stale for id, j in self._all() if j.stale}, has_news=has_new_code)
+            self._publish(
+                {id: stale_among(j.stale) for id, j in self._all() if j.stale},
+                has_news=has_new_code,
+            )
             self._cost = 0  # Only a survey that finds nothing earns a long pause.
         if codebase and not codebase.is_saved:
             codebase.is_saved = True
@@ -219,7 +229,7 @@ def _judge(
         yield from codebase.trace(path)
     if len(codebase.record.untraced) != untraced:
         found = resolve(codebase, contents, judged.entry, judged.cited)
-    return judged._replace(files=sole_files(found), stale=stale_among(found))
+    return judged._replace(files=sole_files(found), stale=[one for one in found if one.stale])
 
 
 class Trackers:

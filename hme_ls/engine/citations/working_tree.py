@@ -40,6 +40,7 @@ class WorkingTree:
         self._prefix = os.path.join(root, "")
         self._exclude_file = exclude_file
         self._folders: dict[str, _Folder] = {}
+        self._closed: tuple[str, ...] = ()
         self._rules: IgnoreFilterManager | None = None
         self._rule_stamps = {exclude_file: files.stamp(exclude_file)} if exclude_file else {}
 
@@ -64,12 +65,7 @@ class WorkingTree:
 
     def is_closed(self, path: str) -> bool:
         """Whether a path leads through a symbolic link, or into another repository."""
-        parent = ""
-        for name in path.rstrip("/").split("/"):
-            if (folder := self._folders.get(parent)) and parent + name in folder.closed:
-                return True
-            parent += f"{name}/"
-        return False
+        return f"{path}/".startswith(self._closed)
 
     def is_ignored(self, path: str) -> bool:
         with suppress(OSError, ValueError):
@@ -101,6 +97,7 @@ class WorkingTree:
         for path in self._folders.keys() - folders.keys():
             changed |= self._folders[path].paths
         self._folders = folders
+        self._closed = tuple(f"{path}/" for folder in folders.values() for path in folder.closed)
         return changed
 
     def _list(self, folder: str, stamp: files.Stamp, is_tracked: Callable[[str], bool]) -> _Folder:
