@@ -7,6 +7,7 @@ from hme_ls.cli.grammar import CATEGORY, ENTRY, JSON, SCOPE, Commands, argument,
 from hme_ls.cli.invocation import Failure, Invocation, Json, Misuse
 from hme_ls.cli.output import Cell
 from hme_ls.cli.text_editor import edited_text
+from hme_ls.server.client import CallError
 
 COMMANDS = Commands()
 
@@ -156,7 +157,12 @@ def rollback(run: Invocation) -> None:
         if not is_agreed and sys.stdin.isatty():
             _confirm("Roll back?", "Nothing was rolled back")
             is_agreed = True
-    result = run.call_on_entry("memory/rollback", change=change, undoLater=is_agreed)
+    try:
+        result = run.call_on_entry("memory/rollback", change=change, undoLater=is_agreed)
+    except CallError as error:
+        if error.reason == "later-changes":
+            raise Failure("Nothing was rolled back. To undo those too, add --yes.") from None
+        raise
     report(run, result, "Rolled back in")
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _FILE_NAME = "dates.json"
 _FIRST_WAIT = 0.2
-"""Seconds for which the first question may hold up a reply, which is enough for most histories."""
+"""Seconds for which a store's first search ever may hold up a reply. Most need less."""
 
 
 class CommitDate(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -56,12 +56,12 @@ class CommitDates:
         if date := self._known(entry):
             return date
         with self._mutex:
-            is_first = self._saved is None
             if self._saved is None:
                 self._checkout = git.find_checkout(contents.place.root, self._home)
                 self._saved = self._load()
             head = list(map(files.stamp, self._checkout.head_files)) if self._checkout else []
             if self._checkout and head != self._saved.head and not self._known(entry):
+                is_first = not self._saved.head
                 self._saved = _Saved(head, self._saved.dates)
                 search = self._search(self._checkout, contents, head)
                 if is_first:

@@ -91,3 +91,13 @@ async def test_words_that_fit_a_live_fact_and_a_removed_one_are_ambiguous(start)
     await memory.remove(await memory.add("", SECRET))
     await memory.add("", "The gate is green")
     await refused("ambiguous", memory.call("memory/purge", oldText="The gate"))
+
+
+async def test_a_note_that_took_a_renamed_ones_name_is_another_note(notes, copies):
+    await notes.add("gate", SECRET, entryType="sop")
+    await notes.call("memory/rename", name="gate", to="door")
+    await notes.add("gate", "Stays here", entryType="sop")
+    await refused("name-taken", notes.call("memory/rollback", name="door"))
+    await notes.call("memory/purge", name="door")
+    assert (await notes.texts(), copies()) == (["Stays here"], [])
+    assert [change["action"] for change in await notes.changes()] == ["add"]

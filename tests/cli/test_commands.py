@@ -179,3 +179,13 @@ def test_another_agents_folder_is_shared_through_memory_root(cli, home, workspac
     assert cli.json("add", "--name", "deploy", "Run it")["entry"]["path"] == str(
         shared / "deploy.md"
     )
+
+
+def test_rollback_says_which_later_changes_it_would_undo(cli):
+    cli("add", "--name", "port", "Port 1")
+    cli("edit", "port", "--find", "1", "--replacement", "2")
+    undo = ["rollback", "port", "--change", cli.json("history")["changes"][-1]["id"]]
+    said = cli(*undo, code=1).stderr
+    assert ("Port 2" in said, "--yes" in said, cli.texts()) == (True, True, ["Port 2"])
+    cli(*undo, "--yes")
+    assert cli.texts() == []

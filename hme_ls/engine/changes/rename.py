@@ -7,6 +7,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hme_ls.dialects.contents import name_key, stem
+from hme_ls.dialects.table import is_other_layer
+from hme_ls.engine.changes.name_conflicts import called, name_taken
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.changes.write import MAX_NAME_LENGTH
 from hme_ls.engine.entries import links, lookup
@@ -43,7 +45,8 @@ def rename(
     workspace: Workspace, backlinks: Backlinks, note: Entry, name: str, *, move_file: bool
 ) -> Renaming:
     """The same as texts, for an editor that applies them itself. History then sees it happen."""
-    name, transaction = _checked(workspace, note, name), Transaction(workspace)
+    name, transaction = _valid(note, name), Transaction(workspace)
+    _check_free(workspace, note, name)
     path = _path_for(workspace, note, name) if move_file else note.path
     _respell(transaction, backlinks, note, name, path)
     return Renaming(_texts(transaction), {note.path: path} if path != note.path else {})
@@ -52,7 +55,11 @@ def rename(
 def move_note(transaction: Transaction, note: Entry, name: str, path: str | None = None) -> Entry:
     """Draft a rename without recording it. With a `path`, the name is one that the note has had."""
     workspace = transaction.workspace
-    name = name if path else _checked(workspace, note, name)
+    if path is None:
+        name = _valid(note, name)
+        _check_free(workspace, note, name)
+    elif rivals := [e for e in called(transaction.draft_of(note), name) if _is_rival(e, note)]:
+        raise name_taken(rivals[0])
     path = path or _path_for(workspace, note, name)
     _respell(transaction, Backlinks(), note, name, path)
     draft = transaction.draft_of(note)
@@ -116,7 +123,7 @@ def _rename_of(workspace: Workspace, old_name: str) -> tuple[Entry, Entry] | Non
     return None
 
 
-def _checked(workspace: Workspace, note: Entry, name: str) -> str:
+def _valid(note: Entry, name: str) -> str:
     if note.name is None:
         raise InvalidParams("Only a note has a name to change.")
     name = composed(name.strip()).removesuffix(".md")
@@ -124,13 +131,20 @@ def _checked(workspace: Workspace, note: Entry, name: str) -> str:
     if not (is_plain and links.can_spell(name)):
         length = f"1 to {MAX_NAME_LENGTH} characters"
         raise InvalidParams(f"A name is one line of {length}, without [ ] | # \\ or `.")
+    return name
+
+
+def _check_free(workspace: Workspace, note: Entry, name: str) -> None:
     workspace.mount_of(note).contents.check_readable()
     # Even a loose namesake would take over some of this note's links, or lose some of its own.
     for rival in (rival for mount in workspace for rival in mount.contents.namesakes(name)):
         if rival.id != note.id:
             message = f'That name is taken by "{lookup.label(rival)}" in {rival.path}.'
             raise Refusal("name-taken", message, path=rival.path)
-    return name
+
+
+def _is_rival(other: Entry, note: Entry) -> bool:
+    return other.id != note.id and not is_other_layer(other, note.entry_type)
 
 
 def _path_for(workspace: Workspace, note: Entry, name: str) -> str:

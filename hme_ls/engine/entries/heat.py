@@ -61,7 +61,7 @@ class Heat:
         """A time to sort by. It may be a mere bound, so show `age` instead."""
         written = self._last_written(entry)
         if written and (written.how != "seen" or not entry.updated):
-            return written.time
+            return max(written.time, entry.updated)
         return entry.updated or self._contents.document(entry.path).modified
 
     def age(self, entry: Entry) -> Age | None:

@@ -44,19 +44,19 @@ class Tracer:
         self._lives: dict[str, set[_Life]] = {}
         """By the id of each change, the lives that it concerns."""
         self._concerning: dict[_Life, list[Change]] = defaultdict(list)
-        reworded: set[str] = set()
+        vacated: set[str] = set()  # The ids that a reworded fact or a renamed note has left.
         for change in reversed(changes):
-            results = {entry.id for entry in change.after}
-            if change.action == "add":
-                self._reuses.update(results & reworded)
+            sources, results = ({e.id for e in side} for side in (change.before, change.after))
+            reused = vacated & (sources if change.action == "rollback" else sources | results)
+            self._reuses.update(reused)
+            vacated -= sources | results
             if results:
-                reworded.update(entry.id for entry in change.before if entry.name is None)
-                reworded -= results
+                vacated |= sources - results
             self._lives[change.id] = set(map(self._latest_life, change.before + change.after))
             for life in self._lives[change.id]:
                 self._concerning[life].append(change)
-        # Wording that is back without a change that says so was typed anew.
-        self._reuses.update(filter(workspace.get, reworded))
+        # An id that is back without a change that says so was typed anew.
+        self._reuses.update(filter(workspace.get, vacated))
 
     def trace(self, versions: Iterable[Entry]) -> Lineage:
         """The lineage of the entries that these are versions of.

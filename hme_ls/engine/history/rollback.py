@@ -59,7 +59,10 @@ def _choose(workspace: Workspace, target: Target, change_id: str | None) -> _Und
         chosen = [change for change in changes if _is_undoable(workspace, target, change)]
     for change in (change for change in chosen if not change.elsewhere):
         since = [step for step in changes[: changes.index(change)] if not step.elsewhere]
-        return _undoing(workspace, change, since, is_named=bool(change_id))
+        undoing = _undoing(workspace, change, since, is_named=bool(change_id))
+        # Another note may have taken the name that this one had.
+        own = [entry for entry in undoing.outcome if entry.name is None or entry in entries]
+        return undoing._replace(outcome=own)
     if chosen:
         message = "That change also concerns another project. Roll it back from there."
         raise Refusal("no-match", message)
@@ -129,7 +132,8 @@ def _undo(transaction: Transaction, undoing: _Undoing) -> Entry:
 def _reinstate(transaction: Transaction, version: Entry, current: Entry | None) -> Entry:
     current = current and transaction.current(current)
     if current and version.name and (current.name, current.path) != (version.name, version.path):
-        is_free = version.path not in transaction.draft_of(version).documents
+        taken = transaction.draft_of(version).documents
+        is_free = version.path == current.path or version.path not in taken
         path = version.path if is_free else None
         current = rename.move_note(transaction, current, version.name, path)
     entry = transaction.draft_of(version).reinstate(version, current)
