@@ -1,4 +1,4 @@
-"""A blocking client for commands, hooks and the MCP bridge. It needs no forwarder process."""
+"""A blocking client for the command line and the MCP bridge. It needs no forwarder process."""
 
 from __future__ import annotations
 

@@ -62,7 +62,7 @@ def test_the_command_prints_the_snapshot_with_only_the_standard_library(memory, 
     assert CORE in output["additionalContext"]
     packages = {name.partition(".")[0] for name in loaded - run("pass")[1]}
     assert packages - sys.stdlib_module_names == {"hme_ls"}
-    assert not packages & {"argparse", "pathlib", "subprocess", "typing"}
+    assert not packages & {"argparse", "json", "pathlib", "subprocess", "typing"}
 
 
 @pytest.mark.parametrize(
