@@ -204,3 +204,20 @@ def test_rules_are_shown_recalled_and_changed_in_place(visit, project, store, ma
         assert read(store / "rules.md") == rules
         memory.call("memory/purge", name="tone")
     assert not any(b"Be brief" in data or b"Be kind" in data for data in tree(store).values())
+
+
+def test_purge_reaches_the_evidence_in_the_plugins_old_records(visit, project, store):
+    record = {"evidence": "ocelot said so"}
+    orphans = [{"kind": kind, "key": "ports", "meta": record} for kind in ("fact", "sop")]
+    orphans[1]["meta"] = {"evidence": "another note's"}
+    history = {
+        "fact-ports-1577934245000.md": "# ports\n\nOld.\n",
+        "fact-ports-1577934245000.meta.json": record,
+        "fact-other-1577934245000.meta.json": {"evidence": "another note's"},
+        "orphan-meta-1.json": {"format": "memory-orphan-meta-v1", "entries": orphans},
+    }
+    put(store / ".history", history)
+    with visit(project) as memory:
+        memory.call("memory/purge", name="ports")
+    left = b"".join(tree(store).values())
+    assert (left.count(b"ocelot"), left.count(b"another note's")) == (0, 2)
