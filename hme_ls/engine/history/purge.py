@@ -138,11 +138,28 @@ def _erase_in_store(
     if os.path.isdir(mount.place.root):
         with workspace.state.writing([mount.place]):
             mount.store.clear_litter()
-            for path in list(_copies_in_store(mount, versions)):
+            copies = list(_copies_in_store(mount, versions))
+            _erase_records(mount, versions, copies)
+            for path in copies:
                 files.discard(path)
             if folder := mount.contents.candidates_folder:
                 derived.discard_mentions(folder, mentions.is_quoted_in)
     mount.store.usage.forget(versions, mount.contents)
+
+
+def _erase_records(mount: Mount, versions: list[Entry], copies: list[str]) -> None:
+    """What a dialect's own history keeps about a note apart from its text, such as evidence."""
+    folder = mount.contents.history_folder
+    if folder is None:
+        return
+    for name in files.names(folder):
+        with suppress(files.Unreadable):
+            if document := files.read(os.path.join(folder, name), mount.place.fence):
+                text = mount.contents.without_records(document, versions, copies)
+                if text is None:
+                    files.discard(document.path)
+                elif text != document.text:
+                    files.write(document.path, text.encode())
 
 
 def _copies_in_store(mount: Mount, versions: list[Entry]) -> Iterator[str]:
