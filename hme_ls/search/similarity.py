@@ -40,9 +40,3 @@ def _words(piece: str) -> list[str]:
 
 # The codes of a text's lower-cased words, numbers and CJK pairs, with repeats.
 word_codes = Coder(lambda chunk: map(code, _words(chunk)))
-
-
-def similar_pairs(texts: dict[str, str], threshold: float) -> list[tuple[str, str, float]]:
-    from hme_ls.search import pairs
-
-    return [pair for step in pairs.similar_pairs(texts, threshold) for pair in step]

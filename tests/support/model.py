@@ -17,6 +17,7 @@ from tests.support.memory import put
 TINY_SYNONYMS = [("deploy", "ship"), ("car", "automobile"), ("doctor", "physician")]
 """All that the tiny model knows. Otherwise texts are as close as their spelling is."""
 _WIDTH = 64
+_DEFAULT_CACHE = Path.home() / ".cache" / "hme-ls-ci"  # Before any test moves the home folder.
 
 
 def installed_folder(home):
@@ -35,7 +36,12 @@ def real_model_folder():
     return cache / "model"
 
 
-_DEFAULT_CACHE = Path.home() / ".cache" / "hme-ls-ci"  # Before any test moves the home folder.
+def default_model_folder():
+    """The same, for a test of the default model's own figures. It skips with a stand-in."""
+    folder = real_model_folder()
+    if "granite" not in (folder / model_files.CONFIG).read_text():
+        pytest.skip("the hub refused the default model, and another stands in")
+    return folder
 
 
 def install_real_model(home):

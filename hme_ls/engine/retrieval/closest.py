@@ -59,14 +59,8 @@ def closest(workspace: Workspace, entry: Entry) -> list[Entry]:
     return neighbours(workspace, entry).closest
 
 
-def close_pairs(workspace: Workspace) -> Iterator[Pair]:
-    """The pairs that `neighbours` would bring together, each once, likeliest first."""
-    pairs = [pair for step in close_pairs_in_steps(workspace) for pair in step]
-    return iter(sorted(pairs, key=itemgetter(2), reverse=True))
-
-
 def close_pairs_in_steps(workspace: Workspace) -> Iterator[list[Pair]]:
-    """The same pairs in any order, a few milliseconds' work at a time."""
+    """The pairs that `neighbours` would bring together, each once, a few milliseconds at a time."""
     known, latest = meaning.if_loaded(workspace), _latest(workspace)
     seen = set()
     for start in range(0, len(latest), _PAIRED_IN_A_STEP):

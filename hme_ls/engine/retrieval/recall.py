@@ -5,13 +5,11 @@ from typing import NamedTuple
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.retrieval import browsing
-from hme_ls.engine.retrieval.closest import NEAR_DUPLICATE, near_duplicates
+from hme_ls.engine.retrieval.closest import near_duplicates
 from hme_ls.engine.retrieval.relevance import Match, Ranking, rank
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import MAX_QUERY_CHARS, Category, Entry, EntryType, Scope, Tier
-
-__all__ = ["NEAR_DUPLICATE", "Filter", "near_duplicate", "recall"]
 
 
 class Filter(NamedTuple):

@@ -46,23 +46,18 @@ class Indexer:
             if self._vectors and contents.touched:
                 self._vectors.note(contents.touched)
 
-    def words(self, state: State | None, state_folder: str) -> "SearchIndex":
+    def words(self, state: State, state_folder: str) -> "SearchIndex":
         """The word index, up to date. That of a large store is kept on disk between runs."""
         with self._building:
             with self._noting:
                 contents, behind, self._behind = self._contents, self._behind, set()
             if self._index is None:
-                files = derived.Derived(state, derived.WORD_INDEX, state_folder) if state else None
+                files = derived.Derived(state, derived.WORD_INDEX, state_folder)
                 self._index = self._built(_searchables(contents), files)
             elif contents and behind:
                 gone = [id for id in behind if id not in contents.entries]
                 self._index.update(_searchables(contents, sorted(behind)), gone)
             return self._index
-
-    def similar(self, text: str, threshold: float) -> list[tuple[str, float]]:
-        from hme_ls.search.ranking import most_alike
-
-        return [(id, threshold) for id in most_alike([self.words(None, "")], text, 16)]
 
     def vectors(self, model: Model) -> "StoreVectors | None":
         """The vectors that `model` has made or is making, if `start_vectors` was called for it."""
@@ -81,15 +76,15 @@ class Indexer:
                 self._vectors = vectors
             return vectors
 
-    def _built(self, entries: list["Searchable"], files: derived.Derived | None) -> "SearchIndex":
+    def _built(self, entries: list["Searchable"], files: derived.Derived) -> "SearchIndex":
         from hme_ls.search import saved_index
 
         # Another version of either may cut text into other terms.
         name = f"{__version__}-{saved_index.STEMMER_VERSION}.npz"
-        index = saved_index.loaded(files.path(name) if files else "", entries)
+        index = saved_index.loaded(files.path(name), entries)
         missing = [entry for entry in entries if entry.key not in index.slots]
         index.update(missing)
-        if files and sum(len(entry.text) for entry in missing) >= _WORTH_SAVING:
+        if sum(len(entry.text) for entry in missing) >= _WORTH_SAVING:
             data = saved_index.dumped(index)
             for old in files.names():
                 files.discard(old)
