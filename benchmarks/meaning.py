@@ -14,7 +14,7 @@ from benchmarks.stores import Project
 Benchmark = Callable[[Rig], Results]
 
 _SHORT_NOTE = 250
-"""Bytes. Generated words take twice the tokens of real ones, and every vector must be made first."""
+"""Bytes. Generated words take twice the tokens of real ones, and all must be encoded first."""
 
 
 def with_model(benchmark: Benchmark) -> Benchmark:

@@ -1,15 +1,17 @@
 """Reading memory."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Annotated, Literal
 
+from hme_ls.api.conversations import Digest
 from hme_ls.api.service import Client
 from hme_ls.api.shapes import Entry, EntryParams, Fault, Params, Shape, doc, faults
 from hme_ls.api.table import method
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.embedding.models import ModelState
 from hme_ls.engine.citations import staleness
-from hme_ls.engine.conversations import records
+from hme_ls.engine.conversations import digests, records
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.heat import Age, Heat, count_reads
 from hme_ls.engine.retrieval import excerpts, recall, relevance, snapshot
@@ -19,6 +21,7 @@ from hme_ls.text import credentials
 
 _EXCERPT_LENGTH = 600
 _BEST_LINES_LENGTH = 240
+_MOST_CONVERSATIONS = 3
 
 Peek = Annotated[bool, doc("Do not count this as a read, as when a person browses.")]
 Faults = Annotated[list[Fault], doc("Files that could not be read, and so were left out.")]
@@ -79,7 +82,7 @@ class Hit(Entry, kw_only=True):
     best_lines: Annotated[str, doc("The line or two that match best, in 240 characters at most.")]
     age: Annotated[float | None, doc("Days since it was last written. Null if nobody knows.")]
     age_is_minimum: Annotated[bool, doc("It is at least that old, and may be older.")] = False
-    stale_paths: Annotated[Sequence[str], doc("The files that it cites and that are gone.")] = ()
+    stale_paths: Annotated[list[str], doc("The files that it cites and that are gone.")]
 
 
 def hits_of(workspace: Workspace, matches: Sequence[relevance.Match], query: str) -> list[Hit]:
@@ -119,6 +122,9 @@ class RecallResult(Shape, kw_only=True):
         relevance.Mode,
         doc("`words` without the model, `partial` while vectors are being made, else `meaning`."),
     ]
+    conversations: Annotated[
+        list[Digest], doc("The latest, for a query such as `what did we do last time`.")
+    ]
     model_state: Annotated[ModelState, doc("While it is `loading`, asking again may find more.")]
     unreadable: Faults
 
@@ -132,9 +138,11 @@ def search(client: Client, params: RecallParams) -> RecallResult:
         strong = [match.entry for match in matches if match.strong]
         count_reads(workspace, strong)
         records.note_seen(workspace, strong)
+    earlier = digests.earlier(workspace) if digests.are_asked_for(params.query) else iter(())
     return RecallResult(
         hits=hits_of(workspace, matches, params.query),
         mode=mode,
+        conversations=list(map(Digest.of, islice(earlier, _MOST_CONVERSATIONS))),
         model_state=state,
         unreadable=faults(workspace.known_faults()),
     )

@@ -4,6 +4,7 @@ import itertools
 import time
 
 from hme_ls.cli import wording
+from hme_ls.cli.conversations import print_conversation
 from hme_ls.cli.grammar import CATEGORY, ENTRY, JSON, SCOPE, Commands, argument, at_least, flag
 from hme_ls.cli.invocation import Invocation, Json
 from hme_ls.cli.output import Cell, Span
@@ -43,19 +44,21 @@ def recall(run: Invocation) -> None:
         result = run.call("recall", **params)
     if run.printed_json(result):
         return
-    hits = result["hits"]
-    if not hits:
+    hits, conversations = result["hits"], result["conversations"]
+    for conversation in conversations:
+        print_conversation(run, conversation)
+    if not hits and not conversations:
         run.remark("Nothing matches. Try other words, or `hme-ls list`.")
+        if result["modelState"] == "absent":
+            run.remark("`hme-ls install model` lets recall go by meaning too.")
     elif run.out.is_terminal:
-        if not any(hit["strong"] for hit in hits):
+        if hits and not any(hit["strong"] for hit in hits):
             run.remark("No strong match. The nearest:")
             hits = hits[: options.limit or _MOST_WEAK_HITS]
         words = [word for word in query.split() if len(word) > 2 or not word.isascii()] or [query]
         run.out.table(row for hit in hits for row in _hit_rows(hit, words))
     else:
         run.out.table(map(wording.record, hits))
-    if not hits and result["modelState"] == "absent":
-        run.remark("`hme-ls install model` lets recall go by meaning too.")
 
 
 @COMMANDS("list", *_FILTERS, JSON, examples=["", "--global --tier core"])
@@ -114,17 +117,23 @@ def snapshot(run: Invocation) -> None:
     "history",
     argument(*ENTRY[0], **ENTRY[1], nargs="?"),
     argument("-n", "--limit", type=at_least(1), metavar="N", help="at most N changes (50)"),
+    argument("-s", "--search", metavar="WORDS", help="only changes to text with these words"),
+    argument("--before", metavar="ID", help="only changes older than this one"),
     *SCOPE,
     JSON,
-    examples=["", "deploy"],
+    examples=["", "deploy", "-s 'port 8080'"],
 )
 def history(run: Invocation) -> None:
     """Show who changed what, newest first.
 
     ENTRY may be one that was removed. `hme-ls rollback --change` takes the ids shown here.
     """
-    call = run.call if run.options.entry is None else run.call_on_entry
-    result = call("memory/history", limit=run.options.limit)
+    options = run.options
+    params = {"limit": options.limit, "query": options.search, "before": options.before}
+    if options.entry is None:
+        result = run.call("memory/history", scope=options.scope, **params)
+    else:
+        result = run.call_on_entry("memory/history", **params)
     if run.printed_json(result):
         return
     if not result["changes"]:
@@ -135,6 +144,8 @@ def history(run: Invocation) -> None:
         else:
             texts = [" | ".join(e["text"] for e in change[side]) for side in ("before", "after")]
             run.out.table([[*(change[key] for key in ("id", "at", "action", "author")), *texts]])
+    if result["more"]:
+        run.remark(f"There are older ones: add `--before {result['changes'][-1]['id']}`.")
 
 
 def _filters(run: Invocation) -> Json:
@@ -160,7 +171,7 @@ def _hit_rows(hit: Json, words: list[str]) -> list[list[Cell]]:
         wording.location(hit, tilde=True),
         hit["category"],
         f"at least {age}" if hit.get("ageIsMinimum") else age,
-        hit.get("stalePaths") and f"gone: {', '.join(hit['stalePaths'])}",
+        hit["stalePaths"] and f"gone: {', '.join(hit['stalePaths'])}",
         not hit["strong"] and "weak match",
     ]
     is_note = hit["name"] is not None

@@ -28,6 +28,8 @@ class Searchable(NamedTuple):
     text: str
     name: str = ""
     description: str = ""
+    aside: str = ""
+    """What it is not about, such as how it was verified. It is found letter for letter."""
 
     def body(self) -> str:
         """What is cut into passages: the text, then any label that is too long to repeat whole."""
@@ -50,7 +52,7 @@ class Passage(NamedTuple):
     end: int
 
     def codes(self) -> bytes:
-        _, _, name, description = self.entry
+        name, description = self.entry.name, self.entry.description
         codes = term_codes(self.entry.body()[self.start : self.end])
         if name:
             codes = term_codes(name[:_LONGEST_LABEL]) * _NAME_WEIGHT + codes

@@ -1,35 +1,33 @@
-"""Scoring a shortlist with rank-bm25, on its own tokens and with the whole store's statistics."""
+"""Scoring a shortlist of passages with rank-bm25, given the statistics of the whole corpus."""
 
-from collections.abc import Sequence
-
+import numpy as np
 from rank_bm25 import BM25Plus
 
-from hme_ls.search.analysis import Passage, tokenize
-from hme_ls.search.postings import Floats, Integers
+from hme_ls.search.postings import Floats
 
 K1 = 0.9
 B = 0.4
 
+TermCounts = dict[int, int]
+"""How often a passage holds each of a query's terms, which are named by their position."""
+
 
 class Shortlist(BM25Plus):  # type: ignore[misc]
-    """rank-bm25 over some passages, for the terms `codes`. A term is named by its position there.
+    """Each passage is one document, with its true length and its true count of each query term.
 
-    The library's constructor would take the idf and the average length from these few passages.
+    That is all that BM25 reads of a document, and the index has it: cutting the passages into
+    tokens again gives the same scores, and takes 20 times as long for Chinese notes. The library's
+    constructor would take the idf and the average length from these few passages alone.
     """
 
-    def __init__(self, passages: Sequence[Passage], codes: Integers, average_length: float) -> None:
-        tokens = tokenize(passages)
+    def __init__(self, counts: list[TermCounts], lengths: list[float], average: float) -> None:
         self.k1, self.b, self.delta = K1, B, 0
-        self.corpus_size, self.doc_len, self.avgdl = len(passages), tokens.lengths, average_length
-        self.doc_freqs: list[dict[int, int]] = [{} for _ in passages]
-        terms, at = (codes[:, None] == tokens.codes).nonzero()
-        for term, owner in zip(terms.tolist(), tokens.owners[at].tolist(), strict=True):
-            counts = self.doc_freqs[owner]
-            counts[term] = counts.get(term, 0) + 1
-        self.held_terms: list[int] = sorted(set().union(*self.doc_freqs))
+        self.doc_freqs, self.corpus_size = counts, len(counts)
+        self.doc_len, self.avgdl = np.array(lengths), average
+        self._held_terms = sorted(set().union(*counts))
 
     def scores(self, idf: Floats) -> list[float]:
         """Each passage's score, given each term's idf."""
         self.idf = dict(enumerate(idf.tolist()))
-        scores: list[float] = self.get_scores(self.held_terms).tolist()
+        scores: list[float] = self.get_scores(self._held_terms).tolist()
         return scores

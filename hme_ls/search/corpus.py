@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hme_ls.search import substring_filter
 from hme_ls.search.analysis import Passage
-from hme_ls.search.bm25 import K1, B
+from hme_ls.search.bm25 import K1, B, Shortlist, TermCounts
 from hme_ls.search.index import Occurrences, SearchIndex
 from hme_ls.search.postings import Floats, Integers
 from hme_ls.search.query import Terms
@@ -89,7 +89,8 @@ class Lookup:
 
     def __init__(self, corpus: Corpus, terms: Terms) -> None:
         self.terms = terms = corpus.rarest(terms)
-        found = corpus.occurrences(terms.codes)
+        self._corpus = corpus
+        self._found = found = corpus.occurrences(terms.codes)
         self.real_slots = found.slots[(terms.kinds < PREFIX).take(found.terms)]
         """Those that hold more than a hint, with repeats."""
         self.holders = np.bincount(found.terms, minlength=len(terms.codes))
@@ -98,6 +99,18 @@ class Lookup:
         self.weights: Floats = terms.weights * idf
         self.estimates = self._estimate(corpus, found)
         """The BM25 score of every slot, roughly. Zero where there is no match."""
+
+    def shortlist(self, slots: list[int]) -> Shortlist:
+        """The passages in these slots, for rank-bm25 to score."""
+        is_listed = np.zeros(self._corpus.size, np.bool_)
+        is_listed[slots] = True
+        listed = is_listed.take(self._found.slots).nonzero()[0]
+        counts: dict[int, TermCounts] = {slot: {} for slot in slots}
+        lengths = dict.fromkeys(slots, 1.0)  # That of a passage with no term makes no difference.
+        columns = [column.take(listed).tolist() for column in self._found]
+        for term, slot, count, length in zip(*columns, strict=True):
+            counts[slot][term], lengths[slot] = count, length
+        return Shortlist([*counts.values()], [*lengths.values()], self._corpus.average_length)
 
     def _estimate(self, corpus: Corpus, found: Occurrences) -> Estimates:
         gains = found.lengths * np.float32(K1 * B / corpus.average_length)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from hme_ls.search import tokens
 from hme_ls.search.analysis import literal
-from hme_ls.search.bm25 import Shortlist
 from hme_ls.search.corpus import Corpus, Lookup, locked
 from hme_ls.search.index import SearchIndex
 from hme_ls.search.likelihood import Signals, surprises, telling_terms
@@ -122,7 +121,7 @@ class _Search:
     def _scored(self, shortlist: dict[str, int]) -> list[Found]:
         corpus, lookup = self._corpus, self._lookup
         passages = list(map(corpus.passage, shortlist.values()))
-        ranker = Shortlist(passages, lookup.terms.codes, corpus.average_length)
+        ranker = lookup.shortlist(list(shortlist.values()))
         surprise = surprises(lookup.terms, lookup.holders, corpus.passage_count)
         asked = surprise[lookup.terms.kinds <= tokens.WHOLE].sum().item()
         usual = self._closeness.usual if self._closeness else 0.0

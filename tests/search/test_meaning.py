@@ -63,7 +63,7 @@ async def test_changes_are_followed(connect, store):
 
 
 async def test_a_long_note_shows_the_passage_that_was_meant(connect, store):
-    filler = "0123 4567 89 " * 50 + "\n\n"
+    filler = "слово " * 55 + "\n\n"
     put(store, {"notes/handbook.md": f"{filler * 6}Call the physician first.\n\n{filler * 6}"})
     client = await connect()
     await until_meaning(client)

@@ -26,7 +26,7 @@ def source(tmp_path):
 
 
 @pytest.fixture
-def hub(source, monkeypatch):
+def hub(source, home, monkeypatch):
     """Serves the tiny model under any name. Yields the paths that were asked for."""
     asked = []
 

@@ -81,6 +81,21 @@ async def test_a_query_may_name_a_part_of_memory(connect, store, home, query, ex
     assert {hit["text"] for hit in await hits(await connect(), query) if hit["strong"]} == expected
 
 
+async def test_evidence_finds_a_note_but_does_not_make_it_relevant(connect):
+    client, note = await connect(), {"tier": "note", "evidence": "the zebra benchmark passed"}
+    await client.request("memory/write", name="ports", content="It listens on 8080", **note)
+    written = await client.request("memory/write", name="bench", content="Zebra benchmark", **note)
+    assert written["closest"] == []
+    assert len(await hits(client, "passed")) == 2
+
+
+async def test_a_link_to_a_note_is_not_close_to_it(connect):
+    client = await connect()
+    await client.request("memory/write", tier="core", content="Releases follow [[deploy-list]]")
+    note = {"name": "deploy-list", "content": "Migrate the database", "evidence": "ran it"}
+    assert (await client.request("memory/write", tier="note", **note))["closest"] == []
+
+
 async def test_all_projects_are_searched_only_when_asked(connect, tmp_path):
     (other := tmp_path.resolve() / "other").mkdir()
     await (await connect(other)).request("memory/write", tier="core", content="Zebras are fed at 9")

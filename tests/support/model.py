@@ -50,10 +50,11 @@ def install_real_model(home):
     folder.symlink_to(source)
 
 
-async def until_meaning(client, timeout=120):
+async def until_meaning(client, timeout=60):
     """Search until the model is loaded and every entry has its vectors."""
     deadline = time.monotonic() + timeout
-    while (await client.request("recall", query="anything", peek=True))["mode"] != "meaning":
+    while (reply := await client.request("recall", query="a", peek=True))["mode"] != "meaning":
+        assert reply["modelState"] in ("loading", "ready")
         assert time.monotonic() < deadline, "the vectors were never finished"
         await asyncio.sleep(0.02)
 
@@ -72,6 +73,7 @@ def tiny_model_files():
         model_writer=written,
         model_type="char",
         user_defined_symbols=words,
+        add_dummy_prefix=False,
         minloglevel=2,
     )
     tokenizer = sentencepiece.SentencePieceProcessor(model_proto=written.getvalue())
@@ -80,6 +82,7 @@ def tiny_model_files():
     table[: tokenizer.piece_to_id(words[0]) + 1] = 0
     table[tokenizer.piece_to_id("▁") + 1] = 0
     table *= 0.05
+    table[3] = rng.normal(size=_WIDTH) * 0.001  # The unknown token: no text may come to zero.
     for pair in TINY_SYNONYMS:
         table[[tokenizer.piece_to_id(word) + 1 for word in pair]] = rng.normal(size=_WIDTH)
     tensors = {

@@ -44,7 +44,10 @@ class Neighbours(NamedTuple):
 
 
 def neighbours(workspace: Workspace, entry: Entry) -> Neighbours:
-    """What to show beside an entry that has just been written."""
+    """What to show beside an entry that has just been written. A write never waits for long."""
+    if any(mount.indexer.is_slow_to_build() for mount in workspace):
+        meaning.start_indexing(workspace)
+        return Neighbours([], None)
     known = meaning.if_loaded(workspace)
     closeness = known.closeness(texts_to_encode(entry)[0], _SUBJECT_TOKENS) if known else None
     likely = [other for other, _ in _likely(workspace, entry, closeness)]
@@ -53,10 +56,6 @@ def neighbours(workspace: Workspace, entry: Entry) -> Neighbours:
         list(filter(_is_in_force, likely))[:_MOST_CLOSEST],
         next(iter(_nearly_same(entry, same_store)), None),
     )
-
-
-def closest(workspace: Workspace, entry: Entry) -> list[Entry]:
-    return neighbours(workspace, entry).closest
 
 
 def close_pairs_in_steps(workspace: Workspace) -> Iterator[list[Pair]]:
@@ -98,6 +97,7 @@ def _likely(
     )
     chances = [(workspace.get(hit.key), likelihood.same_subject(hit.signals)) for hit in hits]
     likely = [(other, chance) for other, chance in chances if other and chance >= _LIKELY]
+    likely = [pair for pair in likely if not _is_only_linked(entry, pair[0])]
     return sorted(likely, key=itemgetter(1), reverse=True)
 
 
@@ -106,6 +106,11 @@ def _subject(entry: Entry) -> str:
     start = _WIKI_LINK.sub("", entry.text[:_SUBJECT_LENGTH])
     description = "" if entry.description in start else entry.description
     return f"{entry.name or ''}\n{description}\n{start}"
+
+
+def _is_only_linked(one: Entry, other: Entry) -> bool:
+    """Whether one links to the other, and so shares its name without being on its subject."""
+    return f"[[{one.name}]]" in other.text or f"[[{other.name}]]" in one.text
 
 
 def _nearly_same(entry: Entry, others: list[Entry]) -> list[Entry]:

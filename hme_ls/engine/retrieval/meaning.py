@@ -99,12 +99,15 @@ def word_indexes(workspace: Workspace) -> list["SearchIndex"]:
 
 def warm_up(workspace: Workspace) -> None:
     """Load the model and build the word indexes in the background, ahead of the first search."""
+    start_loading(workspace)
+    start_indexing(workspace)
 
+
+def start_indexing(workspace: Workspace) -> None:
     def indexing() -> Iterator[object]:
         yield word_indexes(workspace)
 
-    start_loading(workspace)
-    workspace.background.submit((warm_up, *workspace.mounts), indexing())
+    workspace.background.submit((start_indexing, *workspace.mounts), indexing())
 
 
 def model_status(workspace: Workspace) -> ModelStatus:

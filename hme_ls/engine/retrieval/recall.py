@@ -5,7 +5,6 @@ from typing import NamedTuple
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.retrieval import browsing
-from hme_ls.engine.retrieval.closest import near_duplicates
 from hme_ls.engine.retrieval.relevance import Match, Ranking, rank
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
@@ -64,9 +63,3 @@ def _with_named(matches: list[Match], named: list[Entry]) -> list[Match]:
     for match in (*(Match(entry, score, 1.0) for entry in named), *others):
         placed.setdefault(match.entry.id, match)
     return list(placed.values())
-
-
-def near_duplicate(workspace: Workspace, entry: Entry) -> Entry | None:
-    """Another entry of the same store that says nearly the same."""
-    tag = entry.id[:TAG_LENGTH]
-    return next((e for e in near_duplicates(workspace, entry) if e.id.startswith(tag)), None)

@@ -127,9 +127,3 @@ def _match(entry: Entry, hit: "Found", likelihood: float, closeness: "Closeness 
     if closeness and not is_by_words and (row := closeness.closest_row(entry.id)):
         offset = offset_of_row(entry, row)
     return Match(entry, hit.score, likelihood, offset, hit.is_exact)
-
-
-def best_lines(entry: Entry, text: str, size: int) -> str:
-    from hme_ls.engine.retrieval.excerpts import best_lines
-
-    return best_lines(entry, text, size)

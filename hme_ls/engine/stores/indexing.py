@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _WORTH_SAVING = 500_000
 """Characters that had to be analysed, which takes about a tenth of a second."""
+_SLOW_TO_ANALYSE = 4 * _WORTH_SAVING
 
 
 class Indexer:
@@ -58,6 +59,11 @@ class Indexer:
                 gone = [id for id in behind if id not in contents.entries]
                 self._index.update(_searchables(contents, sorted(behind)), gone)
             return self._index
+
+    def is_slow_to_build(self) -> bool:
+        """Whether `words` may take more than a moment, as the first time in a large store."""
+        entries = self._contents.entries if self._contents and self._index is None else {}
+        return sum(len(entry.text) for entry in entries.values()) > _SLOW_TO_ANALYSE
 
     def vectors(self, model: Model) -> "StoreVectors | None":
         """The vectors that `model` has made or is making, if `start_vectors` was called for it."""
@@ -109,5 +115,7 @@ def _searchables(contents: Contents | None, ids: list[str] | None = None) -> lis
         title, summary, body = contents.searchable(entry)
         if entry.name is None:  # A heading says no more about a fact than its own words do.
             title, summary, body = "", "", "\n".join(filter(None, (body, summary, title)))
-        found.append(Searchable(entry.id, body, title, summary))
+        elif entry.evidence:  # Many notes share theirs: "the tests passed".
+            body = entry.text + body[len(entry.text) :].replace(entry.evidence, "", 1)
+        found.append(Searchable(entry.id, body, title, summary, entry.evidence))
     return found
