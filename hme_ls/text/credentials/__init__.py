@@ -23,6 +23,8 @@ def find(text: str, *, eager: bool = False) -> list[Secret]:
     for a person's sentences, but right for a command's output, which nobody has read.
     """
     found = [*private_keys.find(text), *tokens.find(text), *passwords.find(text, eager=eager)]
+    if len(found) < 2:
+        return found
     secrets: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if secrets and secret.start < secrets[-1].end:

@@ -96,10 +96,10 @@ def _values_in_places(text: str) -> Iterator[tuple[int, str, bool]]:
     lowered = text.lower()
     if len(lowered) != len(text):  # "İ" becomes two characters, which would move every offset.
         lowered = text.translate(_ASCII_LOWER)
-    for word, places in _PLACES_BY_WORD.items():
+    for word in filter(lowered.__contains__, _PLACES_BY_WORD):
         position = -1
         while (position := lowered.find(word, position + 1)) >= 0:
-            for place in places:
+            for place in _PLACES_BY_WORD[word]:
                 if match := _compiled(place.pattern).match(lowered, position):
                     start, end = match.span(match.lastgroup or 0)
                     value = text[start:end]
