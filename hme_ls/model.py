@@ -49,6 +49,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     """The headings above a fact or above a note's pointer, outermost first."""
     knows_context: bool = True
     """False for a version that 0.1 kept: it took no notice of headings."""
+    stray_titles: tuple[str, ...] = ()
+    """Headings beside it that stand over no entry. Search finds this one for their words."""
     aliases: tuple[str, ...] = ()
     """A note's other names: its title, and the `aliases` in its frontmatter."""
     kind: str = ""

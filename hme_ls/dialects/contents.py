@@ -208,10 +208,11 @@ class Contents(ParsedFiles):
         title = [entry.name or "", *entry.aliases]
         if entry.path not in self.fixed_files:
             title.append(self.relative(entry.path)[: -len(".md")])
+        more = entry.hooks, *entry.stray_titles, entry.evidence, *entry.related
         return Words(
             "\n".join(dict.fromkeys(filter(None, title))),
             "\n".join(filter(None, (entry.description, *entry.context))),
-            "\n".join(filter(None, (entry.text, entry.hooks, entry.evidence, *entry.related))),
+            "\n".join(filter(None, (entry.text, *more))),
         )
 
     def find_twin(self, fact: Entry) -> Entry | None:

@@ -138,7 +138,7 @@ class Hme(FactFiles):
         )
         stated, record = (source, None) if path == self.place.core else origin.split(source)
         text = facts.read(stated, self.style)[0]
-        category, context = None, block.titles
+        category, context, stray_titles = None, block.titles, outline.stray_titles(position)
         if path != self.place.core:
             category, context = _section(block.context)
         if path not in self.fixed_files:
@@ -153,7 +153,7 @@ class Hme(FactFiles):
             source=source,
             context=record.spot.under if record else context,
             home=record.file if record else "",
-            hooks="\n".join(outline.stray_titles(position)),
+            stray_titles=tuple(t for t in stray_titles if t.lower() not in CATEGORIES),
         )
 
     def _line_key(self, path: str, line: str) -> str:

@@ -28,7 +28,7 @@ _ID_LENGTH = TAG_LENGTH + 13
 _LINE = attrgetter("line")
 _ID = attrgetter("id")
 _STATE = attrgetter("source", "tier", "pointer", "meta")
-_SURROUNDINGS = attrgetter("category", "context", "hooks")
+_SURROUNDINGS = attrgetter("category", "context", "hooks", "stray_titles")
 
 Files = TypeVar("Files", bound="ParsedFiles")
 Arguments = TypeVarTuple("Arguments")

@@ -1,4 +1,4 @@
-"""Text that is not particular to one dialect: lines, names, Markdown, YAML and credentials.
+"""Text that is not particular to one dialect: lines, blocks, names, links, YAML, credentials.
 
 Everything here is pure.
 """

@@ -8,7 +8,9 @@ from urllib.parse import quote, unquote
 
 import pyromark
 
-from hme_ls.text.names import composed
+from hme_ls.model import DESCRIPTION_LENGTH
+from hme_ls.text.lines import shorten
+from hme_ls.text.names import composed, fold_name
 
 GAP = r"[ \t\xa0\u3000]+"
 """With the spaces that a Mac keyboard and a Chinese input method slip in."""
@@ -46,6 +48,7 @@ _CODE_AROUND = re.compile(
 )
 """A route such as `app/[[lang]]/page.tsx`, or a TOML table with a key below it."""
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_LINE_WITH_WORDS = re.compile(r"^.*\w.*$", re.MULTILINE)
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _CODE_SIGNS = ("`", "~~~", "    ", "\t")
@@ -158,6 +161,16 @@ def without_comments(text: str) -> str:
             if kept[-1].endswith("\n") and not text[done:].partition("\n")[0].strip():
                 kept[-1] = kept[-1][:-1]
     return "".join(kept) + text[done:]
+
+
+def first_line(text: str, name: str = "") -> str:
+    """A note's default description: its first line, unless that is a heading with its name."""
+    for found in _LINE_WITH_WORDS.finditer(text):
+        heading = HEADING.match(found[0])
+        line = unlinked(heading[2] or found[0] if heading else found[0])
+        if not heading or fold_name(line) != fold_name(name):
+            return shorten(line, DESCRIPTION_LENGTH)
+    return shorten(text.lstrip("# "), DESCRIPTION_LENGTH)
 
 
 def plain(text: str) -> str:

@@ -54,6 +54,8 @@ class Outline:
         if not self.blocks or first != self.first or any(map(_REACHES_FAR.search, changed)):
             return Outline.of(document), Splice(0, len(old_lines), len(document.lines))
         low = max(bisect_right(self.starts, splice.start) - _LOOKBACK, 0)
+        while low and self.blocks[low].heading:
+            low -= 1
         starts, blocks = self.starts[:low], self.blocks[:low]
         after = (starts[-1], blocks[-1]) if low else None
         top, bottom = self.lines(low - 1).stop if low else 0, len(document.lines)
@@ -103,14 +105,17 @@ class Outline:
             return ()
         return tuple(h.title for h in self.blocks[position].chain if h.level < LEAD_IN)
 
-    def stray_titles(self, position: int) -> list[str]:
-        """The file's title and any empty sections directly above an entry, which no context has."""
-        titles, context = [], self.blocks[position].context
-        while position and (heading := self.blocks[position - 1].heading):
-            if heading not in context:
-                titles.append(heading.title)
-            position -= 1
-        return titles
+    def stray_titles(self, position: int) -> tuple[str, ...]:
+        """The headings next to an entry that no context has: a file's title, or empty sections."""
+        blocks, above, below = self.blocks, position, position + 1
+        while above and blocks[above - 1].heading:
+            above -= 1
+        while below < len(blocks) and blocks[below].heading:
+            below += 1
+        # Those below belong to the next entry, if there is one.
+        nearby = blocks[above : below if below == len(blocks) else position]
+        headings = filter(None, (block.heading for block in nearby))
+        return tuple(h.title for h in headings if h not in blocks[position].context)
 
 
 def split(text: str) -> list[Piece]:

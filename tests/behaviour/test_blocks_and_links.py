@@ -133,6 +133,17 @@ async def test_a_wiki_pointer_leaves_and_returns_with_its_note(start):
     assert read(memory.root / "MEMORY.md") == index
 
 
+async def test_a_rollback_puts_a_pointer_under_its_heading_in_a_lost_index(start):
+    memory = await start("notes")
+    index = "## Deploys\n- [A](a.md) — ship\n  - blue and green\n"
+    put(memory.root, {"MEMORY.md": index, "a.md": "Text"})
+    await memory.entries()
+    for name in ("MEMORY.md", "a.md"):
+        (memory.root / name).unlink()
+    await memory.act("memory/rollback", name="a")
+    assert read(memory.root / "MEMORY.md") == index
+
+
 async def test_a_folder_without_an_index_is_listed_and_gets_none(start):
     memory = await start("notes")
     notes = {f"area/n{n:03}.md": f"# Topic {n}\nText" for n in range(300)}

@@ -81,6 +81,7 @@ def files(draw, dialect):
     gap = draw(st.sampled_from(["\n", "\n\n", "\n§\n"] if dialect == "hme" else ["\n", "\n\n"]))
     title = draw(st.sampled_from(["", "# @ memory\n", "---\nkind: private\n---\n"]))
     text = title + gap.join(filter(None, draw(st.permutations(blocks))))
+    text += draw(st.sampled_from(["", "\n\n## @"]))
     text = words.fill(text) + draw(st.sampled_from(["\n", ""]))
     made["MEMORY.md"] = text.replace("\n", draw(st.sampled_from(["\n", "\r\n"])))
     return made

@@ -33,7 +33,7 @@ class Notes(ReadNotes):
         else:
             kind = "user" if self.place.scope == "global" else "project"
             self.put(path, note_file.created(new, kind))
-        return self._list(path, "")
+        return self._list(path)
 
     def _file_stem(self, name: str) -> str:
         return name if slug(name) == name.replace("_", "-") else slug(name)
@@ -64,7 +64,7 @@ class Notes(ReadNotes):
     def restore(self, entry: Entry) -> Entry:
         document = self.document(entry.path)
         self.put(entry.path, note_file.revived(document))
-        return self._relist(entry.path, frontmatter.read(document.text).get("unlisted"), "")
+        return self._relist(entry.path, frontmatter.read(document.text).get("unlisted"))
 
     def reinstate(self, version: Entry, current: Entry | None) -> Entry:
         if version.name is None:
@@ -84,7 +84,7 @@ class Notes(ReadNotes):
         if note.pointer and version.pointer:
             self._swap_pointer(note, version.pointer)
         elif version.live and (version.pointer or version.unlisted):
-            return self._relist(path, json.loads(version.unlisted or "null"), version.pointer)
+            return self._relist(path, json.loads(version.unlisted or "null"), version)
         return self.entries[note.id]
 
     def retitle(self, note: Entry, name: str, path: str) -> None:
@@ -121,28 +121,34 @@ class Notes(ReadNotes):
     def list_note(self, note: Entry) -> None:
         self.put(self.index, self.document(self.index).appended([self._new_pointer(note)]))
 
-    def _list(self, path: str, line: str) -> Entry:
-        """Give the note at `path` a pointer, unless a dead one was waiting for it."""
+    def _list(self, path: str, earlier: Entry | None = None) -> Entry:
+        """Give the note at `path` a pointer, unless a dead one was waiting for it.
+
+        The pointer of an `earlier` version comes back as it was, under its headings.
+        """
         note = self._written(path, 0)
-        lines = [line or self._new_pointer(note)]
+        if note.pointer:
+            return note
         if not self._has_index:
             # Without an index every note is shown, so a new index must list them all. Notes with
             # no descriptions, such as Serena's and Cline's, belong to a folder that keeps none.
             others = [n for n in self.contenders(self.entries.values()) if n.id != note.id]
             if not all(other.description for other in others):
                 return note
-            lines[:0] = map(self._new_pointer, others)
-        if not note.pointer:
-            self.put(self.index, self.document(self.index).appended(lines))
+            self.put(self.index, "".join(f"{self._new_pointer(other)}\n" for other in others))
+        if earlier and earlier.pointer:
+            self.put(self.index, unlisting.with_pointer_of(self._index.outline, earlier))
+        else:
+            self.list_note(note)
         return self.entries[note.id]
 
-    def _relist(self, path: str, record: object, line: str) -> Entry:
+    def _relist(self, path: str, record: object, earlier: Entry | None = None) -> Entry:
         """Undo `_unlist`. Where its record no longer fits, the note gets a pointer at the end."""
         id = self._written(path, 0).id
         if record and not self._is_linked(self.entries[id]):
             self.put(self.index, unlisting.undo(self._index.outline, record))
         note = self.entries[id]
-        return note if record == [] or self._is_linked(note) else self._list(path, line)
+        return note if record == [] or self._is_linked(note) else self._list(path, earlier)
 
     def _unlist(self, note: Entry) -> list[dict[str, Any]]:
         if self.index in self.faults:

@@ -20,6 +20,7 @@ class Listing(NamedTuple):
     pointer: str = ""
     context: tuple[str, ...] = ()
     hooks: str = ""
+    stray_titles: tuple[str, ...] = ()
 
 
 class SavedIndex(NamedTuple):
@@ -112,20 +113,21 @@ class Index:
         return len(block) == 1 or self.own_lines(start) == block
 
     def listings(self, ids: Collection[str]) -> dict[str, Listing]:
+        """What the index says about each of these notes. The first pointer to one is its own."""
         lines, found = self.outline.document.lines, dict.fromkeys(ids, Listing())
         for number in self.lines_of(found):
-            listing, position = found[self.owners[number]], self.outline.at(number) or 0
-            own, context = self.own_lines(number), self.outline.blocks[position].titles
-            more = self.outline.stray_titles(position)
-            if listing.pointer:
-                more += (*context, lines[number].strip())
+            id, position = self.owners[number], self.outline.at(number) or 0
+            pointer, context, hooks, strays = found[id]
+            titles, below = self.outline.blocks[position].titles, self.own_lines(number)[1:]
+            more = [hooks]
+            if pointer:
+                more += (*titles, lines[number].strip())
             else:
-                listing = Listing(lines[number].rstrip("\r\n"), context)
-            if len(own) > 1:
-                more.append(without_comments(paragraphs("".join(lines[number + 1 : own.stop]))))
-            if more:
-                listing = listing._replace(hooks="\n".join(filter(None, (listing.hooks, *more))))
-            found[self.owners[number]] = listing
+                pointer, context = lines[number].rstrip("\r\n"), titles
+            if below:
+                more.append(without_comments(paragraphs("".join(lines[below.start : below.stop]))))
+            strays += self.outline.stray_titles(position)
+            found[id] = Listing(pointer, context, "\n".join(filter(None, more)), strays)
         return found
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from hme_ls.dialects.contents import stem
-from hme_ls.model import CATEGORIES, DESCRIPTION_LENGTH, Entry
+from hme_ls.model import CATEGORIES, Entry
 from hme_ls.text import frontmatter
 from hme_ls.text.document import Document
 from hme_ls.text.frontmatter import Frontmatter
-from hme_ls.text.lines import one_line, shorten
+from hme_ls.text.lines import one_line
 from hme_ls.text.names import composed, type_prefix
 from hme_ls.text.times import from_iso, to_iso
 
@@ -21,7 +21,6 @@ _CREATED_KEYS = ("createdAt", "created", "created_at", "date")
 _UPDATED_KEYS = ("updatedAt", "modified", "updated", "updated_at", "last_updated", "lastUpdated")
 _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 _TITLE = re.compile(r"#[ \t]+([^\n]{1,200})$", re.MULTILINE)
-_FIRST_WORDS = re.compile(r"^[#>*\- \t]*(.*\w.*)$", re.MULTILINE)
 
 _READ_ELSEWHERE = ("metadata", "entry_type", "evidence", "related", "originSessionId", "node_type")
 _NO_NEW_WORDS = re.compile(
@@ -96,12 +95,6 @@ def other_words(note: Entry) -> tuple[str, str]:
         key = line.partition(":")[0].strip() if ":" in line else key
         (summary if key in _SUMMARY_KEYS else rest).append(line)
     return "\n".join(summary), "\n".join(rest)
-
-
-def hook(note: Entry) -> str:
-    """What a pointer says about a note: its description, else its first words."""
-    found = None if note.description else _FIRST_WORDS.search(note.text, 0, 10_000)
-    return shorten(found[1] if found else note.description, DESCRIPTION_LENGTH)
 
 
 def created(new: Entry, kind: str) -> str:

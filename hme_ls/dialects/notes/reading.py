@@ -18,7 +18,7 @@ from hme_ls.model import Entry, Gauge, Place
 from hme_ls.settings import Settings
 from hme_ls.text.document import Document, Splice
 from hme_ls.text.lines import count_lines, utf16_length
-from hme_ls.text.markdown import Link, escape_target, normal_target
+from hme_ls.text.markdown import Link, escape_target, first_line, normal_target
 from hme_ls.text.names import composed
 from hme_ls.text.outline import Outline
 
@@ -113,8 +113,7 @@ class ReadNotes(FactFiles):
             for id, listing in self._index.listings(ids).items():
                 note = self.entries[id]
                 if listing != _listing(note):
-                    pointer, context, hooks = listing
-                    note = replace(note, pointer=pointer, context=context, hooks=hooks)
+                    note = replace(note, **listing._asdict())
                     self.entries[id], self.by_file[note.path] = note, [note]
                     self.touched.add(id)
 
@@ -145,7 +144,7 @@ class ReadNotes(FactFiles):
             line=outline.starts[position],
             source=source,
             context=outline.blocks[position].titles,
-            hooks="\n".join(outline.stray_titles(position)),
+            stray_titles=outline.stray_titles(position),
         )
 
     def _text_of(self, source: str) -> str:
@@ -189,7 +188,8 @@ class ReadNotes(FactFiles):
 
     def _new_pointer(self, note: Entry) -> str:
         target = self._from_index(note.path)
-        return pointers.pointer_line(note.name or "", target, note_file.hook(note))
+        hook = note.description or first_line(note.text, note.name or "")
+        return pointers.pointer_line(note.name or "", target, hook)
 
     def _from_index(self, path: str) -> str:
         return path[len(self._index_folder) + 1 :].replace(os.sep, "/")
@@ -267,7 +267,7 @@ def _lines(*texts: str) -> str:
 
 
 def _listing(note: Entry) -> Listing:
-    return Listing(note.pointer, note.context, note.hooks)
+    return Listing(note.pointer, note.context, note.hooks, note.stray_titles)
 
 
 def _by_path(notes: Iterable[Entry]) -> list[Entry]:

@@ -6,7 +6,7 @@ stays. The record of what was done is kept in the archived note, so it travels w
 
 import re
 from collections import defaultdict
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import msgspec
@@ -89,6 +89,14 @@ def undo(outline: Outline, record: object) -> str:
         text = _reinserted(outline, step) if step.now is None else _relinked(outline.document, step)
         outline, _ = outline.following(Document("", text))
     return outline.document.text
+
+
+def with_pointer_of(outline: Outline, version: Entry) -> str:
+    """The index with a version's pointer and the lines nested under it, for lack of a record."""
+    nested = takewhile(lambda line: line[:1].isspace(), version.hooks.splitlines())
+    block = "\n".join((version.pointer, *nested))
+    placed = version.context and placement.put_in(outline, [block], Spot(version.context))
+    return placed[0] if placed else outline.document.appended([block])
 
 
 def renamed(record: object, note: Entry, name: str, target: str) -> list[dict[str, Any]]:

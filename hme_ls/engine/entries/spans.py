@@ -66,9 +66,10 @@ def headings_of(contents: Contents, note: Entry) -> list[tuple[int, int, str]]:
 def heading(contents: Contents, entry: Entry, anchor: str = "") -> Span:
     """The line that stands for an entry: the `anchor`'s, its `name:`, or else its first."""
     document = contents.document(entry.path)
-    for line, _, title in headings_of(contents, entry) if anchor else ():
-        if slug(title) == slug(anchor):
-            return Span.of_lines(document, line)
+    if anchor:
+        for line, _, title in headings_of(contents, entry):
+            if slug(title) == slug(anchor):
+                return Span.of_lines(document, line)
     has_fields = contents.has_frontmatter(entry.path)
     field = frontmatter.fields(document).get("name") if has_fields else None
     return Span.of_lines(document, field.start if field else entry.line)
