@@ -53,6 +53,7 @@ def test_a_remark_is_never_behind_the_disk(project, open_workspace):
     workspace = current(open_workspace)
     (project.root / "src/a.py").unlink()
     assert remark(workspace, "a") == "gone: src/a.py"
+    assert staleness.gone_paths(workspace, list(workspace.entries())) == [["src/a.py"]]
     put(project.root, {"src/a.py": "Back"})
     assert remark(workspace, "a") == ""
 

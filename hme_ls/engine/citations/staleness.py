@@ -2,17 +2,16 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hme_ls.dialects.contents import Contents
 from hme_ls.engine.citations.codebase import Codebase
-from hme_ls.engine.citations.resolving import Stale, resolve, sole_files, stale_among
+from hme_ls.engine.citations.resolving import Resolved, Stale, resolve, sole_files, stale_among
 from hme_ls.engine.citations.tracker import Tracker
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry
-from hme_ls.storage import derived
 from hme_ls.text.lines import one_line
 
 CODE = "stale-path"
@@ -49,22 +48,39 @@ class StaleEntry(NamedTuple):
 
 def of(workspace: Workspace, entry: Entry) -> Staleness:
     """What has become of the things that a fact or a live note cites."""
-    mount = workspace.mount_of(entry)
-    is_retired = not entry.live and entry.name is not None
-    if is_retired or not is_wanted(workspace) or not is_checked(workspace, mount):
+    if not is_wanted(workspace) or (tracker := follow(workspace)) is None:
         return Staleness()
-    if (tracker := follow(workspace)) is None:
-        return Staleness()
-    if (codebase := tracker.codebase) is None:
-        saved = _still_cited(entry, tracker.findings.get(entry.id, ()))
-        root = code_root(workspace) or ""
-        gone = (s for s in saved if not (s.path and os.path.lexists(os.path.join(root, s.path))))
-        return Staleness(tuple(gone))
-    found = resolve(codebase, mount.contents, entry, tracker.cited_by(mount.contents.tag, entry))
-    files = sole_files(found)
-    written = _written_by(workspace, codebase, entry) if files else 0
+    found = _resolved(workspace, tracker, entry)
+    codebase, files = tracker.codebase, sole_files(found)
+    if codebase is None or not files:
+        return Staleness(stale_among(found))
+    written = _written_by(workspace, codebase, entry)
     changed = tuple(path for path in files if codebase.changed_at(path) > written)
     return Staleness(stale_among(found), changed)
+
+
+def gone_paths(workspace: Workspace, hits: Sequence[Entry]) -> list[list[str]]:
+    """`of(entry).paths` for each of several entries, and far quicker."""
+    if not is_wanted(workspace) or (tracker := follow(workspace)) is None:
+        return [[] for _ in hits]
+    found = (_resolved(workspace, tracker, entry) for entry in hits)
+    return [Staleness(stale_among(resolved)).paths if resolved else [] for resolved in found]
+
+
+def _resolved(workspace: Workspace, tracker: Tracker, entry: Entry) -> list[Resolved]:
+    """An entry's citations as they are on the disk now. Before the first survey, the saved ones."""
+    mount = workspace.mount_of(entry)
+    cited = tracker.cited_by(mount.contents.tag, entry)
+    is_retired = not entry.live and entry.name is not None
+    if (cited and not any(cited)) or is_retired or not is_checked(workspace, mount):
+        return []
+    if tracker.codebase:
+        return resolve(tracker.codebase, mount.contents, entry, cited)
+    return [
+        Resolved(entry.source.index(stale.written), stale.written, stale=stale)
+        for stale in _still_cited(entry, tracker.findings.get(entry.id, ()))
+        if not (stale.path and os.path.lexists(os.path.join(tracker.root, stale.path)))
+    ]
 
 
 def entries(workspace: Workspace) -> list[StaleEntry]:
@@ -82,7 +98,9 @@ def entries(workspace: Workspace) -> list[StaleEntry]:
 def follow(workspace: Workspace, *, needs_code: bool = False) -> Tracker | None:
     """Ask for a fresh look at the code, in the background. None if there is no code to look at."""
     if tracker := _tracker(workspace):
-        tracker.follow(_stores(workspace), workspace.background, needs_code=needs_code)
+        tracker.needs_code |= needs_code
+        if tracker.is_due(workspace.background):
+            tracker.start(_stores(workspace), workspace.background)
     return tracker
 
 
@@ -110,9 +128,10 @@ def code_root(workspace: Workspace) -> str | None:
     """The folder that citations are relative to: the worktree, and never the home folder."""
     if (project := workspace.project) is None:
         return None
-    root = project.checkout.root if project.checkout else project.root
-    holds_home = os.path.join(workspace.state.home, "").startswith(os.path.join(root, ""))
-    return None if holds_home and not project.checkout else root
+    if project.checkout:
+        return project.checkout.root
+    holds_home = f"{workspace.state.home}{os.sep}".startswith(project.root.rstrip(os.sep) + os.sep)
+    return None if holds_home else project.root
 
 
 def is_wanted(workspace: Workspace) -> bool:
@@ -123,17 +142,17 @@ def is_wanted(workspace: Workspace) -> bool:
 def is_checked(workspace: Workspace, mount: Mount) -> bool:
     """Whether a store is about this project's code. Global ones and other projects' are not."""
     place = mount.place
+    if place.scope != "project":
+        return False
     is_own = any(place.root == own.root for own in workspace.layout.reasons)
-    is_inside = place.fence is not None and place.fence == code_root(workspace)
-    return place.scope == "project" and (is_own or is_inside)
+    return is_own or (place.fence is not None and place.fence == code_root(workspace))
 
 
 def _tracker(workspace: Workspace) -> Tracker | None:
     root, project = code_root(workspace), workspace.project
     if root is None or project is None or not workspace.settings.enabled:
         return None
-    saved = derived.Derived(workspace.state, derived.CITED_PATHS, workspace.state_folder)
-    return workspace.trackers.of(root, project.checkout, saved)
+    return workspace.trackers.of(root, project.checkout, workspace.state, workspace.state_folder)
 
 
 def _stores(workspace: Workspace) -> dict[str, Contents]:

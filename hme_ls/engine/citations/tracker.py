@@ -27,8 +27,9 @@ from hme_ls.engine.citations.resolving import (
     stale_among,
 )
 from hme_ls.model import DAY, Entry
-from hme_ls.storage.derived import Derived
+from hme_ls.storage.derived import CITED_PATHS, Derived
 from hme_ls.storage.git import Checkout
+from hme_ls.storage.state import State
 
 _Saved = TypeVar("_Saved")
 Findings = dict[str, tuple[Stale, ...]]
@@ -60,7 +61,7 @@ class _Judged(NamedTuple):
 
 class Tracker:
     def __init__(self, root: str, checkout: Checkout | None, saved: Derived) -> None:
-        self._root, self._checkout, self._saved = root, checkout, saved
+        self.root, self._checkout, self._saved = root, checkout, saved
         self._name = (checkout and checkout.worktree_name) or ""
         self.codebase: Codebase | None = None
         """None until the code has been read once."""
@@ -70,7 +71,8 @@ class Tracker:
         self.listeners: list[Callable[[], None]] = []
         self.last_used = time.monotonic()
         self._wanted: dict[str, Contents] = {}
-        self._needs_code = False
+        self.needs_code = False
+        """Unless it is set, the code is read only once an entry cites something."""
         self._next_survey = 0.0
         self._stepping = threading.Lock()
         """Held for each step of a survey. It guards the fields below."""
@@ -81,18 +83,14 @@ class Tracker:
         self._judged: dict[str, dict[str, _Judged]] = {}
         self._cited_files: set[str] = set()
 
-    def follow(
-        self, stores: Mapping[str, Contents], background: Background, *, needs_code: bool = False
-    ) -> None:
-        """Start a survey of these stores, unless one is running or has just ended.
-
-        The code is read only once an entry cites something, or if `needs_code` is set.
-        """
-        self._wanted |= stores
-        self._needs_code |= needs_code
+    def is_due(self, background: Background) -> bool:
+        """Whether to start a survey: none is running, and none has just ended."""
         self.last_used = time.monotonic()
-        if self.last_used >= self._next_survey and not background.has(self):
-            background.submit(self, self._steps())
+        return self.last_used >= self._next_survey and not background.has(self)
+
+    def start(self, stores: Mapping[str, Contents], background: Background) -> None:
+        self._wanted |= stores
+        background.submit(self, self._steps())
 
     def wait(self, stores: Mapping[str, Contents], seconds: float) -> None:
         """Run a whole survey on the caller's thread, after the rest of one that has begun."""
@@ -141,10 +139,8 @@ class Tracker:
                 yield from self._scan(tag, contents)
         has_new_entries, self._surveyed = self._surveyed != stores, stores
         codebase, has_new_code = self.codebase, False
-        if codebase is None and (self._needs_code or any(j.stale is None for _, j in self._all())):
-            codebase = Codebase(
-                self._root, self._checkout, self._load("record", Record) or Record()
-            )
+        if codebase is None and (self.needs_code or any(j.stale is None for _, j in self._all())):
+            codebase = Codebase(self.root, self._checkout, self._load("record", Record) or Record())
         if codebase:
             names = yield from codebase.update(
                 lambda path: any(c.owns(path) for c in stores.values())
@@ -238,9 +234,12 @@ class Trackers:
     def __init__(self) -> None:
         self._open: dict[tuple[str, Checkout | None, str], Tracker] = {}
 
-    def of(self, root: str, checkout: Checkout | None, saved: Derived) -> Tracker:
-        key = root, checkout, saved.folder
-        return self._open.get(key) or self._open.setdefault(key, Tracker(root, checkout, saved))
+    def of(self, root: str, checkout: Checkout | None, state: State, state_folder: str) -> Tracker:
+        key = root, checkout, state_folder
+        if (tracker := self._open.get(key)) is None:
+            saved = Derived(state, CITED_PATHS, state_folder)
+            tracker = self._open.setdefault(key, Tracker(root, checkout, saved))
+        return tracker
 
     def forget_idle(self) -> None:
         for key, tracker in list(self._open.items()):
