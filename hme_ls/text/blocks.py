@@ -23,7 +23,7 @@ _NO_ENTRY = re.compile(r"[-=*_ ]{3,}|[-*+•§>]|`{3,}\w*|~{3,}\w*")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+\s*")
 _STARTS_BLOCK = re.compile(r"[-*+•]\s|\d{1,9}[.)]\s|#{1,6}\s|[>|\[]|```|~~~|<!--|[-=*_ ]{3,}$")
-_SENTENCE_END = re.compile(r"""[.!?:;。！？：；][*_`"'”’)）\]]*$""")
+_SENTENCE_END = re.compile(r"""[.!?:。！？：][*_`"'”’)）\]]*$""")
 _INTRODUCES = re.compile(r".*[:：][*_]*|\*\*[^*]+\*\*")
 _FILE_TITLE = re.compile(
     r"(?!.*(?:never|not\b|n't|avoid|不|禁))"
