@@ -5,13 +5,13 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hme_ls.dialects.contents import Contents
 from hme_ls.engine.citations.codebase import Codebase
 from hme_ls.engine.citations.resolving import Resolved, Stale, resolve, sole_files, stale_among
 from hme_ls.engine.citations.tracker import Tracker
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry
+from hme_ls.storage.store import Store
 from hme_ls.text.lines import one_line
 
 CODE = "stale-path"
@@ -99,7 +99,8 @@ def follow(workspace: Workspace, *, needs_code: bool = False) -> Tracker | None:
     """Ask for a fresh look at the code, in the background. None if there is no code to look at."""
     if tracker := _tracker(workspace):
         tracker.needs_code |= needs_code
-        if tracker.is_due(workspace.background):
+        if not (workspace.background.has(tracker) and workspace.mounts.keys() <= tracker.met):
+            tracker.met.update(workspace.mounts)
             tracker.start(_stores(workspace), workspace.background)
     return tracker
 
@@ -155,11 +156,8 @@ def _tracker(workspace: Workspace) -> Tracker | None:
     return workspace.trackers.of(root, project.checkout, workspace.state, workspace.state_folder)
 
 
-def _stores(workspace: Workspace) -> dict[str, Contents]:
-    """As saved, whatever unsaved text or draft the workspace shows."""
-    return {
-        tag: m.store.contents for tag, m in workspace.mounts.items() if is_checked(workspace, m)
-    }
+def _stores(workspace: Workspace) -> dict[str, Store]:
+    return {tag: m.store for tag, m in workspace.mounts.items() if is_checked(workspace, m)}
 
 
 def _still_cited(entry: Entry, found: tuple[Stale, ...]) -> tuple[Stale, ...]:

@@ -30,6 +30,7 @@ from hme_ls.model import DAY, Entry
 from hme_ls.storage.derived import CITED_PATHS, Derived
 from hme_ls.storage.git import Checkout
 from hme_ls.storage.state import State
+from hme_ls.storage.store import Store
 
 _Saved = TypeVar("_Saved")
 Findings = dict[str, tuple[Stale, ...]]
@@ -70,7 +71,9 @@ class Tracker:
         """Grows whenever a citation may have changed its meaning."""
         self.listeners: list[Callable[[], None]] = []
         self.last_used = time.monotonic()
-        self._wanted: dict[str, Contents] = {}
+        self.met: set[str] = set()
+        """The tag of each store that `staleness` has considered for it, wanted or not."""
+        self._wanted: dict[str, Store] = {}
         self.needs_code = False
         """Unless it is set, the code is read only once an entry cites something."""
         self._next_survey = 0.0
@@ -83,16 +86,12 @@ class Tracker:
         self._judged: dict[str, dict[str, _Judged]] = {}
         self._cited_files: set[str] = set()
 
-    def is_due(self, background: Background) -> bool:
-        """Whether to start a survey: none is running, and none has just ended."""
-        self.last_used = time.monotonic()
-        return self.last_used >= self._next_survey and not background.has(self)
-
-    def start(self, stores: Mapping[str, Contents], background: Background) -> None:
+    def start(self, stores: Mapping[str, Store], background: Background) -> None:
+        """Queue a survey, for when the pause after the last one is over."""
         self._wanted |= stores
-        background.submit(self, self._steps())
+        background.submit(self, self._steps(), delay=max(self._next_survey - time.monotonic(), 0))
 
-    def wait(self, stores: Mapping[str, Contents], seconds: float) -> None:
+    def wait(self, stores: Mapping[str, Store], seconds: float) -> None:
         """Run a whole survey on the caller's thread, after the rest of one that has begun."""
         self._wanted |= stores
         end = time.monotonic() + seconds
@@ -133,7 +132,7 @@ class Tracker:
             return goes_on
 
     def _new_survey(self) -> Iterator[None]:
-        stores = dict(self._wanted)
+        stores = {tag: store.contents for tag, store in list(self._wanted.items())}
         for tag, contents in stores.items():
             if self._surveyed.get(tag) is not contents:
                 yield from self._scan(tag, contents)
@@ -239,6 +238,7 @@ class Trackers:
         if (tracker := self._open.get(key)) is None:
             saved = Derived(state, CITED_PATHS, state_folder)
             tracker = self._open.setdefault(key, Tracker(root, checkout, saved))
+        tracker.last_used = time.monotonic()
         return tracker
 
     def forget_idle(self) -> None:
