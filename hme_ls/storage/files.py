@@ -18,6 +18,8 @@ OWN_PREFIX = ".hme-ls"
 """Starts the name of every file of ours that sits beside memory."""
 _STAGED_PREFIX = f"{OWN_PREFIX}-staged-"
 _FINE_GRAIN, _COARSE_GRAIN = 50 * 10**6, 2 * 10**9
+_RETRY_PAUSES = (0.002, 0.01, 0.03, 0.1, 0.3, 0.6, 1.0) if sys.platform == "win32" else ()
+"""Windows refuses to replace a file while an editor, an indexer or another reader has it open."""
 
 Stamp = tuple[int, int, int, int, int] | None
 """A file's two times, size, inode and mode, which change whenever it does. None for no file."""
@@ -157,8 +159,7 @@ def stage(path: str, data: bytes, mode: int = 0, *, durably: bool = True) -> str
 
 def install(staged: str | None, path: str) -> None:
     """Put a staged file in place in one step, or for None delete the file."""
-    # Windows refuses while an editor, an indexer or another reader has the file open.
-    for pause in (0.002, 0.01, 0.03, 0.1, 0.3, 0.6, 1.0) if sys.platform == "win32" else ():
+    for pause in _RETRY_PAUSES:
         with contextlib.suppress(PermissionError):
             return os.replace(staged, path) if staged else os.unlink(path)
         time.sleep(pause)

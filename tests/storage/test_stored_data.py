@@ -1,7 +1,7 @@
-"""What version 0.1 stored opens whole. Later versions add folders to `stored/`, and change none.
+"""What each version stored opens whole. Later versions add folders to `stored/`, and change none.
 
-Each folder is a home and a workspace as the server left them, with what it then answered. Only the
-two things that depend on where they lie are placeholders: their folder, and each store's key.
+Each folder is a home and a workspace as the server left them, with what it then answered. Only
+what depends on where they lie is a placeholder: their folder and, for 0.1, each store's key.
 """
 
 import hashlib
@@ -50,6 +50,8 @@ async def test_stored_data_opens_whole(stored, connect, home):
     root = home.parent
     files = {placed(name, root): placed(data.decode(), root) for name, data in tree(stored).items()}
     exchanges = json.loads(files.pop("answers.json"))
+    for folder in files.pop("empty-folders.txt", "").splitlines():  # Git keeps none.
+        (root / folder).mkdir(parents=True)
     put(root, files)
     client = await connect()
     for method, params, expected in exchanges:

@@ -53,5 +53,7 @@ def _full(gauge: Gauge, offered: list[Entry]) -> Refusal:
         message,
         excess=excess,
         limit=gauge.limit,
-        candidates=[{"id": entry.id, "text": credentials.mask(entry.text)} for entry in offered],
+        candidates=[
+            {"id": e.id, "text": credentials.preview(e.text, gauge.limit)} for e in offered
+        ],
     )

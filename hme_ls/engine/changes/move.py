@@ -79,8 +79,7 @@ def is_superseded(workspace: Workspace, entry: Entry) -> bool:
     if entry.live or entry.name is not None:
         return not entry.live and bool(entry.successor)
     change = timeline.latest_change(workspace, entry)
-    results = [result for result in change.after if result.id == entry.id] if change else []
-    return any(result.successor for result in results)
+    return change is not None and any(e.successor for e in change.after if e.id == entry.id)
 
 
 def promoters(workspace: Workspace, copy: Entry) -> set[str]:
@@ -123,5 +122,6 @@ def _archived(
 def _before_archiving(workspace: Workspace, fact: Entry) -> Entry | None:
     """An archived fact as it last stood in its core or index, if history has that."""
     change = timeline.latest_change(workspace, fact)
-    earlier = change.before if change and change.action in ("archive", "promote") else ()
-    return next((version for version in earlier if version.live), None)
+    if change is None or change.action not in ("archive", "promote"):
+        return None
+    return next((version for version in change.before if version.live), None)
