@@ -187,16 +187,17 @@ def purge(run: Invocation) -> None:
 
     A promoted copy goes too. Copies in git commits and in backups are out of its reach.
     """
-    doomed = run.call_on_entry("memory/purge", preview=True)
-    versions = doomed["entries"] + [e for c in doomed["changes"] for e in c["before"] + c["after"]]
     if not run.options.yes:
+        doomed = run.call_on_entry("memory/purge", preview=True)
+        past = [e for change in doomed["changes"] for e in change["before"] + change["after"]]
         run.err.line(f"This destroys {_extent(doomed)}:")
-        shown = {wording.label(version): version for version in reversed(versions)}
+        shown = {wording.label(version): version for version in reversed(doomed["entries"] + past)}
         rows: list[list[Cell]] = [[wording.shelf(e), wording.summary(e)] for e in shown.values()]
         run.err.table(reversed(rows), indent=2, clip=True)
         _confirm("It cannot be undone. Purge?", "Nothing was purged")
-    # By id, as the text may have come to mean another entry while the user was deciding.
-    result = run.call("memory/purge", "Purging", id=versions[0]["id"])
+        if _ids(run.call_on_entry("memory/purge", preview=True)) != _ids(doomed):
+            raise Failure("Nothing was purged, as memory changed while you were deciding.")
+    result = run.call_on_entry("memory/purge")
     if not run.printed_json(result):
         run.out.line(f"Purged {_extent(result)}.")
 
@@ -230,6 +231,10 @@ def _warn_if_unloaded(run: Invocation, result: Json) -> None:
                 "load it themselves stop at the limit, and will not see this note. "
                 "Make room with `hme-ls archive`."
             )
+
+
+def _ids(purged: Json) -> list[str]:
+    return [item["id"] for item in purged["entries"] + purged["changes"]]
 
 
 def _extent(purged: Json) -> str:

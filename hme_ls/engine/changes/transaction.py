@@ -248,9 +248,12 @@ def _plan_in_history(mount: Mount, changes: list[Change]) -> None:
 def _drops_text(change: Change) -> bool:
     if change.action in ("archive", "restore", "promote", "rename"):
         return False
-    kept = "\n".join(entry.source for entry in change.after)
-    texts = (text for old in change.before for text in (old.text, old.description, old.evidence))
-    return any(text not in kept for text in texts)
+    kept = "\n".join(text for new in change.after for text in _texts(new))
+    return any(text not in kept for old in change.before for text in _texts(old))
+
+
+def _texts(entry: Entry) -> tuple[str, ...]:
+    return entry.text, entry.description, entry.evidence
 
 
 def _tags(change: Change) -> set[str]:
