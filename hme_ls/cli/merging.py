@@ -38,10 +38,10 @@ def merge(run: Invocation) -> int:
     from hme_ls.text import three_way_merge
 
     options = run.options
-    base, ours, theirs = (Path(run.folder, n) for n in (options.base, options.ours, options.theirs))
-    texts = [path.read_bytes().decode(errors="surrogateescape") for path in (base, ours, theirs)]
-    merged = three_way_merge.merge(*texts, marker_size=options.marker_size)
-    ours.write_bytes(merged.text.encode(errors="surrogateescape"))
+    paths = [Path(run.folder, name) for name in (options.base, options.ours, options.theirs)]
+    base, ours, theirs = (path.read_bytes().decode(errors="surrogateescape") for path in paths)
+    merged = three_way_merge.merge(base, ours, theirs, options.marker_size)
+    Path(run.folder, options.ours).write_bytes(merged.text.encode(errors="surrogateescape"))
     return int(merged.has_conflict)
 
 

@@ -10,8 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from hme_ls.dialects.hme import CATEGORIES
-from hme_ls.model import Entry
+from hme_ls.model import CATEGORIES, Entry
 from hme_ls.text import json_files
 from hme_ls.text.document import Document
 from hme_ls.text.times import from_iso, to_iso

@@ -25,13 +25,14 @@ _WORDS = re.compile(
     | (?P<secret>
         (?:key|token|secret|passw(?:or)?d|passphrase|credential)s?(?![a-z])
         | (?<![a-z])(?:pass|pwd|pw|pat|psk|auth|authorization|bearer|basic|creds?|cookie|sig
-          |session(?:id)?|[sa]k(?!-))(?![a-z])
-        | 密钥|秘钥|私钥|令牌|密码|口令|凭证|凭据|授权码|鉴权
+          |session(?:id)?|totp|login$|[sa]k(?!-))(?![a-z])
+        | 密钥|秘钥|私钥|令牌|密码|口令|凭证|凭据|授权码|加签|鉴权
       )
     """,
     re.VERBOSE,
 )
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_LINE_ABOVE = re.compile(r"(?<=[:：a-z])\s*(?:```\w*\s*)?\Z")
 _END_OF_CLAUSE = re.compile(r"[.!?;] |[。；！？\n]|://")
 _NAMED_AFTERWARDS = re.compile(r"""[`"'*)]* ?(?:as|is|作为|是|就是) ?([^,.;，。；\n]{1,40})""")
 
@@ -42,10 +43,10 @@ def label(text: str, start: int, end: int) -> Label | None:
     "The API key for staging is X" gives `secret`, and "token refresh broke in commit X" `public`.
     """
     # A name may stand alone on the line above, or above a code fence.
-    before = re.sub(r"(?<=[:：])\s*(?:```\w*\s*)?\Z", "", text[max(start - _REACH, 0) : start])
+    before = _LINE_ABOVE.sub("", text[max(start - _REACH, 0) : start])
     afterwards = _NAMED_AFTERWARDS.match(text, end)
     return (
-        _last_word(_column_title(text, start))
+        _last_word(column_title(text, start))
         or _last_word(_END_OF_CLAUSE.split(before)[-1])
         or _last_word(afterwards[1] if afterwards else "")
     )
@@ -58,7 +59,8 @@ def _last_word(words: str) -> Label | None:
     return "secret" if found[-1]["secret"] else "public"
 
 
-def _column_title(text: str, start: int) -> str:
+def column_title(text: str, start: int) -> str:
+    """The title of the table's column that `start` is in. Empty outside a table."""
     earliest = max(start - _MOST_TABLE_CHARACTERS, 0)
     row = text[max(text.rfind("\n", earliest, start) + 1, earliest) : start]
     if not row.lstrip().startswith("|") or (rule := text.rfind("--", earliest, start)) < 0:

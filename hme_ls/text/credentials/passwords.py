@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from hme_ls.text.credentials import values
+from hme_ls.text.credentials import labels, values
 from hme_ls.text.credentials.secret import Secret
 
 _VALUE = (
@@ -45,16 +45,25 @@ _NAMES = "pass pw secret api token auth"
 _PLACES = (
     # DB_PASS=x, and "password": "x"
     _literal(_NAMES, rf"""{_NAME}(?:=|{_CLOSING} ?(?:[:=]|=>|:=) ?(?=["']))"""),
+    # The passphrase is "x y z", and password: x-y-z-w
+    _literal("pass", rf"""pass(?:word|phrase){_QUALIFIER} is (?=["'])"""),
+    _literal(
+        "pass",
+        rf"pass(?:word|phrase){_CLOSING}(?::| is){_GAP}`?",
+        r"(?P<bare>[a-z]+(?:-[a-z]+){3,})(?![\w -])",
+    ),
     # The password for staging is x
     _in_prose(
         _NAMES,
         rf"(?:{_NAME}|(?<![a-z])pass(?=:)){_QUALIFIER}{_CLOSING}{_GAP}"
-        rf"(?:[:：=|]|is(?: now)?:? |(?:set|changed|reset) to |[是为]){_GAP}",
+        rf"(?:[:：=|]|is(?: now)?:? |(?:set |changed |reset )?to |[是为]){_GAP}",
     ),
+    # password x, and define('DB_PASSWORD', 'x')
     _in_prose("pass", r"(?:(?<![a-z])passw(?:or)?d|(?<=require)pass) "),
+    _in_prose("pass secret", r"""(?:password|secret)(?:["'],)? (?=["'])"""),
     _in_prose(
         "密码 口令 密钥",
-        rf"\w\w{_QUALIFIER}{_CLOSING}(?:改成|改为|设为|设置为|默认)?{_GAP}[是为]?[:：=|]?{_GAP}",
+        rf"\w\w{_QUALIFIER}{_CLOSING}(?:改成|改为|设为|设置为|默认)?了?{_GAP}[是为]?[:：=|]?{_GAP}",
     ),
     # Login: admin / x
     _in_prose(
@@ -78,6 +87,14 @@ _PLACES_BY_WORD = {
 }
 _TRAILER = re.compile(r"&\w+=.*|\*\*.*|[.:)*]+\Z")
 """What follows a value: more of a URL, the end of bold text, or the end of a sentence."""
+_REACH = 100
+_SIGN_IN_WORD = re.compile(r"[!@#$%^&*](?<=[A-Za-z0-9].)(?!\*)")
+_NOT_IN_PASSWORD = re.compile(r"[^\w!@#$%^&*+?~.-]|\*\*", re.ASCII)
+_TALK_OF_PASSWORDS = re.compile(
+    r"pass|\bpwd?\b|secret|cred|auth|log ?in|sign ?in|\b(?:user|admin|root|account)"
+    r"|密码|口令|账号|账户|登录",
+    re.IGNORECASE | re.ASCII,
+)
 _compiled = cache(re.compile)
 """Compiling them all would slow each start, and most text needs few of them."""
 _GO_DATABASE = re.compile(r"\w:([^\s/:]{3,200})@tcp\(")
@@ -89,6 +106,20 @@ def find(text: str, *, eager: bool) -> Iterator[Secret]:
         is_assumed = eager and is_literal and value and not values.is_stand_in(value)
         if is_assumed or values.is_password(value, is_literal=is_literal):
             yield Secret("a password", start, start + len(value))
+    yield from _near_talk_of_passwords(text)
+
+
+def _near_talk_of_passwords(text: str) -> Iterator[Secret]:
+    """Unmistakable passwords need no fixed place: a word on their line or above their column."""
+    for sign in _SIGN_IN_WORD.finditer(text):
+        before = text[max(sign.start() - _REACH, 0) : sign.start()].rpartition("\n")[2]
+        after = text[sign.start() : sign.start() + _REACH].partition("\n")[0]
+        head, tail = _NOT_IN_PASSWORD.split(before)[-1], _NOT_IN_PASSWORD.split(after)[0]
+        start, value = sign.start() - len(head), _TRAILER.sub("", head + tail)
+        if values.is_unmistakable_password(value):
+            around = f"{before}{after} {labels.column_title(text, start)}"
+            if _TALK_OF_PASSWORDS.search(around):
+                yield Secret("a password", start, start + len(value))
 
 
 def _values_in_places(text: str) -> Iterator[tuple[int, str, bool]]:

@@ -20,6 +20,7 @@ _RUN = re.compile(rf"(?<![A-Za-z0-9])(?!{_WORDS}(?![A-Za-z0-9]))[A-Za-z0-9]{{10,
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _HEX = re.compile(r"[0-9a-f-]+", re.IGNORECASE)
 _SLACK = re.compile(r"xox[a-z]-\d")
+_HOST = re.compile(r"\A//[^/]*")
 _FILE = re.compile(r"(?:~|\.{0,2})/[a-z._-]+\d?/.*|[a-z._-]+/[a-z._-]+/.*|.*\.[a-z]{1,5}")
 _WEBHOOK = re.compile(r"//[\w.-]*(?:hooks\.|/(?:[\w/-]*/)?(?:web)?hooks?/)")
 _TELEGRAM_BOT = re.compile(r"\d{8,10}:\Z")
@@ -43,7 +44,7 @@ def _long_tokens(text: str) -> Iterator[tuple[int, int]]:
 def _is_generated(token: str) -> bool:
     is_random = any(map(values.is_random, _RUN.findall(token)))
     has_fixed_form = _UUID.search(token) or _SLACK.match(token)
-    return bool(is_random or has_fixed_form) and not values.is_placeholder(token)
+    return bool(is_random or has_fixed_form) and not values.is_placeholder(_HOST.sub("", token))
 
 
 def _judge(text: str, start: int, end: int) -> Secret | None:

@@ -25,7 +25,7 @@ _REFERENCE = re.compile(
     | (?:~|\.{1,2})?/[\w./-]* | [\w.-]+(?:/[a-z0-9_.{}-]+)+            # a path
     | .*(?:://|\]\().* | (?:env|file|vault|arn|ssm|secret|op):.*       # a link, vault:kv/db
     | [A-Za-z_][\w.:]*[(\[<].* | !!?[A-Za-z]+                          # getpass(), !Ref
-    | [A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+[!?]?                   # settings.DB_PASSWORD
+    | [A-Za-z_]+\d?(?:(?:\.|::|->)[A-Za-z_]\w*)+[!?]?                  # settings.DB_PASSWORD
     | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+ | [A-Z]+                           # DB_PASSWORD, PASSWORD
     """,
     re.VERBOSE | re.ASCII,
@@ -39,6 +39,13 @@ _TERM = re.compile(
 )
 """Algorithms, products, rules, and the defaults that images and manuals print."""
 _NAME = re.compile(r"[a-z]+(?:[_-][a-z]+\d?)+|[A-Za-z][a-z]+(?:\d?[A-Z][a-z]{2,})+")
+_NAMES_A_SECRET = re.compile("pass|pwd|secret|key|token|auth|hash|cred", re.IGNORECASE)
+_MIXED = re.compile(
+    r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?=.*[!@#$%^&*])"
+    r"(?!.*@v?\d+\.\d|.*@[a-z\d-]+\.[a-z]|[A-Za-z]+#\d+$|.*#L\d|.*%[\dA-F]{2})"  # Vue@3.4
+    r"[\w!@#$%^&*+?~.-]{8,64}",
+    re.ASCII,
+)
 _SIGN = re.compile(r"[!@#$%^&*+=?~]")
 
 
@@ -61,6 +68,11 @@ def is_stand_in(value: str) -> bool:
     return is_placeholder(value) or _REFERENCE.fullmatch(value) is not None
 
 
+def is_unmistakable_password(value: str) -> bool:
+    """Whether a value has the mix that password rules ask for, as no name has: `Quarry9!fennel`."""
+    return _MIXED.fullmatch(value) is not None and not is_stand_in(value) and not _TERM.match(value)
+
+
 def is_password(value: str, *, is_literal: bool) -> bool:
     """Whether a value that stands in a password's place is one.
 
@@ -70,7 +82,8 @@ def is_password(value: str, *, is_literal: bool) -> bool:
     if len(value) < 6 or is_stand_in(value) or _TERM.match(value):
         return False
     if _NAME.fullmatch(value):
-        return is_literal and not re.search("pass|pwd|secret|key|token", value, re.IGNORECASE)
+        has_digit_inside = re.search(r"[a-z]\d[A-Z]", value) is not None
+        return (is_literal or has_digit_inside) and not _NAMES_A_SECRET.search(value)
     if value.isalpha():
         return len(value) >= 8 and (is_literal or (len(value) >= 12 and is_random(value)))
     return any(map(str.isdigit, value)) or _SIGN.search(value) is not None
