@@ -106,7 +106,7 @@ class Lookup:
         is_listed[slots] = True
         listed = is_listed.take(self._found.slots).nonzero()[0]
         counts: dict[int, TermCounts] = {slot: {} for slot in slots}
-        lengths = dict.fromkeys(slots, 1.0)  # That of a passage with no term makes no difference.
+        lengths = dict.fromkeys(slots, self._corpus.average_length)  # It stays where no term occurs.
         columns = [column.take(listed).tolist() for column in self._found]
         for term, slot, count, length in zip(*columns, strict=True):
             counts[slot][term], lengths[slot] = count, length

@@ -45,6 +45,8 @@ class Signals(NamedTuple):
     """It shares a word that is not an everyday one."""
     asked: float
     """The surprise of all the words in the text together."""
+    length: float
+    """The tokens in its passage."""
     store_length: int
     """The tokens in all entries."""
     share_of_best: float
@@ -106,25 +108,27 @@ def same_subject(signals: Signals) -> float:
 def _matters(signals: Signals) -> float:
     """The log-odds that an entry matters to someone who wrote a text without asking for it."""
     evidence, asked = math.log(signals.evidence + 3), math.log(signals.asked + 1)
-    size = math.log(signals.store_length)
+    length, size = math.log(signals.length + 10), math.log(signals.store_length + 300)
     if signals.closeness is None:
         return (
             6.7 * evidence
             + 2.3 * signals.is_telling
             + 3.9 * signals.share_of_best
             - 2.0 * asked
+            - 0.3 * length
             - 1.0 * size
-            - 9.2
+            - 7.4
         )
     return (
-        4.0 * evidence
-        + 1.3 * signals.is_telling
+        4.6 * evidence
+        + 1.5 * signals.is_telling
         + 2.7 * signals.share_of_best
-        + 14.4 * signals.closeness
-        - 9.3 * signals.usual_closeness
-        - 1.0 * asked
-        - 0.8 * size
-        - 6.55
+        + 13.0 * signals.closeness
+        - 8.0 * signals.usual_closeness
+        - 1.2 * asked
+        - 0.1 * length
+        - 0.85 * size
+        - 6.6
     )
 
 

@@ -119,27 +119,25 @@ class _Search:
         return close + _WORDS_WEIGHT * words / (self._best + _FEEBLE_SCORE)
 
     def _scored(self, shortlist: dict[str, int]) -> list[Found]:
-        corpus, lookup = self._corpus, self._lookup
-        passages = list(map(corpus.passage, shortlist.values()))
+        corpus, lookup, closeness = self._corpus, self._lookup, self._closeness
         ranker = lookup.shortlist(list(shortlist.values()))
         surprise = surprises(lookup.terms, lookup.holders, corpus.passage_count)
+        by_words, evidence = ranker.scores(lookup.weights), ranker.scores(surprise)
         asked = surprise[lookup.terms.kinds <= tokens.WHOLE].sum().item()
-        usual = self._closeness.usual if self._closeness else 0.0
         telling, found = telling_terms(lookup.terms), []
-        for passage, counts, words, evidence in zip(
-            passages,
-            ranker.doc_freqs,
-            ranker.scores(lookup.weights),
-            ranker.scores(surprise),
-            strict=True,
-        ):
-            key = passage.entry.key
-            close = self._closeness.of(key) if self._closeness else None
-            share = min(words / self._best, 1.0) if self._best else 0.0
-            is_telling = not telling.isdisjoint(counts)
-            signals = Signals(evidence, is_telling, asked, corpus.total_length, share, close, usual)
-            score = self._sum(words, close) if self._closeness else words
-            found.append(Found(key, score, passage.start, False, signals))
+        for row, (key, slot) in enumerate(shortlist.items()):
+            signals = Signals(
+                evidence=evidence[row],
+                is_telling=not telling.isdisjoint(ranker.doc_freqs[row]),
+                asked=asked,
+                length=ranker.doc_len.item(row),
+                store_length=corpus.total_length,
+                share_of_best=min(by_words[row] / self._best, 1.0) if self._best else 0.0,
+                closeness=closeness.of(key) if closeness else None,
+                usual_closeness=closeness.usual if closeness else 0.0,
+            )
+            score = self._sum(by_words[row], signals.closeness) if closeness else by_words[row]
+            found.append(Found(key, score, corpus.passage(slot).start, False, signals))
         return found
 
     def _exact_first(self, found: list[Found], shortlist: dict[str, int]) -> list[Found]:
