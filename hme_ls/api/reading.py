@@ -89,10 +89,13 @@ def hits_of(workspace: Workspace, matches: Sequence[relevance.Match], query: str
     """Matches without their credentials, each cut to the part that matches `query`."""
     tags = {match.entry.id[:TAG_LENGTH] for match in matches}
     heat = {tag: Heat(workspace.mounts[tag], workspace.now) for tag in tags}
-    return [_hit(workspace, m, heat[m.entry.id[:TAG_LENGTH]].age(m.entry), query) for m in matches]
+    entries = [match.entry for match in matches]
+    ages = [heat[entry.id[:TAG_LENGTH]].age(entry) for entry in entries]
+    known = zip(matches, ages, staleness.gone_paths(workspace, entries), strict=True)
+    return [_hit(match, age, gone, query, workspace.now) for match, age, gone in known]
 
 
-def _hit(workspace: Workspace, match: relevance.Match, age: Age | None, query: str) -> Hit:
+def _hit(match: relevance.Match, age: Age | None, gone: list[str], query: str, now: float) -> Hit:
     entry, mask = match.entry, credentials.mask
     text, line = excerpts.excerpt(entry, query, _EXCERPT_LENGTH, match.offset)
     hit = Hit.of(
@@ -102,9 +105,9 @@ def _hit(workspace: Workspace, match: relevance.Match, age: Age | None, query: s
         score=match.score,
         strong=match.strong,
         best_lines=excerpts.best_lines_of(text, query, _BEST_LINES_LENGTH),
-        age=age and round(max(workspace.now - age.time, 0) / DAY, 2),
+        age=age and round(max(now - age.time, 0) / DAY, 2),
         age_is_minimum=bool(age and not age.is_exact),
-        stale_paths=staleness.of(workspace, entry).paths,
+        stale_paths=gone,
     )
     hit.context = tuple(map(mask, entry.context))
     if entry.name is not None:

@@ -11,12 +11,14 @@ from hme_ls.search.cutting import PASSAGE_LENGTH, passages, utf8
 from hme_ls.search.postings import Integers, make_segment, unpack_all
 from hme_ls.search.term_hashes import LOW
 from hme_ls.search.text import fold, squeeze
-from hme_ls.search.tokens import STEM, pair, term_codes
+from hme_ls.search.tokens import PREFIX, STEM, pair, term_codes
 
 _NAME_WEIGHT = 3
 _DESCRIPTION_WEIGHT = 2
 _LONGEST_LABEL = 300  # A name and a description are repeated in every passage.
 _LONGEST_FILTERED = 1 << 16  # A longer text sets every bit of its substring filter anyway.
+_LONGEST_HINTED = 1 << 20  # Hints are two thirds of an index. Further down, a text gets none.
+_LONGEST_COPIED = 1 << 18  # A longer text is worked on in parts: it may fill a file of 32 MiB.
 _BATCH_CHARACTERS = 400_000
 _BATCH_PASSAGES = 4000
 
@@ -37,11 +39,20 @@ class Searchable(NamedTuple):
             return self.text
         return f"{self.text}\n{self.name}\n{self.description}"
 
-    def literal(self) -> bytes:
-        return b"\n".join([literal(part) for part in self[1:] if part])
+    def literal(self) -> bytearray:
+        """All of it in the form of `literal`, with a line for each field."""
+        whole = bytearray()
+        for field in filter(None, self[1:]):
+            for _, part in passages(field, _LONGEST_COPIED):
+                whole += literal(part) + b" "
+            whole[-1:] = b"\n"
+        return whole
 
     def fingerprint(self) -> int:
-        return xxh3_64_intdigest(utf8("\0".join(self)))
+        if len(self.text) <= _LONGEST_COPIED:
+            return xxh3_64_intdigest(utf8("\0".join(self)))
+        parts = [xxh3_64_intdigest(utf8(part)) for _, part in passages(self.text, _LONGEST_COPIED)]
+        return self._replace(text=str(parts)).fingerprint()
 
 
 class Passage(NamedTuple):
@@ -76,11 +87,13 @@ def tokenize(some: Sequence[Passage]) -> Tokens:
     at_stems = (codes & LOW == STEM).nonzero()[0]
     stems, stem_owners = codes[at_stems], owners[at_stems]
     together = stem_owners[1:] == stem_owners[:-1]
-    return Tokens(
-        np.concatenate([codes, pair(stems[:-1], stems[1:])[together]]) & ~LOW,
-        np.concatenate([owners, stem_owners[1:][together]]),
-        np.bincount(owners, minlength=len(some)),
-    )
+    lengths = np.bincount(owners, minlength=len(some))
+    codes = np.concatenate([codes, pair(stems[:-1], stems[1:])[together]])
+    owners = np.concatenate([owners, stem_owners[1:][together]])
+    if any(has_no_hints := [passage.start >= _LONGEST_HINTED for passage in some]):
+        kept = (codes & LOW < PREFIX) | ~np.array(has_no_hints)[owners]
+        codes, owners = codes[kept], owners[kept]
+    return Tokens(codes & ~LOW, owners, lengths)
 
 
 def literal(text: str) -> bytes:
@@ -118,7 +131,7 @@ def batches(entries: Iterable[Searchable]) -> Iterator[Batch]:
         yield Batch(group)
 
 
-def _filtered_text(passage: Passage) -> bytes | None:
+def _filtered_text(passage: Passage) -> bytes | bytearray | None:
     """A phrase may span passages, so the first passage's filter is that of the whole entry."""
     if passage.start:
         return b""

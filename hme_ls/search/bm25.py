@@ -20,14 +20,14 @@ class Shortlist(BM25Plus):  # type: ignore[misc]
     constructor would take the idf and the average length from these few passages alone.
     """
 
-    def __init__(self, counts: list[TermCounts], lengths: list[float], average: float) -> None:
+    def __init__(
+        self, counts: list[TermCounts], lengths: list[float], average: float, idf: Floats
+    ) -> None:
         self.k1, self.b, self.delta = K1, B, 0
         self.doc_freqs, self.corpus_size = counts, len(counts)
         self.doc_len, self.avgdl = np.array(lengths), average
-        self._held_terms = sorted(set().union(*counts))
-
-    def scores(self, idf: Floats) -> list[float]:
-        """Each passage's score, given each term's idf."""
         self.idf = dict(enumerate(idf.tolist()))
-        scores: list[float] = self.get_scores(self._held_terms).tolist()
+
+    def scores(self) -> list[float]:
+        scores: list[float] = self.get_scores(sorted(set().union(*self.doc_freqs))).tolist()
         return scores

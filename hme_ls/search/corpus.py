@@ -4,13 +4,14 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hme_ls.search import substring_filter
 from hme_ls.search.analysis import Passage
-from hme_ls.search.bm25 import K1, B, Shortlist, TermCounts
+from hme_ls.search.bm25 import K1, B, TermCounts
 from hme_ls.search.index import Occurrences, SearchIndex
 from hme_ls.search.postings import Floats, Integers
 from hme_ls.search.query import Terms
@@ -84,6 +85,15 @@ def locked(indexes: Sequence[SearchIndex]) -> Iterator[Corpus]:
         yield Corpus(distinct)
 
 
+class Held(NamedTuple):
+    """What one passage holds of a query."""
+
+    counts: TermCounts
+    length: float
+    gains: dict[int, float]
+    """What each term would add to its BM25 score, if the term's idf were 1."""
+
+
 class Lookup:
     """What the postings say about a query's terms: enough to pick a shortlist."""
 
@@ -97,29 +107,29 @@ class Lookup:
         """How many passages hold each term."""
         idf = np.log((corpus.passage_count + 1) / np.maximum(self.holders, 1))  # As BM25Plus's.
         self.weights: Floats = terms.weights * idf
-        self.estimates = self._estimate(corpus, found)
+        gains = found.lengths * np.float32(K1 * B / corpus.average_length / (K1 + 1))
+        gains += (found.counts + np.float32(K1 * (1 - B))) / np.float32(K1 + 1)
+        self._gains = np.divide(found.counts, gains, out=gains)
+        self.estimates = self._estimates()
         """The BM25 score of every slot, roughly. Zero where there is no match."""
 
-    def shortlist(self, slots: list[int]) -> Shortlist:
-        """The passages in these slots, for rank-bm25 to score."""
+    def held_by(self, slots: list[int]) -> list[Held]:
         is_listed = np.zeros(self._corpus.size, np.bool_)
         is_listed[slots] = True
         listed = is_listed.take(self._found.slots).nonzero()[0]
-        counts: dict[int, TermCounts] = {slot: {} for slot in slots}
-        lengths = dict.fromkeys(slots, self._corpus.average_length)  # It stays where no term occurs.
-        columns = [column.take(listed).tolist() for column in self._found]
-        for term, slot, count, length in zip(*columns, strict=True):
-            counts[slot][term], lengths[slot] = count, length
-        return Shortlist([*counts.values()], [*lengths.values()], self._corpus.average_length)
+        columns = [column.take(listed).tolist() for column in (*self._found, self._gains)]
+        held: dict[int, Held] = {}
+        for term, slot, count, length, gain in zip(*columns, strict=True):
+            if slot not in held:
+                held[slot] = Held({}, length, {})
+            held[slot].counts[term], held[slot].gains[term] = count, gain
+        nothing = Held({}, self._corpus.average_length, {})
+        return [held.get(slot, nothing) for slot in slots]
 
-    def _estimate(self, corpus: Corpus, found: Occurrences) -> Estimates:
-        gains = found.lengths * np.float32(K1 * B / corpus.average_length)
-        gains += np.float32(K1 * (1 - B))
-        gains += found.counts
-        np.divide(found.counts, gains, out=gains)
-        gains *= (self.weights * (K1 + 1)).astype(np.float32).take(found.terms)
-        estimates = np.zeros(corpus.size, np.float32)
-        np.add.at(estimates, found.slots, gains)
+    def _estimates(self) -> Estimates:
+        scores = self._gains * self.weights.astype(np.float32).take(self._found.terms)
+        estimates = np.zeros(self._corpus.size, np.float32)
+        np.add.at(estimates, self._found.slots, scores)
         real = estimates.take(self.real_slots)
         estimates *= estimates >= (real.max() * _HINTED_SHARE if len(real) else np.inf)
         estimates[self.real_slots] = real

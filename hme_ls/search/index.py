@@ -45,7 +45,7 @@ class SearchIndex:
         self.total_length = 0
         self._writing = threading.Lock()
         self._filter = SubstringFilter()
-        self._literals: dict[str, bytes] = {}
+        self._literals: dict[str, bytearray] = {}
         """Of the entries that a phrase has been looked for in."""
         self._live = np.zeros(0, np.bool_)
         self._lengths = np.zeros(0, np.float32)

@@ -9,11 +9,9 @@ says on what.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from hme_ls.search import tokens
 from hme_ls.search.glossary import EVERYDAY, RELATED
-from hme_ls.search.postings import Floats, Integers
+from hme_ls.search.postings import Integers
 from hme_ls.search.query import Terms
 from hme_ls.search.term_hashes import LOW
 
@@ -40,7 +38,7 @@ class Signals(NamedTuple):
     """What is known of one match."""
 
     evidence: float
-    """Its BM25 score, with each term's `surprises` for its idf."""
+    """Its BM25 score, with each term's `Surprise` for its idf."""
     is_telling: bool
     """It shares a word that is not an everyday one."""
     asked: float
@@ -57,29 +55,30 @@ class Signals(NamedTuple):
     """That of all entries on average, which is high if only language and field are shared."""
 
 
-def surprises(terms: Terms, holders: Integers, passage_count: int) -> Floats:
-    """For each term, -log of the chance that a passage holds it for no reason."""
-    found = []
-    for term, kind, count in zip(
-        terms.codes.tolist(), terms.kinds.tolist(), holders.tolist(), strict=True
-    ):
-        is_word = kind < tokens.PREFIX or kind == tokens.SYNONYM
-        expected = _EXPECTED_SHARE.get(term, _RARE_SHARE) if is_word else _COMMON_SHARE
-        others = max(count - 1, 0) + expected * _PRIOR_PASSAGES
-        found.append(
-            _WORTH_OF_KIND[kind] * math.log((passage_count - 1 + _PRIOR_PASSAGES) / others)
-        )
-    return np.array(found)
+class Surprise(NamedTuple):
+    """How unlikely it is that a passage holds a query's terms for no reason."""
 
+    by_term: list[float]
+    """The -log of that chance, times the worth of the term's kind."""
+    of_all_words: float
+    telling_terms: set[int]
+    """The positions of those that are neither hints nor everyday words."""
 
-def telling_terms(terms: Terms) -> set[int]:
-    """The positions of the terms that are neither hints nor everyday words."""
-    columns = enumerate(zip(terms.codes.tolist(), terms.kinds.tolist(), strict=True))
-    return {
-        position
-        for position, (term, kind) in columns
-        if kind < tokens.PREFIX and term not in EVERYDAY
-    }
+    @classmethod
+    def of(cls, terms: Terms, holders: Integers, passage_count: int) -> "Surprise":
+        by_term, of_all_words, telling = [], 0.0, set()
+        passages = passage_count - 1 + _PRIOR_PASSAGES
+        columns = zip(terms.codes.tolist(), terms.kinds.tolist(), holders.tolist(), strict=True)
+        for position, (term, kind, count) in enumerate(columns):
+            is_word = kind < tokens.PREFIX or kind == tokens.SYNONYM
+            expected = _EXPECTED_SHARE.get(term, _RARE_SHARE) if is_word else _COMMON_SHARE
+            others = max(count - 1, 0) + expected * _PRIOR_PASSAGES
+            by_term.append(_WORTH_OF_KIND[kind] * math.log(passages / others))
+            if kind in (tokens.STEM, tokens.WHOLE):
+                of_all_words += by_term[-1]
+            if kind < tokens.PREFIX and term not in EVERYDAY:
+                telling.add(position)
+        return cls(by_term, of_all_words, telling)
 
 
 def unasked(signals: Signals, parts: int, *, is_output: bool) -> float:

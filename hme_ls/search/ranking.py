@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from hme_ls.search import tokens
 from hme_ls.search.analysis import literal
+from hme_ls.search.bm25 import Shortlist
 from hme_ls.search.corpus import Corpus, Lookup, locked
 from hme_ls.search.index import SearchIndex
-from hme_ls.search.likelihood import Signals, surprises, telling_terms
+from hme_ls.search.likelihood import Signals, Surprise
 from hme_ls.search.ordering import descending
 from hme_ls.search.query import corrections, query_terms
 from hme_ls.search.vectors import Closeness
@@ -120,23 +121,23 @@ class _Search:
 
     def _scored(self, shortlist: dict[str, int]) -> list[Found]:
         corpus, lookup, closeness = self._corpus, self._lookup, self._closeness
-        ranker = lookup.shortlist(list(shortlist.values()))
-        surprise = surprises(lookup.terms, lookup.holders, corpus.passage_count)
-        by_words, evidence = ranker.scores(lookup.weights), ranker.scores(surprise)
-        asked = surprise[lookup.terms.kinds <= tokens.WHOLE].sum().item()
-        telling, found = telling_terms(lookup.terms), []
-        for row, (key, slot) in enumerate(shortlist.items()):
+        passages = lookup.held_by(list(shortlist.values()))
+        counts, lengths = [held.counts for held in passages], [held.length for held in passages]
+        by_words = Shortlist(counts, lengths, corpus.average_length, lookup.weights).scores()
+        surprise = Surprise.of(lookup.terms, lookup.holders, corpus.passage_count)
+        found = []
+        for (key, slot), held, words in zip(shortlist.items(), passages, by_words, strict=True):
             signals = Signals(
-                evidence=evidence[row],
-                is_telling=not telling.isdisjoint(ranker.doc_freqs[row]),
-                asked=asked,
-                length=ranker.doc_len.item(row),
+                evidence=sum([surprise.by_term[term] * gain for term, gain in held.gains.items()]),
+                is_telling=not surprise.telling_terms.isdisjoint(held.counts),
+                asked=surprise.of_all_words,
+                length=held.length,
                 store_length=corpus.total_length,
-                share_of_best=min(by_words[row] / self._best, 1.0) if self._best else 0.0,
+                share_of_best=min(words / self._best, 1.0) if self._best else 0.0,
                 closeness=closeness.of(key) if closeness else None,
                 usual_closeness=closeness.usual if closeness else 0.0,
             )
-            score = self._sum(by_words[row], signals.closeness) if closeness else by_words[row]
+            score = self._sum(words, signals.closeness) if closeness else words
             found.append(Found(key, score, corpus.passage(slot).start, False, signals))
         return found
 

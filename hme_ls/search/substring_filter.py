@@ -21,7 +21,7 @@ _LONGEST_FILTERED = 64
 Rows = NDArray[np.uint32]
 
 
-def filters_of(texts: Sequence[bytes | None]) -> Flags:
+def filters_of(texts: Sequence[bytes | bytearray | None]) -> Flags:
     """The filter of each text, as a column. That of None lets every phrase through."""
     joined = b"".join(filter(None, texts))
     trigrams, singles = _trigram_rows(joined).astype(np.intp), _byte_rows(joined).astype(np.intp)

@@ -3,9 +3,7 @@
 import re
 import unicodedata
 
-from hme_ls.search.cutting import passages, pieces
-
-_LONGEST_SPLIT = 1 << 18  # A list of words takes ten times the room of their text.
+from hme_ls.search.cutting import pieces
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _KANA_HANGUL = "\u3041-\u309a\u30a1-\u30fa\u30fc\uac00-\ud7a3"
@@ -35,9 +33,7 @@ def fold(text: str) -> str:
 
 def squeeze(text: str) -> str:
     """Make each run of white space one space, and drop it at both ends."""
-    if len(text) <= _LONGEST_SPLIT:
-        return " ".join(text.split())
-    return " ".join(filter(None, [squeeze(part) for _, part in passages(text, _LONGEST_SPLIT)]))
+    return " ".join(text.split())
 
 
 def grams(run: str, size: int) -> list[str]:
