@@ -96,7 +96,7 @@ def source(text: str) -> str:
 def split(text: str) -> tuple[Frontmatter, str]:
     """A text's frontmatter, and the rest of it without blank lines around."""
     head = read(text)
-    return head, paragraphs(text[head.body_offset :])
+    return head, paragraphs(text, head.body_offset)
 
 
 def fields(document: Document) -> dict[str, Field]:

@@ -3,6 +3,7 @@
 import io
 import re
 
+_NOT_SPACE = re.compile(r"\S")
 _LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
@@ -27,11 +28,17 @@ def one_line(text: str) -> str:
     return " ".join(filter(None, map(str.strip, _LINE_BREAK.split(text))))
 
 
-def paragraphs(text: str) -> str:
-    """A note's text as entries hold it: LF line ends, and no blank lines around it."""
-    text = with_line_feeds(text).rstrip()
-    indent = len(text) - len(text.lstrip())
-    return text[text.rfind("\n", 0, indent) + 1 :]
+def paragraphs(text: str, start: int = 0) -> str:
+    """The text from `start` as entries hold it: LF line ends, and no blank lines around it."""
+    if "\r" in text:
+        text, start = with_line_feeds(text[start:]), 0
+    # Found by offsets, since each copy of a long note takes as much memory again.
+    first, end = _NOT_SPACE.search(text, start), len(text)
+    if first is None:
+        return ""
+    while text[end - 1].isspace():
+        end -= 1
+    return text[max(text.rfind("\n", start, first.start()) + 1, start) : end]
 
 
 def shorten(text: str, size: int) -> str:
