@@ -24,7 +24,6 @@ from hme_ls.text.document import Document
 from hme_ls.text.lines import count_lines, one_line, with_line_feeds
 from hme_ls.text.outline import Outline
 
-__all__ = ["CATEGORIES", "Hme"]
 _TOPIC_MARKERS = re.compile(r"(?:\[(?:v:\d|expires:\d+|ttl:\w+)\] *)")
 _NOT_TOPICS = ("index.md", "rules.md")
 

@@ -7,6 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hme_ls.dialects.table import DIALECTS
+from hme_ls.model import Entry, Place
+from hme_ls.text.document import Document
 from tests.dialects.strategies import seeded
 from tests.support.embedded import scratch
 from tests.support.memory import put, tree
@@ -121,3 +124,12 @@ def test_archiving_and_restoring_any_entry_gives_the_same_bytes(dialect, data):
             assert entry["id"] not in [e["id"] for e in memory.entries() if e["tier"] != "archive"]
             memory.call("archive/restore", id=archived["id"])
             assert tree(root) == before
+
+
+def test_a_version_that_knew_no_headings_returns_under_those_at_its_line(tmp_path):
+    core = str(tmp_path / "MEMORY.md")
+    place = Place("hme", "project", str(tmp_path), None, core, str(tmp_path / "archive.md"))
+    draft = DIALECTS["hme"](place, "tag12345")
+    draft.load(core, Document(core, "## Never do\n## Always\n- test\n"))
+    old = Entry(tier="core", text="push", path=core, line=1, source="- push\n", knows_context=False)
+    assert draft.reinstate(old, None).context == ("Never do",)
