@@ -191,3 +191,18 @@ async def test_a_note_has_the_dates_that_it_states(start, name, head, field):
     memory = await start("notes")
     put(memory.root, {name: f"---\n{head}\n---\nText"})
     assert (await memory.entries())[0][field] == "2021-03-04T00:00:00.000Z"
+
+
+@pytest.mark.parametrize("dialect", ["hme", "notes"])
+async def test_equal_text_under_different_headings_stays_two_facts(start, dialect):
+    memory = await start(dialect)
+    text = "## Never\n- restart the broker\n## After a deploy\n- restart the broker\n"
+    put(memory.root, {"MEMORY.md": text})
+    assert (await memory.call("memory/maintain"))["archived"] == []
+    for heading in ("Never", "After a deploy"):
+        [fact] = [e for e in await memory.entries() if e["context"] == [heading]]
+        assert (await memory.act("archive/move", id=fact["id"]))["context"] == [heading]
+    for heading in ("Never", "After a deploy"):
+        [fact] = [e for e in await memory.entries() if e["context"] == [heading]]
+        assert (await memory.act("archive/restore", id=fact["id"]))["context"] == [heading]
+    assert read(memory.root / "MEMORY.md") == text
