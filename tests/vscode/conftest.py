@@ -13,15 +13,16 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import pytest
 from filelock import FileLock
 from playwright.async_api import async_playwright
 
-from tests.support import hme_ls, require
+from tests.support import eventually, hme_ls, require
 from tests.vscode.agent import Agent
 from tests.vscode.window import PATIENCE, Window
 
@@ -77,6 +78,7 @@ def vsix(tools, tmp_path_factory):
 
 
 class CodeServer(NamedTuple):
+    pid: int
     address: str
     home: Path
     machine_settings: Path
@@ -110,10 +112,22 @@ def code_server(tools, vsix, tmp_path_factory):
         while not (found := re.search(r"listening on (http://127\S+/)", output.read_text())):
             assert process.poll() is None, output.read_text()
             time.sleep(0.1)
-        yield CodeServer(found[1], home, data / "Machine" / "settings.json")
+        yield CodeServer(process.pid, found[1], home, data / "Machine" / "settings.json")
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+def is_watched(code_server, folder):
+    """Whether VS Code's file watcher has started. An open file never shows a write made before."""
+    watch = f" ino:{folder.stat().st_ino:x} "
+    for process in psutil.Process(code_server.pid).children(recursive=True):
+        with suppress(OSError, psutil.Error):
+            if "--type=fileWatcher" in process.cmdline():
+                descriptors = Path(f"/proc/{process.pid}/fdinfo").iterdir()
+                if any(watch in descriptor.read_text() for descriptor in descriptors):
+                    return True
+    return False
 
 
 @pytest.fixture
@@ -137,23 +151,23 @@ async def agent(connect):
 
 @pytest.fixture
 async def launch(code_server, home, workspace, tmp_path):
-    """`await launch()` opens the workspace, or a .code-workspace file, with the Memory view."""
+    """`await launch()` opens the workspace with the Memory view, or a .code-workspace and `folder`."""
 
-    async def launch(path=workspace):
+    async def launch(path=workspace, folder=workspace):
         playwright = await stack.enter_async_context(async_playwright())
         chromium = require("chromium")
         browser = await playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         stack.push_async_callback(browser.close)
         page = await browser.new_page(viewport={"width": 1280, "height": 760})
         page.set_default_timeout(PATIENCE * 1000)
-        # Leaving the page ends its extension host, which would otherwise wait for it to return.
-        stack.push_async_callback(page.close, run_before_unload=False)
+        stack.push_async_callback(page.close)  # This ends its extension host.
         stack.push_async_callback(page.screenshot, path=tmp_path / "last.png")
         await page.goto(
             f"{code_server.address}?{'folder' if path.is_dir() else 'workspace'}={path}"
         )
         window = Window(page)
         await window.show_view()
+        await eventually(lambda: is_watched(code_server, folder), PATIENCE)
         return window
 
     async with AsyncExitStack() as stack:

@@ -87,11 +87,12 @@ async def test_rows_can_be_used_while_the_agent_keeps_writing(launch, agent):
 
     writing = asyncio.create_task(keep_writing())
     for fact in FACTS:
-        await window.menu(window.row(fact).first, "Archive Entry")
+        await window.menu(window.row(fact), "Archive Entry")
         await expect(window.picker).to_contain_text(f'Archive "{fact}"')
         await window.choose("facts")
-        await until(core, fact, present=False)
+        await expect(window.row(fact)).to_have_count(0)
     writing.cancel()
+    assert core.read_text() == ""
 
 
 async def test_recall_and_reminders_as_you_type(launch, agent):

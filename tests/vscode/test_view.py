@@ -95,7 +95,7 @@ async def test_two_folders_and_memory_outside_them(launch, agent, home, tmp_path
     put(tmp_path, {"both.code-workspace": {"folders": [{"path": "shop"}, {"path": "blog"}]}})
     await agent.write("The shop sells tea", workspace=str(shop))
     await agent.note("drafts", "Drafts stay unpublished.", workspace=str(blog))
-    window = await launch(tmp_path / "both.code-workspace")
+    window = await launch(tmp_path / "both.code-workspace", blog)
     await expect(window.gauge).to_contain_text("Memory (shop)")
 
     await agent.write("The blog is static", workspace=str(blog))

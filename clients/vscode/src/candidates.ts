@@ -2,17 +2,23 @@
 
 import * as vscode from "vscode";
 import { confirm, reveal } from "./display";
-import type { Row } from "./protocol";
+import type { Location, Row } from "./protocol";
 import type { Server } from "./server";
 import { closeTabs, documentAt } from "./unsaved";
 
-export async function accept(server: Server, { target, subject, location }: Row): Promise<void> {
+function candidate(row: Row | null): Row & { subject: string; location: Location } {
+  if (!row?.subject || !row.location) throw new Error("The view was being redrawn. Try again.");
+  return { ...row, subject: row.subject, location: row.location };
+}
+
+export async function accept(server: Server, row: Row | null): Promise<void> {
+  const { target, subject, location } = candidate(row);
   const name = await vscode.window.showInputBox({
     title: "Accept Candidate",
     prompt: "Name the new note",
     placeHolder: "running-tests",
   });
-  if (!name || !subject || !location) return;
+  if (!name) return;
   const document = documentAt(location.uri);
   if (document?.isDirty && !(await document.save())) return;
   const { entry } = await server.change("candidate/accept", {
@@ -24,8 +30,8 @@ export async function accept(server: Server, { target, subject, location }: Row)
   await closeTabs(location.uri);
 }
 
-export async function discard(server: Server, row: Row): Promise<void> {
-  if (!row.subject || !row.location) return;
+export async function discard(server: Server, clicked: Row | null): Promise<void> {
+  const row = candidate(clicked);
   const options = { modal: true, detail: row.label };
   const question = "Discard this candidate? History does not keep it.";
   if (!(await vscode.window.showWarningMessage(question, options, "Discard"))) return;

@@ -15,7 +15,8 @@ export function activeUri(): string | undefined {
 /** The active file's folder, or the only one, or the one that the user picks, if they do. */
 export async function chooseFolder(server: Server): Promise<In | undefined> {
   const { workspace } = await server.request("editor/file", { uri: activeUri() });
-  if (workspace || folders().length < 2) return { workspace };
+  if (workspace || folders().length < 2)
+    return { workspace: workspace ?? folders()[0]?.uri.fsPath };
   const picked = await vscode.window.showWorkspaceFolderPick({ placeHolder: "Whose memory?" });
   return picked && { workspace: picked.uri.fsPath };
 }
