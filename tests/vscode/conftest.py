@@ -151,7 +151,7 @@ async def agent(connect):
 
 @pytest.fixture
 async def launch(code_server, home, workspace, tmp_path):
-    """`await launch()` opens the workspace with the Memory view, or a .code-workspace and `folder`."""
+    """`await launch()` opens the workspace, or a .code-workspace file that has `folder`."""
 
     async def launch(path=workspace, folder=workspace):
         playwright = await stack.enter_async_context(async_playwright())

@@ -17,6 +17,7 @@ export async function accept(server: Server, row: Row | null): Promise<void> {
     title: "Accept Candidate",
     prompt: "Name the new note",
     placeHolder: "running-tests",
+    ignoreFocusOut: true,
   });
   if (!name) return;
   const document = documentAt(location.uri);

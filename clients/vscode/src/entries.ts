@@ -53,6 +53,8 @@ export class Entries {
     const category = await vscode.window.showQuickPick(CATEGORIES, {
       title: inert(`Archive ${rows.length > 1 ? `${rows.length} entries` : `"${rows[0]?.label}"`}`),
       placeHolder: "Under which category?",
+      // A redraw of the view can take the focus back.
+      ignoreFocusOut: true,
     });
     if (!category) return;
     await this.changes.make("hme.archive", { ...targetOf(rows), category: category.label });

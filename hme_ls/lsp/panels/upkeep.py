@@ -14,7 +14,8 @@ from hme_ls.lsp.targets import Target
 from hme_ls.lsp.wording import counted
 from hme_ls.model import Entry
 
-_DIFFERENCE = 80
+_LABEL, _DIFFERENCE = 36, 80
+"""Short enough for the scope to stay in sight beside the label."""
 
 
 class Step(Shape, kw_only=True):
@@ -66,7 +67,7 @@ def _either(heading: str, pair: Pair) -> Iterator[Step]:
         reach = "Every project loses it. " if entry.scope == "global" != kept.scope else ""
         row = Row(
             key=f"{entry.id} {kept.id}",
-            label=f"Archive: {label(entry, 50)}",
+            label=f"Archive: {label(entry, _LABEL)}",
             description=place(entry),
             detail=f"{reach}{_difference(own, other)}",
         )
