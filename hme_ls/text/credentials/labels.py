@@ -5,7 +5,7 @@ from typing import Literal
 
 Label = Literal["secret", "public"]
 
-_REACH = 60
+_REACH = 80
 _MOST_TABLE_CHARACTERS = 8000
 
 _WORDS = re.compile(
@@ -25,7 +25,7 @@ _WORDS = re.compile(
     | (?P<secret>
         (?:key|token|secret|passw(?:or)?d|passphrase|credential)s?(?![a-z])
         | (?<![a-z])(?:pass|pwd|pw|pat|psk|auth|authorization|bearer|basic|creds?|cookie|sig
-          |session(?:id)?|totp|login$|[sa]k(?!-))(?![a-z])
+          |session(?:id)?|totp|hmac|jwt|fernet|cipher|login=?$|[sa]k(?!-))(?![a-z])
         | 密钥|秘钥|私钥|令牌|密码|口令|凭证|凭据|授权码|加签|鉴权
       )
     """,
@@ -33,8 +33,10 @@ _WORDS = re.compile(
 )
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LINE_ABOVE = re.compile(r"(?<=[:：a-z])\s*(?:```\w*\s*)?\Z")
-_END_OF_CLAUSE = re.compile(r"[.!?;] |[。；！？\n]|://")
-_NAMED_AFTERWARDS = re.compile(r"""[`"'*)]* ?(?:as|is|作为|是|就是) ?([^,.;，。；\n]{1,40})""")
+_END_OF_CLAUSE = re.compile(r"[.!?] |[。；！？]|\n(?! *value:)|://")
+_NAMED_AFTERWARDS = re.compile(
+    r"""[`"'*);]* *(?:as |is |作为|是|就是|#|//) ?([^,.;，。；\n]{1,40})"""
+)
 
 
 def label(text: str, start: int, end: int) -> Label | None:

@@ -14,8 +14,8 @@ _VALUE = (
 )
 """In quotes, or else printable ASCII up to a space, a quote, a comma, a semicolon or a bar."""
 _NAME = (
-    r"(?:pass(?:word|wd|phrase|code)|secret(?:[_ -]?key)?|api[_ -]?key|(?<![a-z])(?:pwd|pw)"
-    r"|(?<=[_.-])(?:pass|token|auth))"
+    r"(?:pass(?:word|wd|phrase|code)|(?<!:)secret(?:[_ -]?key)?|api[_ -]?key"
+    r"|(?<![a-z])(?:pwd|pw|psk)|(?<=[_.-])(?:pass|token|auth))"
 )
 _CLOSING = r"""[`"'*\]]{0,3}"""
 _QUALIFIER = r"(?: (?:for|of|on|to) [\w .'-]{1,40}?| ?[(（][^()\n]{1,30}[)）])?"
@@ -41,7 +41,7 @@ def _in_prose(words: str, lead: str) -> _Place:
     return _Place(words.split(), lead + _VALUE, is_literal=False)
 
 
-_NAMES = "pass pw secret api token auth"
+_NAMES = "pass pw psk secret api token auth"
 _PLACES = (
     # DB_PASS=x, and "password": "x"
     _literal(_NAMES, rf"""{_NAME}(?:=|{_CLOSING} ?(?:[:=]|=>|:=) ?(?=["']))"""),
@@ -55,11 +55,11 @@ _PLACES = (
     # The password for staging is x
     _in_prose(
         _NAMES,
-        rf"(?:{_NAME}|(?<![a-z])pass(?=:)){_QUALIFIER}{_CLOSING}{_GAP}"
+        rf"(?:{_NAME}|(?<![a-z])pass(?=:| ?=)){_QUALIFIER}{_CLOSING}{_GAP}"
         rf"(?:[:：=|]|is(?: now)?:? |(?:set |changed |reset )?to |[是为]){_GAP}",
     ),
     # password x, and define('DB_PASSWORD', 'x')
-    _in_prose("pass", r"(?:(?<![a-z])passw(?:or)?d|(?<=require)pass) "),
+    _in_prose("pass", r"(?:(?<![a-z_])passw(?:or)?d|(?<=require)pass) "),
     _in_prose("pass secret", r"""(?:password|secret)(?:["'],)? (?=["'])"""),
     _in_prose(
         "密码 口令 密钥",
@@ -71,6 +71,8 @@ _PLACES = (
         r"\w+[^\n/:：]{0,20}(?:[:：是]|is|are) ?`?[\w.@-]{1,40}`? ?[/:] ?",
     ),
     _in_prose("--", r"--[a-z-]{0,20}(?:passphrase|pass|token|secret|api-key) "),
+    _in_prose("-storepass -keypass", r"-\w+ "),
+    _literal("sqlplus", r"sqlplus \w+/", r"(?P<bare>[^\s@]{3,200})"),
     _in_prose("auth", r"authorization: (?:basic|bearer|token) "),
     _literal("://", r"://[^\s/:@]{0,100}:", r"(?P<bare>[^\s/]{3,200})(?=@[\w\[])"),
     _literal("pass", "password>", r"(?P<bare>[^\s<]{1,200})(?=</)"),
@@ -91,7 +93,7 @@ _REACH = 100
 _SIGN_IN_WORD = re.compile(r"[!@#$%^&*](?<=[A-Za-z0-9].)(?!\*)")
 _NOT_IN_PASSWORD = re.compile(r"[^\w!@#$%^&*+?~.-]|\*\*", re.ASCII)
 _TALK_OF_PASSWORDS = re.compile(
-    r"pass|\bpwd?\b|secret|cred|auth|log ?in|sign ?in|\b(?:user|admin|root|account)"
+    r"pass|\bpwd?\b|secret|cred|auth|log ?in|sign ?in|(?<![a-z])(?:user|admin|root|account)"
     r"|密码|口令|账号|账户|登录",
     re.IGNORECASE | re.ASCII,
 )

@@ -13,7 +13,7 @@ _ISSUERS = {
     "an API key": (
         r"[sr]k[-_]|(?:key|api|pat|secret|token)[-_]|whsec_|shp(?:at|ss|ca)_|do[opr]_v1_|sbp_|dapi"
         r"|LTAI|AKID|NRAK-|PMAK-|ATATT|hvs\.|dp\.(?:pt|st)\.|AGE-SECRET-KEY-|pul-|sntry[su]_"
-        r"|[a-z]+[-_](?:sk|pat|api|key|tkn|pt)[-_]|pat\w{14}\.|\d{8,10}:AA|(?:hf|npm|gsk)_|pypi-"
+        r"|sq[apu]_|[a-z]+\d?[-_](?:sk|pat|api|key|tkn|pt)[-_]|pat\w{14}\.|\d{8,10}:AA|(?:hf|npm|gsk)_|pypi-"
     ),
 }
 _ISSUED = re.compile("|".join(f"({shape})" for shape in _ISSUERS.values()), re.ASCII)

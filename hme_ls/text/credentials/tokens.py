@@ -20,6 +20,8 @@ _RUN = re.compile(rf"(?<![A-Za-z0-9])(?!{_WORDS}(?![A-Za-z0-9]))[A-Za-z0-9]{{10,
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _HEX = re.compile(r"[0-9a-f-]+", re.IGNORECASE)
 _SLACK = re.compile(r"xox[a-z]-\d")
+_NAME_AND_HASH = re.compile(r"[a-z]{3,}(?:-[a-z\d.]{2,12}){2,}-[\da-f]{13,}|[a-z]+-[\da-f]{17}")
+"""Such as the key of a build cache, or the id of a resource in AWS."""
 _HOST = re.compile(r"\A//[^/]*")
 _FILE = re.compile(r"(?:~|\.{0,2})/[a-z._-]+\d?/.*|[a-z._-]+/[a-z._-]+/.*|.*\.[a-z]{1,5}")
 _WEBHOOK = re.compile(r"//[\w.-]*(?:hooks\.|/(?:[\w/-]*/)?(?:web)?hooks?/)")
@@ -55,7 +57,7 @@ def _judge(text: str, start: int, end: int) -> Secret | None:
         return Secret(kind, start, padded_end)
     if _WEBHOOK.match(token):
         return Secret("a webhook's secret", start + token.rfind("/") + 1, end)
-    if token.startswith("//") or _FILE.fullmatch(token):
+    if token.startswith("//") or _FILE.fullmatch(token) or _NAME_AND_HASH.fullmatch(token):
         return None
     called = label(text, start, padded_end)
     if called == "secret":

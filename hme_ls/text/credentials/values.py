@@ -24,7 +24,7 @@ _REFERENCE = re.compile(
       [<{\[()%#*].* | \$(?:[{(].*|[A-Z_][A-Z0-9_]*|[a-z_]+|env:.*|\d)  # <password>, ${DB_PASS}
     | (?:~|\.{1,2})?/[\w./-]* | [\w.-]+(?:/[a-z0-9_.{}-]+)+            # a path
     | .*(?:://|\]\().* | (?:env|file|vault|arn|ssm|secret|op):.*       # a link, vault:kv/db
-    | [A-Za-z_][\w.:]*[(\[<].* | !!?[A-Za-z]+                          # getpass(), !Ref
+    | [@A-Za-z_][\w.:]*[(\[<].* | !!?[A-Za-z]+                         # getpass(), !Ref
     | [A-Za-z_]+\d?(?:(?:\.|::|->)[A-Za-z_]\w*)+[!?]?                  # settings.DB_PASSWORD
     | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+ | [A-Z]+                           # DB_PASSWORD, PASSWORD
     """,
@@ -38,7 +38,9 @@ _TERM = re.compile(
     re.IGNORECASE,
 )
 """Algorithms, products, rules, and the defaults that images and manuals print."""
-_NAME = re.compile(r"[a-z]+(?:[_-][a-z]+\d?)+|[A-Za-z][a-z]+(?:\d?[A-Z][a-z]{2,})+")
+_NAME = re.compile(
+    r"[a-z]+(?:[_-][a-z]+\d?)+|[A-Za-z][a-z]+(?:\d?[A-Z][a-z]{2,})+|[a-z]+(?: [a-z]+){3,}"
+)
 _NAMES_A_SECRET = re.compile("pass|pwd|secret|key|token|auth|hash|cred", re.IGNORECASE)
 _MIXED = re.compile(
     r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?=.*[!@#$%^&*])"
