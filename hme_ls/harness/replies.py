@@ -8,8 +8,6 @@ then, so the functions here that do either mask first, and no tool needs to.
 import json
 from collections.abc import Iterable, Sequence
 
-from rapidfuzz.distance import Prefix
-
 from hme_ls.api.shapes import Entry, EntryResult, Fault
 from hme_ls.api.upkeep import Stats
 from hme_ls.engine.checks import Problem
@@ -66,6 +64,8 @@ def part(text: str, start: int, size: int) -> str:
 
 def differing_parts(old: str, new: str) -> tuple[str, str]:
     """The lines that differ between two texts, starting shortly before the first difference."""
+    from rapidfuzz.distance import Prefix
+
     old, new = credentials.mask(old), credentials.mask(new)
     start, old_end, new_end = changed_span(old, new)
     was, now = old[start:old_end], new[start:new_end]

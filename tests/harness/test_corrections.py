@@ -135,6 +135,20 @@ async def test_a_write_shows_what_it_contradicts_with_the_call_that_settles_it(s
     assert [entry["text"] for entry in await agent.entries()] == ["The coverage gate is 95%"]
 
 
+@pytest.mark.parametrize("tool", ["memory", "archive"])
+async def test_a_correction_without_a_scope_finds_a_global_fact(start, tool):
+    agent = await start()
+    await agent.use(tool, action="add", scope="global", content="Redis is on 6379")
+    correction = {"action": "replace", "entry": "Redis", "content": "Redis is on 6380"}
+
+    await agent.fail(tool, scope="project", **correction)
+    await agent.use(tool, **correction)
+
+    assert [(e["scope"], e["text"]) for e in await agent.entries()] == [
+        ("global", "Redis is on 6380")
+    ]
+
+
 async def test_a_miss_names_the_tool_for_the_tier_that_has_the_fact(start):
     agent = await start()
     await agent.use("archive", action="add", content="Never edit vendor/ by hand")

@@ -21,10 +21,17 @@ _PROMPT_LENGTH = 200
 _OUTCOME_LENGTH = 500
 _MARGIN = 20_000
 """Characters that are masked beyond the part that is kept, so that no credential is cut in two."""
+_MOST_KEY_WORDS = 8
+_NAMES_THEM = re.compile(
+    r"(?:(?:the|our|my|most) )*(?:last|latest|previous|recent) "
+    r"(?:session|conversation|chat|work|time)s?\b(?! (?:id|token|cookie))",
+    re.IGNORECASE,
+)
+"""How a search for them starts, as in `last session recent work`."""
 _ASKS_ABOUT_THEM = re.compile(
     r"\b(?:(?:last|previous|earlier|recent) (?:session|conversation|chat)s?(?:\W*$|[?,.])"
     r"|what (?:did|were|was|have) (?:we|you|I)\b.{0,40}\b(?:last|yesterday|recently)\b"
-    r"|(?:left|leave) off|where were we|from last time)|^\W*last time\W*$"
+    r"|(?:left|leave) off|where were we|from last time)"
     r"|(?:上一?次|上回|昨天).{0,6}(?:[做干聊改]了?(?:什么|啥|到哪)|会话|对话|进度)"
     r"|(?:继续|接着)(?:上次|昨天)",
     re.IGNORECASE,
@@ -104,7 +111,9 @@ def earlier(workspace: Workspace) -> Iterator[Digest]:
 
 def are_asked_for(text: str) -> bool:
     """Whether a prompt or a query is like "What did we do last time?"."""
-    return bool(_ASKS_ABOUT_THEM.search(text[:1000]))
+    start = text[:1000]
+    is_key_words = len(start.split()) <= _MOST_KEY_WORDS and _NAMES_THEM.match(start)
+    return bool(is_key_words or _ASKS_ABOUT_THEM.search(start))
 
 
 def latest_line(workspace: Workspace) -> str:

@@ -8,8 +8,6 @@ import os
 import re
 from typing import NamedTuple
 
-from rapidfuzz.distance import DamerauLevenshtein
-
 from hme_ls.engine.conversations import outputs, shell
 from hme_ls.text import credentials
 from hme_ls.text.lines import shorten
@@ -212,6 +210,8 @@ def _words(call: ToolCall) -> set[str]:
 
 def _is_typo(old: set[str], new: set[str]) -> bool:
     """`biuld` for `build` is one. `python` for `python3` and `npm` for `pnpm` are not."""
+    from rapidfuzz.distance import DamerauLevenshtein
+
     if len(old) != 1 or len(new) != 1:
         return False
     [wrong], [right] = old, new

@@ -24,15 +24,7 @@ class MemoryArguments(Arguments, kw_only=True):
 def memory(call: Call, arguments: MemoryArguments) -> str:
     """Change core facts. entry: words from the fact to remove, or to replace whole.
     demote: facts to archive for room."""
-    scope = arguments.scope
-    try:
-        return _write(call, arguments, "core", scope=scope, demote=arguments.demote)
-    except Refusal as refusal:
-        fact = _found_elsewhere(call, refusal)
-        # A fact in an index is always shown too, so to a model it is one of the core.
-        if not (fact and fact.live and fact.name is None and scope in (None, fact.scope)):
-            raise
-    return _write(call, arguments, fact.tier, id=fact.id, demote=arguments.demote)
+    return _write_where_it_is(call, arguments, "core", demote=arguments.demote)
 
 
 class ArchiveArguments(Arguments, kw_only=True):
@@ -45,16 +37,35 @@ class ArchiveArguments(Arguments, kw_only=True):
 
 @tool(writes=True)
 def archive(call: Call, arguments: ArchiveArguments) -> str:
-    """Change archive facts, as `memory` does core ones. move demotes a core fact."""
+    """Change archive facts, as `memory` does core ones. move demotes a core fact;
+    restore undoes it."""
     scope, category = arguments.scope, arguments.category
     if arguments.action not in ("move", "restore"):
-        return _write(call, arguments, "archive", scope=scope, category=category)
+        return _write_where_it_is(call, arguments, "archive", category=category)
     which = {"old_text": _named(arguments), "scope": scope or call.workspace.nearest_scope}
     if arguments.action == "restore":
         restored = lifecycle.restore(call.client, call.params(EntryParams, **which))
         return replies.moved("restore", restored)
     params = call.params(lifecycle.MoveParams, **which, category=category or "facts")
     return replies.moved("archive", lifecycle.archive(call.client, params))
+
+
+def _write_where_it_is(
+    call: Call, arguments: MemoryArguments | ArchiveArguments, tier: Tier, **fields: Any
+) -> str:
+    """Follow a fact to global scope if the call names no scope, and from the core to an index.
+
+    A fact in an index is always shown too, so to a model it is one of the core.
+    """
+    try:
+        return _write(call, arguments, tier, scope=arguments.scope, **fields)
+    except Refusal as refusal:
+        fact = _found_elsewhere(call, refusal)
+        if fact is None or fact.name is not None or fact.live != (tier == "core"):
+            raise
+        if arguments.scope not in (None, fact.scope):
+            raise
+    return _write(call, arguments, fact.tier, id=fact.id, **fields)
 
 
 def _write(

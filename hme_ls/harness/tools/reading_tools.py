@@ -74,7 +74,7 @@ def memory_read(call: Call, arguments: ReadArguments) -> str:
 
 @tool()
 def memory_activate(call: Call, arguments: Arguments) -> str:
-    """Load tools to list, undo and tidy."""
+    """Load tools to list, retire, undo and tidy."""
     settings = call.workspace.settings
     names = [tool.name for tool in TOOLS.values() if tool.is_deferred and tool.is_offered(settings)]
     return f"Now available: {', '.join(names)}."

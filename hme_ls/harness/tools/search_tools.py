@@ -75,7 +75,7 @@ def _search(call: Call, arguments: RecallArguments | SearchArguments, **filters:
     )
     workspace, wanted = params.select(call.client)
     matches = searching.recall(workspace, query, params.limit, wanted).matches
-    conversations = []
+    conversations: list[str] = []
     if digests.are_asked_for(query):
         conversations += map(previews.of_digest, islice(digests.earlier(workspace), _MOST_DIGESTS))
         matches = [match for match in matches if match.strong or not conversations]

@@ -36,7 +36,8 @@ class Call:
         `namespace` is as the model wrote it.
         """
         shared = {name: getattr(self.origin, name) for name in Params.__struct_fields__}
-        return kind(**shared | fields | {"namespace": self.namespace(namespace)})
+        shared["namespace"] = self.namespace(namespace)
+        return kind(**shared | fields)
 
     def view(self, namespace: str) -> Workspace:
         """The memory of a namespace, with whatever this call has changed."""
