@@ -36,14 +36,20 @@ def shelf(entry: Json) -> tuple[str, str]:
     return f"{entry['scope']} {entry['tier']}", _TIER_STYLES[entry["tier"]]
 
 
+def in_context(entry: Json) -> str:
+    """An entry's text, and for a fact the headings that it owes its meaning to."""
+    headings = [] if entry["name"] else entry.get("context", [])
+    return " > ".join([*headings, entry["text"]])
+
+
 def label(entry: Json) -> Span:
     """The least that tells which entry is meant."""
-    return (entry["name"], "bold") if entry["name"] else _squeezed(entry["text"])
+    return (entry["name"], "bold") if entry["name"] else _squeezed(in_context(entry))
 
 
 def summary(entry: Json, words: Collection[str] = ()) -> list[Span]:
     """An entry on one line. With `words` it is a hit: its excerpt shows, with those marked."""
-    text = _squeezed(entry["text"] if words else entry.get("description") or entry["text"])
+    text = _squeezed(in_context(entry) if words else entry.get("description") or in_context(entry))
     name: list[Span] = [(entry["name"], "bold"), "  "] if entry["name"] else []
     if not words:
         return [*name, text]
@@ -55,7 +61,7 @@ def summary(entry: Json, words: Collection[str] = ()) -> list[Span]:
 def record(entry: Json) -> list[str]:
     """An entry as the columns that a program gets."""
     title = entry["name"] or entry["category"] or "-"
-    return [entry["id"], entry["scope"], entry["tier"], title, location(entry), entry["text"]]
+    return [entry["id"], entry["scope"], entry["tier"], title, location(entry), in_context(entry)]
 
 
 def bar(gauge: Json) -> list[Span]:

@@ -217,3 +217,22 @@ async def test_a_full_core_offers_a_correction_only_after_what_it_corrects(start
         old,
         new,
     ]
+
+
+async def test_a_fact_that_went_and_came_back_with_a_branch_still_rolls_back(start):
+    memory = await start()
+    await memory.replace(await memory.add("", "Port 1"), "Host b")
+    for text in ("", "Host b §\n"):
+        put(memory.root, {"MEMORY.md": text})
+        await memory.entries()
+    await memory.call("memory/rollback", oldText="Host b")
+    assert await memory.texts() == ["Port 1"]
+
+
+async def test_a_note_of_several_mebibytes_comes_back_whole(start):
+    memory, text = await start("notes"), '记 "quoted" \\\n' * 200_000
+    put(memory.root, {"large.md": text})
+    await memory.call("memory/stats")
+    (memory.root / "large.md").unlink()
+    await memory.call("memory/rollback", name="large")
+    assert read(memory.root / "large.md") == text

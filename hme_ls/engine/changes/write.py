@@ -14,7 +14,6 @@ from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.lookup import Target
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import (
-    DESCRIPTION_LENGTH,
     MAX_ENTRY_BYTES,
     Category,
     Entry,
@@ -23,12 +22,12 @@ from hme_ls.model import (
     Tier,
 )
 from hme_ls.text import credentials, frontmatter
-from hme_ls.text.lines import one_line, paragraphs, shorten, with_line_feeds
-from hme_ls.text.markdown import BULLET, HEADING, unlinked
-from hme_ls.text.names import composed, fold_name
+from hme_ls.text.lines import one_line, paragraphs, with_line_feeds
+from hme_ls.text.markdown import BULLET
+from hme_ls.text.markdown import first_line as first_line
+from hme_ls.text.names import composed
 
 MAX_NAME_LENGTH = 200
-_LINE_WITH_WORDS = re.compile(r"^.*\w.*$", re.MULTILINE)
 
 
 class Content(NamedTuple):
@@ -163,16 +162,6 @@ def demote(
     demoted = [move.archive(transaction, fact) for fact in facts]
     entry = transaction.current(written.entry)
     return written._replace(entry=entry), list(map(transaction.current, demoted))
-
-
-def first_line(text: str, name: str = "") -> str:
-    """A note's default description: its first line, unless that is a heading with its name."""
-    for found in _LINE_WITH_WORDS.finditer(text):
-        heading = HEADING.match(found[0])
-        line = unlinked(heading[2] or found[0] if heading else found[0])
-        if not heading or fold_name(line) != fold_name(name):
-            return shorten(line, DESCRIPTION_LENGTH)
-    return shorten(text.lstrip("# "), DESCRIPTION_LENGTH)
 
 
 def _note_name(content: Content) -> str:

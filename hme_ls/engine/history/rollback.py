@@ -85,27 +85,26 @@ def _undoing(
     # A note that was removed may have been written again.
     results |= {entry.identity: entry for entry in change.before if entry.name is not None}
     if change.action == "promote" and not is_named:
-        # A copy that has been changed since has a life of its own.
-        changed = {entry.identity for step in since for entry in step.before}
-        sources = {entry.id[:TAG_LENGTH] for entry in change.before}
-        for identity in [
-            key for key in results.keys() & changed if key[0][:TAG_LENGTH] not in sources
-        ]:
+        for identity in _edited_copies(change, since):
             del results[identity]
     later: list[Change] = []
     for step in reversed(since):
         if any(entry.identity in results for entry in step.before + step.after):
             later.insert(0, step)
+            if not is_undone(workspace, step):
+                for fact in (entry for entry in step.before if entry.name is None):
+                    results.pop(fact.identity, None)
             results |= {entry.identity: entry for entry in step.after}
-            gone = {e.identity for e in step.before} - {e.identity for e in step.after}
-            results = {
-                key: e for key, e in results.items() if key not in gone or e.name is not None
-            }
-    outcome = [
-        entry for version in results.values() if (entry := lineage.present(workspace, version))
-    ]
-    is_live = any(not is_undone(workspace, step) for step in later)
-    return _Undoing(change, outcome, later if is_live else [])
+    outcome = filter(None, (lineage.present(workspace, entry) for entry in results.values()))
+    has_effect = any(not is_undone(workspace, step) for step in later)
+    return _Undoing(change, list(outcome), later if has_effect else [])
+
+
+def _edited_copies(promotion: Change, since: list[Change]) -> set[tuple[str, str | None]]:
+    """A promoted copy that has been changed since has a life of its own."""
+    sources = {entry.id[:TAG_LENGTH] for entry in promotion.before}
+    copies = {entry.identity for entry in promotion.after if entry.id[:TAG_LENGTH] not in sources}
+    return copies & {entry.identity for step in since for entry in step.before}
 
 
 def _undo(transaction: Transaction, undoing: _Undoing) -> Entry:

@@ -148,7 +148,7 @@ class Log:
     def append(self, lines: Sequence[Record], *, durably: bool = False) -> None:
         with open(self.path, "ab") as file:
             is_new = file.tell() == 0
-            file.write(records.encode([_start(), *lines] if is_new else lines))
+            file.writelines(records.encode([_start(), *lines] if is_new else lines))
             if durably:
                 file.flush()
                 files.sync(file.fileno())
@@ -156,7 +156,7 @@ class Log:
             files.sync_folder(os.path.dirname(self.path))
 
     def rewrite(self, lines: Sequence[Record]) -> None:
-        files.write(self.path, records.encode([_start(), *lines]))
+        files.write(self.path, b"".join(records.encode([_start(), *lines])))
 
     def _caught_up(self, file: BinaryIO) -> Index:
         index, start = self._index, file.read(_START_SIZE)
@@ -184,4 +184,4 @@ def _start() -> Start:
     return Start(secrets.token_hex(8))
 
 
-_START_SIZE = len(records.encode([_start()]))
+_START_SIZE = len(b"".join(records.encode([_start()])))

@@ -3,16 +3,15 @@
 No line holds an absolute path or the store's key, so the file stays true wherever it is moved.
 """
 
-from collections.abc import Iterable
-from operator import attrgetter
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, cast
 
 import msgspec
 import xxhash
 
 from hme_ls.model import Action, Author, Entry
 
-_STORED = attrgetter("source", "tier", "pointer", "hooks", "meta")
+_SLICE = 1 << 20
 
 
 class Written(NamedTuple):
@@ -126,9 +125,22 @@ decode = msgspec.json.Decoder(Record).decode
 decode_head = msgspec.json.Decoder(Head).decode
 
 
-def encode(records: Iterable[Record]) -> bytes:
+def encode(records: Iterable[Record]) -> Iterator[bytes]:
     """Each line starts with its line break, so one that a crash cut short spoils no other."""
-    return b"".join(b"\n" + msgspec.json.encode(record) for record in records)
+    for record in records:
+        if isinstance(record, Text) and not record.base:
+            yield from _encode_whole_text(record)
+        else:
+            yield b"\n" + msgspec.json.encode(record)
+
+
+def _encode_whole_text(line: Text) -> Iterator[bytes]:
+    """In slices, as encoding a text of 32 MiB at once would take three times its memory."""
+    [text] = cast(list[str], line.pieces)
+    yield b"\n" + msgspec.json.encode(Text(line.digest, [text[:_SLICE]])).removesuffix(b"]}")
+    for start in range(_SLICE, len(text), _SLICE):
+        yield b"," + msgspec.json.encode(text[start : start + _SLICE])
+    yield b"]}"
 
 
 def digest(text: str) -> str:
@@ -137,8 +149,10 @@ def digest(text: str) -> str:
 
 def fingerprint(entry: Entry, bom: str, mode: int) -> str:
     """Differs between two versions of an entry unless only its line number has changed."""
-    parts = (*_STORED(entry), entry.category or "", *entry.context, bom, str(mode))
-    return xxhash.xxh3_64_hexdigest("\0".join(parts).encode())
+    others = (entry.tier, entry.pointer, entry.hooks, entry.meta, entry.category or "")
+    hasher = xxhash.xxh3_64(entry.source.encode())
+    hasher.update("\0".join(("", *others, *entry.context, bom, str(mode))).encode())
+    return hasher.hexdigest()
 
 
 def wording(entry: Entry) -> str:
