@@ -19,6 +19,7 @@ _WORD = re.compile(
     rf"(?<!{_SIGN})(?:[a-z]++://[^\s`)]*+"
     rf"|(?P<path>(?:[A-Za-z]:(?=[/\\]))?{_SIGN}*+(?!\.\s)(?:[./\\](?:{_SIGN}|{_ROUTE})*+)++))"
 )
+_FROM_SEPARATOR = re.compile(r"[./\\](?<!\.(?=\s))[^ \n]*+")
 _DELIMITED = re.compile(r"`([^`\n]{1,300})`|\]\(<([^<>\n]{1,300})>")
 _WITH_SPACES = re.compile(r"([\w./\\@+-]+(?: [\w./\\@+()-]+)+|[A-Z][a-z]+file)(?::\d[\d:-]*)?")
 _LINE_NUMBER = re.compile(r"(?::|#L)([1-9]\d{0,6})")
@@ -70,7 +71,7 @@ def citations(text: str) -> list[Citation]:
 
 
 def _words(text: str) -> Iterator[tuple[int, int]]:
-    for match in _WORD.finditer(text):
+    for match in _words_with_separators(text):
         word, start = match["path"], match.start()
         if not word or len(word) > _LONGEST or _QUALIFIER.match(text, max(start - 2, 0), start):
             continue
@@ -81,6 +82,14 @@ def _words(text: str) -> Iterator[tuple[int, int]]:
             yield start + first, start + last
             if not word.isascii():
                 yield from _among_words(text, start + first, start + last)
+
+
+def _words_with_separators(text: str) -> Iterator[re.Match[str]]:
+    """Most prose has none, and looking for a separator is many times as fast as reading words."""
+    for tail in _FROM_SEPARATOR.finditer(text):
+        nearest = max(tail.start() - _LONGEST - 1, 0)
+        gap = max(text.rfind(space, nearest, tail.start()) for space in " \n")
+        yield from _WORD.finditer(text, max(gap + 1, nearest), tail.end() + 1)
 
 
 def _among_words(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -103,6 +112,8 @@ def _without_emphasis(word: str) -> tuple[int, int]:
 
 def _delimited(text: str) -> Iterator[tuple[int, int]]:
     """What only backticks or a link show to be one path: `docs/Read me.md`, `Makefile`."""
+    if "`" not in text and "](<" not in text:
+        return
     for match in _DELIMITED.finditer(text):
         found = _WITH_SPACES.fullmatch(text, *match.span(match.lastindex or 0))
         if found and (_has_separator(found[1]) or " " not in found[1]):

@@ -44,6 +44,7 @@ _STEP_SECONDS = 0.002
 _IDLE_SECONDS = 600.0
 _KEPT_SECONDS = 90 * DAY
 """The files of a worktree that has been removed are deleted after this long."""
+_NOTHING = Cited([], [])
 
 
 class _Judged(NamedTuple):
@@ -169,9 +170,7 @@ class Tracker:
             if entry.live or entry.name is None:
                 judged = known.get(entry.id)
                 if judged is None or not judged.is_for(entry):
-                    cited = Cited.in_text(entry.source)
-                    names = frozenset(citation.name for citation in cited.paths)
-                    judged = _Judged(entry, cited, names, stale=None if any(cited) else ())
+                    judged = _scanned(entry)
                 scanned[entry.id] = judged
                 yield
         self._judged[tag] = scanned
@@ -209,6 +208,13 @@ class Tracker:
     def _save(self, kind: str, value: object) -> None:
         self._saved.expire(_KEPT_SECONDS)
         self._saved.write(f"{kind}-{self._name}", msgspec.msgpack.encode(value))
+
+
+def _scanned(entry: Entry) -> _Judged:
+    cited = Cited.in_text(entry.source)
+    if not any(cited):
+        return _Judged(entry, _NOTHING, frozenset())
+    return _Judged(entry, cited, frozenset(path.name for path in cited.paths), stale=None)
 
 
 def _judge(
