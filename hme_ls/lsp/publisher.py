@@ -138,13 +138,15 @@ class Publisher:
         return list(saved.values())
 
     def _follow_views(self, views: Collection[View]) -> None:
-        """Hear when the code under a view changes, for as long as there is that view."""
+        """Start the work for each view that is new, and end it for each that is gone."""
         for gone in self._stop_listening.keys() - views:
             self._stop_listening.pop(gone)()
-            self._background.cancel((gone, "compare"))
+            for job in ("prepare", "compare"):
+                self._background.cancel((gone, job))
         for view in views:
             if view not in self._stop_listening:
                 self._stop_listening[view] = staleness.listen(view.saved, self.changed)
+                self._background.submit((view, "prepare"), self._prepare_hover(view))
 
     def _affected(self, view: View, shown: Workspace) -> set[str]:
         before = self._accounted.get(view)
@@ -208,14 +210,20 @@ class Publisher:
             yield
 
     def _compare(self, view: View, shown: Workspace) -> Iterator[None]:
-        """What takes a look at every file, and what the first hover would otherwise wait for."""
+        """The checks that take a look at every file."""
         for paths in view.checker.survey(shown):
             if paths:
                 self._add_waiting(paths)
                 self.changed()
             yield
-        if self._ls.buffers:
-            snapshot.visible_ids(view.saved)
+        yield from self._prepare_hover(view)
+
+    def _prepare_hover(self, view: View) -> Iterator[None]:
+        backlinks = view.checker.backlinks
+        yield from backlinks.prepare(view.saved)
+        backlinks.sources(view.shown(self._ls.buffers), ())
+        yield
+        snapshot.visible_ids(view.saved)
 
     def _discover(self) -> Iterator[None]:
         yield from self._ls.views.discover()

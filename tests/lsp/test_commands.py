@@ -124,3 +124,22 @@ async def test_read_only_memory_offers_no_command(edit, store):
     editor = await edit(options={"readOnly": True})
     assert await editor.actions(core, "pnpm") == {}
     await refused("read-only", editor.execute("hme.archive", editor.selection(core, "pnpm")))
+
+
+async def test_remember_edit_and_remove(edit, workspace):
+    editor, token = await edit(), "ghp_" + "aB3x9Q" * 6
+    core = workspace / ".dsh" / "hme" / "MEMORY.md"
+    [entry] = await editor.execute("hme.remember", {"text": "The port is 8080"})
+    assert await editor.request("editor/text", ids=[entry["id"]]) == {"text": "The port is 8080"}
+
+    edited = {"ids": [entry["id"]], "text": f"The test token is {token}"}
+    await refused("secret", editor.execute("hme.edit", edited))
+    [entry] = await editor.execute("hme.edit", edited | {"allowSecret": True})
+    assert read(core) == f"The test token is {token} §\n"
+
+    editor.type(editor.open(core), "Unsaved §\n")
+    error = await refused("unsaved", editor.execute("hme.remember", {"text": "Another"}))
+    assert error.data["uri"] == core.as_uri()
+    editor.close(core)
+    await editor.execute("hme.remove", {"ids": [entry["id"]]})
+    assert read(core) == ""

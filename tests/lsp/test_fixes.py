@@ -156,3 +156,17 @@ async def test_a_new_pointer_repeats_no_secret(edit, store):
     )
     await editor.act(folder / "n.md", "Log", "Add its pointer")
     assert read(folder / "MEMORY.md") == "# Index\n- [n](n.md) — Log in with [redacted]\n"
+
+
+async def test_an_index_of_mostly_facts_keeps_its_used_notes_and_gets_room(edit, store):
+    pointers = "".join(f"- [{name}]({name}.md)\n" for name in "abc")
+    facts = "".join(f"- Service {n} has an owner\n" for n in range(220))
+    notes = {f"{name}.md": f"About {name}" for name in "abc"}
+    index = store("notes", {"MEMORY.md": pointers + facts} | notes) / "MEMORY.md"
+    editor = await edit()
+    await editor.request("memory/read", name="b")
+
+    await editor.act(index, "Service 219", "Archive the")
+
+    assert "- [b](b.md)" in read(index)
+    assert read(index).count("\n") < 180
