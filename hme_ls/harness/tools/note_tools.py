@@ -7,7 +7,6 @@ import msgspec
 
 from hme_ls.api import lifecycle, writing
 from hme_ls.api.shapes import EntryParams, doc
-from hme_ls.engine.changes.write import first_line
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.stores.namespaces import DEFAULT
 from hme_ls.engine.stores.workspace import Workspace
@@ -17,6 +16,7 @@ from hme_ls.harness.tools import write_replies
 from hme_ls.harness.tools.arguments import Arguments, Expected, Unlisted
 from hme_ls.harness.tools.toolbox import Call, Namespace, tool
 from hme_ls.model import EntryType, Scope
+from hme_ls.text.markdown import first_line
 
 Topic = Annotated[str, doc("A note's name, or any entry's id.")]
 
