@@ -170,6 +170,16 @@ async def test_hits_fit_in_two_thousand_characters_and_carry_their_descriptions(
     assert said.count("> Kiln number") == said.count("The kiln fires at dawn") >= 3
 
 
+async def test_other_projects_are_searched_only_on_request(start, tmp_path):
+    agent, other = await start(), tmp_path / "other"
+    other.mkdir()
+    await agent.ask("memory/write", workspace=str(other), tier="core", content="Feeds the quokka")
+
+    assert "Nothing matches" in await agent.use("memory_search", query="quokka")
+    said = await agent.use("memory_search", query="quokka", all_projects=True)
+    assert "> Feeds the quokka\nIt is not this project's" in said
+
+
 async def test_browsing_by_tier_and_category(start):
     agent = await start()
     await agent.use("memory", action="add", content="Tea is brewed at ten")

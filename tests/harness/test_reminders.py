@@ -193,6 +193,14 @@ async def test_the_model_hears_of_a_cited_file_that_is_gone_wherever_it_meets_it
     assert "> ops/ship.sh" in await agent.use("memory_maintain")
 
 
+async def test_a_fork_has_seen_what_its_parent_had(agent):
+    await remind(agent, "Edit vendor/a.ts")
+    task = {"text": "Edit vendor/a.ts", "isSubagent": True}
+
+    assert await agent.ask("harness/prompt", session="fork", forkOf="s1", **task) == {"text": ""}
+    assert VENDOR in (await agent.ask("harness/prompt", session="fresh", **task))["text"]
+
+
 async def test_a_failure_behind_a_pipe_and_a_file_read_through_the_shell(agent, workspace):
     put(workspace, {"vendor/a.ts": ""})
     shell = {"tool": "bash", "exitCode": 0}
