@@ -10,7 +10,7 @@ from lsprotocol import types
 from hme_ls.engine.checks import Level, Problem, check_setup
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.lsp.mapper import Mapper
-from hme_ls.lsp.server import Server, feature
+from hme_ls.lsp.server import Pulled, Server, feature
 
 _HERE = Path(__file__).absolute()
 _IN_WHEEL, _IN_CHECKOUT = _HERE.with_suffix(".md"), _HERE.parents[2] / "docs" / "diagnostics.md"
@@ -44,7 +44,7 @@ class Sender:
             return list(self._pushed)
 
     def is_marked(self, path: str) -> bool:
-        return path in self._pushed or bool(self._ls.pulled.get(path))
+        return path in self._pushed or path in self._ls.pulled
 
     def send(
         self, path: str, mapper: Mapper, found: list[types.Diagnostic], *, is_typed: bool
@@ -55,12 +55,12 @@ class Sender:
             buffer = ls.buffers.get(path)
             if not is_typed and buffer and buffer.version != mapper.version:
                 return  # The newer text is about to be checked.
-            if path not in ls.pulled:
+            if (pulled := ls.pulled.get(path)) is None:
                 self._push(path, mapper, found, always=is_typed)
                 return
             self._push(path, mapper, [], always=False)
-            # An editor pulls after typing by itself.
-            is_news = not is_typed and found != ls.pulled.get(path)
+            # For a newer version, the editor pulls by itself.
+            is_news = pulled.version == mapper.version and pulled.found != found
             if is_news and ls.supports("workspace.diagnostics.refresh_support"):
                 ls.workspace_diagnostic_refresh(None)
 
@@ -89,11 +89,11 @@ def pull(ls: Server, params: types.DocumentDiagnosticParams) -> types.DocumentDi
         setup = [problem for problem in check_setup(view.refresh()) if problem.path == path]
         shown = view.shown(ls.buffers)
         problems = setup + view.checker.check(shown, path)
-        found = diagnostics(ls, shown, ls.mapper(shown, path), problems)
+        mapper = ls.mapper(shown, path)
+        found = diagnostics(ls, shown, mapper, problems)
         if path in ls.buffers:
-            is_first, ls.pulled[path] = path not in ls.pulled, found
-            if is_first:
-                ls.changed(path)
+            ls.pulled[path] = Pulled(mapper.version, found)
+            ls.changed(path)  # To take back what was pushed, and in case this is already old.
     return types.RelatedFullDocumentDiagnosticReport(items=found)
 
 

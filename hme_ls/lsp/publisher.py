@@ -109,9 +109,7 @@ class Publisher:
         for path in typed - answered:
             self._check(path, is_typed=True)
         for view, shown in self._shown.workspaces.items():
-            affected = self._affected(view, shown)
-            has_news = view not in early or not _is_same(early[view], shown)
-            self._add_waiting(affected if has_news else affected - answered)
+            self._add_waiting(self._affected(view, shown))
         self._accounted = self._shown.workspaces
         self._check_waiting(buffers)
         self._collisions.announce(saved, buffers)
@@ -150,11 +148,11 @@ class Publisher:
 
     def _affected(self, view: View, shown: Workspace) -> set[str]:
         before = self._accounted.get(view)
-        if before is None or not _is_same(before, shown):
+        is_reconfigured = before is not None and before.settings != shown.settings
+        if before is None or is_reconfigured or before.mounts != shown.mounts:
             size = sum(len(mount.contents.entries) for mount in shown) if before else 0
             delay = _PAUSE_SECONDS + size * _PAUSE_PER_ENTRY
             self._background.submit((view, "compare"), self._compare(view, shown), delay=delay)
-        is_reconfigured = before is not None and before.settings != shown.settings
         if is_reconfigured and self._ls.supports("workspace.code_lens.refresh_support"):
             self._ls.workspace_code_lens_refresh(None)
         return view.checker.affected(before, shown)
@@ -206,7 +204,10 @@ class Publisher:
                 if not self._waiting:
                     return
                 path = self._waiting.pop()
-            self._check(path)
+            if path in self._ls.buffers:
+                self.changed(path)  # On one thread, an older result cannot overtake a newer one.
+            else:
+                self._check(path)
             yield
 
     def _compare(self, view: View, shown: Workspace) -> Iterator[None]:
@@ -228,7 +229,3 @@ class Publisher:
     def _discover(self) -> Iterator[None]:
         yield from self._ls.views.discover()
         self.changed()
-
-
-def _is_same(one: Workspace, other: Workspace) -> bool:
-    return (one.mounts, one.settings) == (other.mounts, other.settings)

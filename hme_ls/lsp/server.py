@@ -87,6 +87,13 @@ class Page(NamedTuple):
     mapper: Mapper
 
 
+class Pulled(NamedTuple):
+    """The diagnostics that an editor last asked for, and the version of the text that has them."""
+
+    version: int | None
+    found: list[types.Diagnostic]
+
+
 class Server(LanguageServer):
     def __init__(self, client: Client) -> None:
         super().__init__(
@@ -99,8 +106,8 @@ class Server(LanguageServer):
         self.client = client
         self.views = Views(client)
         self.buffers: Buffers = {}
-        self.pulled: dict[str, list[types.Diagnostic]] = {}
-        """The open files whose diagnostics the editor asks for, each with the last answer."""
+        self.pulled: dict[str, Pulled] = {}
+        """The open files whose diagnostics the editor asks for."""
         self.changed: Callable[[str | None], None] = lambda path: None
         """Called with a buffer's path when it has new text, and with None for any other change."""
 
