@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.memory import DIALECTS, Memory, put, tree
+from tests.support.memory import DIALECTS, Memory, put, read, tree
 
 STORED = Path(__file__).parent / "stored"
 STORES = {
@@ -72,3 +72,15 @@ async def test_the_history_of_0_1_can_be_rolled_back_and_purged(dialect, connect
     assert (entry["text"], entry["path"]) == (removed["text"], removed["path"])
     await memory.call("memory/purge", id=entry["id"])
     assert not [name for name, data in tree(root).items() if entry["text"].encode() in data]
+
+
+async def test_a_fact_that_0_1_removed_returns_under_its_heading(connect, home):
+    root, core = home.parent, "workspace/.dsh/hme/MEMORY.md"
+    fact = {"id": "@project-hme@-0123456789ab", "path": f"@root@/{core}", "tier": "core", "line": 1}
+    fact |= {"text": "force-push", "source": "- force-push\n"}
+    removal = {"id": "c", "at": 1, "action": "remove", "author": {"name": "tests"}}
+    line = json.dumps(removal | {"before": [fact], "after": []})
+    log = placed("home/.hme-ls/stores/@project-hme@/history.jsonl", root)
+    put(root, {log: placed(line, root), core: "## Never do\n- deploy on Fridays\n"})
+    await (await connect()).request("memory/rollback", oldText="force-push")
+    assert read(root / core) == "## Never do\n- force-push\n- deploy on Fridays\n"

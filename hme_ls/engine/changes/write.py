@@ -23,8 +23,7 @@ from hme_ls.model import (
 )
 from hme_ls.text import credentials, frontmatter
 from hme_ls.text.lines import one_line, paragraphs, with_line_feeds
-from hme_ls.text.markdown import BULLET
-from hme_ls.text.markdown import first_line as first_line
+from hme_ls.text.markdown import BULLET, first_line
 from hme_ls.text.names import composed
 
 MAX_NAME_LENGTH = 200

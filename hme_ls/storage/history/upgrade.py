@@ -33,8 +33,10 @@ def read(path: str, key: str, root: str, sequence: int) -> list[Change]:
     for change in latest.values():
         if change.before or change.after:  # A change with neither was abandoned.
             sequence = max(sequence + 1, int(change.at * 1e6))
-            before = tuple(_relocated(entry, key, root) for entry in change.before)
-            after = tuple(_relocated(entry, key, root) for entry in change.after)
+            before, after = (
+                tuple(replace(_relocated(entry, key, root), knows_context=False) for entry in side)
+                for side in (change.before, change.after)
+            )
             changes.append(replace(change, sequence=sequence, before=before, after=after))
     return changes
 
