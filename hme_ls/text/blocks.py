@@ -137,9 +137,11 @@ class Scanner:
         elif not context or context[-1].level < LEAD_IN:
             return context
         else:
-            is_listed = (
-                ITEM.match(line) or line[0] in " \t|>" or self._fence_stop(number) > number + 1
-            )
+            # A lead-in covers the one list, table, quotation or fence that comes right after it.
+            if context == above.chain:
+                is_listed = _is_in_list(line) and _is_in_list(self._lines[start])
+            else:
+                is_listed = _is_in_list(line) or line.startswith(("|", ">", "```", "~~~"))
             level = _PARENT + indentation(line) if is_listed else LEAD_IN
         return tuple(outer for outer in context if outer.level < level)
 
@@ -231,6 +233,10 @@ class Scanner:
 
     def _line(self, number: int) -> str:
         return self._lines[number] if number < len(self._lines) else ""
+
+
+def _is_in_list(line: str) -> bool:
+    return line[0] in " \t" or ITEM.match(line) is not None
 
 
 def _is_underlined(title: str, rule: str) -> bool:

@@ -64,6 +64,8 @@ def test_lines_that_stand_alone_are_entries_of_their_own(text):
         ("Never do\n--------\n- push", ["Never do > - push"]),
         ("Uses pnpm\n---\nUses vite", ["Uses pnpm", "Uses vite"]),
         ("Never:\n- a\n\n- b\nplain §", ["Never:", "Never > - a", "Never > - b", "plain §"]),
+        ("Never:\n- a\n\n> b\n\n- c", ["Never:", "Never > - a", "> b", "- c"]),
+        ("Never:\n> b\n\n- c", ["Never:", "Never > > b", "- c"]),
         ("**Never**\n- a\n\nOther", ["**Never**", "Never > - a", "Other"]),
         (
             "- Never §\n  - a §\n  - b §\n- c §",
