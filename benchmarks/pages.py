@@ -19,5 +19,6 @@ def fill(page: str, **blocks: str) -> None:
 
 
 def publish(run: report.Run) -> None:
-    fill("performance.md", targets=report.targets(run), features=report.matrix(run))
+    fill("performance.md", headlines=report.headlines(run))
+    fill("timings.md", targets=report.targets(run), features=report.matrix(run))
     (DOCS / "images" / "performance.svg").write_text(chart(run), encoding="utf-8", newline="\n")

@@ -9,6 +9,18 @@ from benchmarks.figures import Cell, Figure, Gap, Result
 
 T = TypeVar("T")
 
+_HEADER = ["Work", "hme-ls", "Compared with", "Ratio", "Target", "Result"]
+_HEADLINES = (
+    "Recall by key words, 10,000",
+    "Durable",
+    "Edit to diagnostic",
+    "First edit",
+    "Cold",
+    "Added to a",
+    "First recall by meaning",
+)
+"""How the names of those figures start."""
+
 
 class Run(msgspec.Struct):
     machine: str
@@ -55,13 +67,18 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], alignment: str) 
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, rules, *rows])
 
 
+def headlines(run: Run) -> str:
+    """The waits that people meet most, and every target that is missed."""
+    chosen = [f for f in run.of(Figure) if not f.is_met or f.work.startswith(_HEADLINES)]
+    return table(_HEADER, map(cells, chosen), "lrlrll")
+
+
 def targets(run: Run) -> str:
-    header = ["Work", "hme-ls", "Compared with", "Ratio", "Target", "Result"]
     gaps = [f"\n\nNot measured: {gap.work} ({gap.reason})." for gap in run.of(Gap)]
     figures = run.of(Figure)
     met = sum(figure.is_met for figure in figures)
     about = f"{met} of {len(figures)} targets are met with seed {run.seed}, on {run.machine}."
-    return f"{about}\n\n{table(header, map(cells, figures), 'lrlrll')}{''.join(gaps)}"
+    return f"{about}\n\n{table(_HEADER, map(cells, figures), 'lrlrll')}{''.join(gaps)}"
 
 
 def matrix(run: Run) -> str:

@@ -20,15 +20,16 @@ RUN = report.Run(
 
 
 def test_publishing_marks_each_miss_and_keeps_the_prose(tmp_path, monkeypatch):
-    page = tmp_path / "performance.md"
-    page.write_bytes((pages.DOCS / page.name).read_bytes())
+    summary, page = tmp_path / "performance.md", tmp_path / "timings.md"
+    for copy in (summary, page):
+        copy.write_bytes((pages.DOCS / copy.name).read_bytes())
     (tmp_path / "images").mkdir()
     monkeypatch.setattr(pages, "DOCS", tmp_path)
     pages.publish(RUN)
-    text = page.read_text(encoding="utf-8")
-    missed = [line.split(" | ")[0] for line in text.splitlines() if "**missed**" in line]
-    assert missed == ["| slow & late", "| far", "| large"]
-    for part in ["3 of 6 targets", "Not measured: absent", "| read | 1.50 |", "## How it is"]:
+    for text in (copy.read_text(encoding="utf-8") for copy in (summary, page)):
+        missed = [line.split(" | ")[0] for line in text.splitlines() if "**missed**" in line]
+        assert missed == ["| slow & late", "| far", "| large"]
+    for part in ["3 of 6 targets", "Not measured: absent", "| read | 1.50 |", "## Every feature"]:
         assert part in text
     labels = [shape.text for shape in ElementTree.parse(tmp_path / "images/performance.svg").iter()]
     assert {"20.0×", "10.0×, missed"} <= set(labels)
