@@ -28,15 +28,15 @@ def dated(seconds_ago, text):
 
 def test_a_cited_file_has_changed_only_if_its_content_has(project, open_workspace, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) - 5000} +0000")
-    project.commit({name: f"{name}\n" for name in ("edited.py", "committed.py", "same.py")})
+    project.commit({name: f"{name}\n" for name in ("edited.py", "src/committed.py", "same.py")})
     monkeypatch.delenv("GIT_COMMITTER_DATE")
-    project.commit({"committed.py": "New\n"})
+    project.commit({"src/committed.py": "New\n"})
     # A fresh checkout on Windows has new times and other line ends.
     put(project.root, {"edited.py": "New too\n", "same.py": "same.py\r\n"})
-    text = "`edited.py`, `committed.py` and `same.py`"
+    text = "`edited.py`, src/committed.py and `same.py`"
     put(project.root / NOTES, {"old.md": dated(1000, text), "new.md": dated(-10, text)})
     workspace = current(open_workspace)
-    assert remark(workspace, "old") == "changed since this was written: edited.py, committed.py"
+    assert remark(workspace, "old") == "changed since this was written: edited.py, src/committed.py"
     assert remark(workspace, "new") == ""
 
 
@@ -95,7 +95,7 @@ def test_one_fix_follows_a_folder_through_the_whole_store(project, open_workspac
 
 def test_a_rename_keeps_the_way_each_citation_is_written(project, open_workspace):
     project.commit(["src/db/user.py", "src/db/users.py"])
-    text = "`{0}/{1}:3` db/{1} `{1}` [x](../../../{0}/{1}) src/db/users.py"
+    text = "`{0}/{1}:3` {0}/{1} db/{1} `{1}` [x](../../../{0}/{1}) src/db/users.py"
     put(project.root / NOTES, {"a.md": text.format("src/db", "user.py")})
     old, new = (str(project.root / "src/db" / name) for name in ("user.py", "person.py"))
     texts = rewriting.after_rename(current(open_workspace), {old: new})

@@ -100,7 +100,7 @@ def test_commands(project):
     )
     text = (
         "`‹npm run seed›`, `‹pnpm seed›`, ‹pnpm run test:e2e›, `‹just ship› prod`.\n"
-        "We ship by running ‹make release›.\n"
+        "We ship by running ‹make release› or `‹make -j4 release›`.\n"
         "Fine: `npm run build`, `npm run never`, `pnpm deploy`, `make all`, `make test-unit`.\n"
         "Always make changes on a branch, then just ship them. `make release` was removed.\n"
     )

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _CITED = re.compile(
-    r"(?P<runner>npm run(?:-script)?|pnpm(?: run)?|make|just) +(?P<name>\w(?:[\w:./-]*\w)?)"
+    r"(?P<runner>npm run(?:-script)?|pnpm(?: run)?|make|just)"
+    r"(?: +(?:-j ?\d*|-[ksB]|--silent))* +(?P<name>\w(?:[\w:./-]*\w)?)"
     r"(?![\w*{<=]|[:-][*{<])",
     re.ASCII,
 )

@@ -114,7 +114,7 @@ def _meanings(
     if not target.endswith("/") and "/" in citation.target:
         # In prose, "client/server" is more often two words than a folder inside another.
         folders = codebase.known_as(f"{target}/")
-        found += _exactly(codebase, target) if citation.form == "bare" else folders
+        found += [path for path in folders if citation.form != "bare" or path == f"{target}/"]
     return found
 
 
