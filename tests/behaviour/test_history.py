@@ -236,3 +236,15 @@ async def test_a_note_of_several_mebibytes_comes_back_whole(start):
     (memory.root / "large.md").unlink()
     await memory.call("memory/rollback", name="large")
     assert read(memory.root / "large.md") == text
+
+
+async def test_an_overwritten_note_gets_its_mark_and_mode_back(start):
+    memory, data = await start("notes"), "\ufeff---\r\nname: tide\r\n---\r\nIn the drawer\r\n"
+    put(memory.root, {"tide.md": data, "saving": "Overwritten\n"})
+    file = memory.root / "tide.md"
+    file.chmod(0o600)
+    mode = file.stat().st_mode
+    await memory.entries()
+    (memory.root / "saving").replace(file)
+    await memory.call("memory/rollback", name="tide")
+    assert (read(file), file.stat().st_mode) == (data, mode)

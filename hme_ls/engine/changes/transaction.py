@@ -76,17 +76,26 @@ class Transaction:
         self.changes.append(Change(change_id(), now, action, author, tuple(before), results))
 
     def recreate_as(self, version: Entry, path: str) -> None:
-        """If `path` is being created, give it the mark, line ends and mode of `version`'s file."""
+        """Give the file at `path` the byte order mark, line ends and mode that `version`'s had.
+
+        A file that still exists keeps its line ends, and is opened to nobody new.
+        """
         draft = self.draft_of(version)
         edit = draft.edits.get(path)
-        if edit and edit.after and edit.before is None:
-            text = edit.after.text
-            if "\r\n" in version.source and draft.stem(version) is None:
-                text = with_line_feeds(text).replace("\n", "\r\n")
-            document = Document(path, text, version.bom, draft.now)
-            draft.edits[path] = Edit(path, None, document)
+        if edit is None or edit.after is None:
+            return
+        text, mode = edit.after.text, version.mode
+        if edit.before:
+            mode &= (
+                self.workspace.mount_of(version).store.as_saved(replace(version, path=path)).mode
+            )
+        elif "\r\n" in version.source and draft.stem(version) is None:
+            text = with_line_feeds(text).replace("\n", "\r\n")
+        self._modes[path] = mode
+        document = Document(path, text, version.bom or edit.after.bom, draft.now)
+        if document.saved != edit.after.saved:
+            draft.edits[path] = edit._replace(after=document)
             draft.load(path, document)
-            self._modes[path] = version.mode
 
     @property
     def involved(self) -> list[Mount]:
