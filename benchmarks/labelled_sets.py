@@ -55,7 +55,7 @@ def supplied(path: Path) -> list[Store]:
 
 
 def ours(folders: list[Path]) -> Iterator[tuple[str, list[Store]]]:
-    """Our sets by name. List items from the notes in `folders` fill the store of 3,000 facts."""
+    """Our sets by name. Short lines from the notes in `folders` fill the store of 3,000 facts."""
     english, chinese, failures = (
         _rows(_OURS / f"{name}.jsonl") for name in ("english", "chinese", "failures")
     )
@@ -67,7 +67,7 @@ def ours(folders: list[Path]) -> Iterator[tuple[str, list[Store]]]:
     yield "failures, 76 facts", [_store(failures, "failure", others)]
     pasted = [row | {"text": _in_a_log(row["text"])} for row in failures]
     yield "pasted logs, 76 facts", [_store(pasted, "prompt", others)]
-    if filler := _list_items(folders)[: 3000 - len(others)]:
+    if filler := _short_lines(folders)[: 3000 - len(others)]:
         size = f"{len(filler) + len(others):,} facts"
         yield size, [_store(english, "prompt", filler)]
         yield f"failures, {size}", [_store(failures, "failure", filler + others[16:])]
@@ -114,10 +114,11 @@ def _in_a_log(failure: str) -> str:
     return "\n".join(["What is going on here?", *lines[:160], failure, *lines[160:]])
 
 
-def _list_items(folders: list[Path]) -> list[str]:
+def _short_lines(folders: list[Path]) -> list[str]:
     notes = (path for folder in folders for path in sorted(folder.glob("*.md")))
     lines = (line.strip() for note in notes for line in note.read_text("utf-8").splitlines())
-    items = sorted({line[2:] for line in lines if line.startswith("- ") and 30 < len(line) < 220})
+    bare = (line.removeprefix("- ") for line in lines if line.startswith(("- ", "**")))
+    items = sorted({line for line in bare if 30 < len(line) < 400})
     random.Random(1).shuffle(items)
     return items
 
