@@ -117,7 +117,7 @@ def _in_a_log(failure: str) -> str:
 def _short_lines(folders: list[Path]) -> list[str]:
     notes = (path for folder in folders for path in sorted(folder.glob("*.md")))
     lines = (line.strip() for note in notes for line in note.read_text("utf-8").splitlines())
-    bare = (line.removeprefix("- ") for line in lines if line.startswith(("- ", "**")))
+    bare = (line.removeprefix("- ") for line in lines if line[:1] in "-*" or line[:1].isalpha())
     items = sorted({line for line in bare if 30 < len(line) < 400})
     random.Random(1).shuffle(items)
     return items

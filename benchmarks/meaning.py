@@ -1,6 +1,7 @@
 """What the embedding model costs. $HME_LS_MODEL names a folder that holds it."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from functools import wraps
@@ -15,6 +16,13 @@ Benchmark = Callable[[Rig], Results]
 
 _SHORT_NOTE = 250
 """Bytes. Generated words take twice the tokens of real ones, and all must be encoded first."""
+_ENCODING = """
+import os, statistics, sys, timeit
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As in the daemon.
+from hme_ls.embedding.encoder import Encoder
+encode, queries = Encoder(sys.argv[1]).encode, sys.stdin.buffer.read().decode().split("\\n")
+print(1000 * statistics.median(timeit.timeit(lambda: encode([q], 128), number=1) for q in queries))
+"""
 
 
 def with_model(benchmark: Benchmark) -> Benchmark:
@@ -40,17 +48,11 @@ def recall_by_meaning(rig: Rig) -> Results:
     """Recall by meaning at 10,000 entries, against encoding its query alone."""
     project = rig.project("hme", 10_000)
     client = _ready(rig, project)
-    alone = _ready(rig, rig.project("hme", 0, "empty"))  # It has only the few facts of its core.
-    encoding = "recall in a store of 20"
-    ours, encoded = race(
-        [
-            lambda query: timed(client.call, "recall", query=query),
-            lambda query: timed(alone.call, "recall", query=query, limit=1),
-        ],
-        [f"how is the {project.query()}" for _ in range(200)],
-        turn=20,
-    )
-    yield Figure("Recall by meaning, 10,000 entries", ours).within(1.5, encoding, encoded)
+    queries = [f"how is the {project.query()}" for _ in range(200)]
+    [ours] = race([lambda query: timed(client.call, "recall", query=query)], queries)
+    command = [sys.executable, "-c", _ENCODING, os.environ["HME_LS_MODEL"]]
+    encoding = float(rig.run(command, given="\n".join(queries)))
+    yield Figure("Recall by meaning, 10,000 entries", ours).within(1.5, "encoding alone", encoding)
 
 
 @with_model

@@ -166,13 +166,13 @@ def _may_improve(result: Json) -> bool:
 
 
 def _hit_rows(hit: Json, words: list[str]) -> list[list[Cell]]:
-    age = hit["age"] is not None and wording.ago(hit["age"] * _DAY)
+    age = "" if hit["age"] is None else wording.ago(hit["age"] * _DAY)
     details = [
         wording.location(hit, tilde=True),
         hit["category"],
         f"at least {age}" if hit.get("ageIsMinimum") else age,
-        hit["stalePaths"] and f"gone: {', '.join(hit['stalePaths'])}",
-        not hit["strong"] and "weak match",
+        f"gone: {', '.join(hit['stalePaths'])}" if hit["stalePaths"] else "",
+        "" if hit["strong"] else "weak match",
     ]
     is_note = hit["name"] is not None
     text = hit["bestLines"] if is_note else " > ".join([*hit.get("context", ()), hit["text"]])

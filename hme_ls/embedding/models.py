@@ -35,8 +35,8 @@ class Model:
             self.state = "ready"
         except ModelError as error:
             self.fail(error)
-        except (ImportError, MemoryError) as error:
-            self.fail(ModelError(f"The model cannot be loaded here: {error!r}."))
+        except Exception as error:  # Whatever it is, such as too little memory, words still work.
+            self.fail(ModelError(f"The model cannot be loaded: {error!r}."))
 
     def fail(self, error: ModelError) -> None:
         self.state, self.encoder, self.fault = "damaged", None, str(error)

@@ -69,7 +69,7 @@ def _compound(joined: str) -> int:
 def is_nonsense(text: str, is_known: Callable[[str], bool]) -> bool:
     """Whether no word of `text` is in our own lists, `is_known`, or in another script."""
     return not any(
-        not word.isascii() or word in STOP_WORDS or is_known(word) or _is_listed(word)
+        not word.isascii() or word in STOP_WORDS or _is_listed(word) or is_known(word)
         for word in _WORD.findall(text.lower())
     )
 

@@ -189,6 +189,8 @@ class _Search:
 
 def most_alike(indexes: Sequence[SearchIndex], text: str, most: int) -> list[str]:
     """The keys of the entries that share the most with `text`, by the postings alone."""
+    if not indexes:
+        return []
     keys: dict[str, None] = {}
     with locked(indexes) as corpus:
         for slot in descending(Lookup(corpus, query_terms(text)).estimates, most):

@@ -24,11 +24,11 @@ def shares(name, model):
 @pytest.mark.parametrize("name", SETS)
 def test_reminders_and_closest_entries_are_mostly_right(name, with_model):
     found = shares(name, default_model_folder() if with_model else None)
-    assert found["task"] >= (0.85 if with_model else 0.7)
+    assert found["task"] >= (0.9 if with_model else 0.75)
     assert found["none"] <= 0.1
     if "rewrite" in found:
         assert found["rewrite"] >= (0.9 if with_model else 0.8)
-        assert found["new fact"] <= 0.15
+        assert found["new fact"] <= 0.1
 
 
 @pytest.mark.slow

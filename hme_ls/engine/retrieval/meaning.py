@@ -41,6 +41,7 @@ class ModelStatus(msgspec.Struct, frozen=True):
 class Meaning(NamedTuple):
     """A loaded model, and the vectors that it has made for a workspace so far."""
 
+    workspace: Workspace
     model: Model
     encoder: "Encoder"
     stores: list["StoreVectors"]
@@ -53,7 +54,7 @@ class Meaning(NamedTuple):
         """How close each entry is to `text`. None if the model makes no sense of it, or fails."""
         from hme_ls.search.query import is_nonsense
 
-        if is_nonsense(text, self.encoder.knows):  # It would be a little close to everything.
+        if is_nonsense(text, self._is_known):  # It would be a little close to everything.
             return None
         try:
             return self._closeness_to(self.encoder.encode([text], most_tokens)[0])
@@ -65,6 +66,11 @@ class Meaning(NamedTuple):
         """How close each entry is to one of them. None while that one has no vector."""
         rows = (row for store in self.stores for row in store.index.vectors(id))
         return next(map(self._closeness_to, rows), None)
+
+    def _is_known(self, word: str) -> bool:
+        from hme_ls.search.ranking import most_alike
+
+        return self.encoder.knows(word) or bool(most_alike(word_indexes(self.workspace), word, 1))
 
     def _closeness_to(self, vector: "Vectors") -> "Closeness":
         from hme_ls.search.vectors import Closeness
@@ -78,7 +84,7 @@ def if_loaded(workspace: Workspace, model: Model | None = None) -> Meaning | Non
     if (encoder := model.encoder) is None:
         return None
     stores = [_vectors(workspace, mount, model, encoder) for mount in _filled(workspace)]
-    return Meaning(model, encoder, stores)
+    return Meaning(workspace, model, encoder, stores)
 
 
 def start_loading(workspace: Workspace) -> Model:

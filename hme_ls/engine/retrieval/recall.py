@@ -54,12 +54,12 @@ def recall(workspace: Workspace, query: str, limit: int, wanted: Filter = _ALL) 
 
 
 def _with_named(matches: list[Match], named: list[Entry]) -> list[Match]:
-    """The entries that the query names go behind those that contain it, and before all others."""
-    exact = [match for match in matches if match.is_exact]
-    others = matches[len(exact) :]
+    """The entries that the query names go before all but the best two that contain it."""
+    leading = [match for match in matches[:2] if match.is_exact]
+    others = matches[len(leading) :]
     floor = others[0].score if others else 0.0
-    score = (floor + (exact[-1].score if exact else floor + 2)) / 2
-    placed = {match.entry.id: match for match in exact}
+    score = (floor + (leading[-1].score if leading else floor + 2)) / 2
+    placed = {match.entry.id: match for match in leading}
     for match in (*(Match(entry, score, 1.0) for entry in named), *others):
         placed.setdefault(match.entry.id, match)
     return list(placed.values())

@@ -1,6 +1,5 @@
 """How likely each entry is to matter for a text: the one ranking behind recall and reminders."""
 
-import math
 from collections.abc import Callable
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -25,6 +24,8 @@ Accept = Callable[[Entry], bool]
 _STRONG = 0.5
 _VERY_STRONG = 0.9
 _MOST_TIES = 16
+_SHORTEST_PHRASE = 4
+"""Letters. That an entry contains fewer, as "hook" does "ok", makes no strong hit."""
 _QUERY_TOKENS = 128
 _PROMPT_TOKENS = 48
 """Fewer than for a query, since every turn waits for them."""
@@ -84,11 +85,13 @@ def _for_query(
     indexes, by_id = meaning.word_indexes(workspace), _by_id(workspace, accept)
     closeness = known.closeness(query, _QUERY_TOKENS) if known else None
     hits = ranking.search(indexes, query, limit, by_id, ties=_MOST_TIES, closeness=closeness)
-    return [
-        _match(entry, hit, 1.0 if hit.is_exact else likelihood.asked_for(hit.signals), closeness)
-        for hit in hits
-        if (entry := workspace.get(hit.key))
-    ]
+    is_scrap = len(query.strip()) < _SHORTEST_PHRASE and query.strip().isalpha() and query.isascii()
+
+    def chance(hit: "Found") -> float:
+        return 1.0 if hit.is_exact and not is_scrap else likelihood.asked_for(hit.signals)
+
+    entries = ((workspace.get(hit.key), hit) for hit in hits)
+    return [_match(entry, hit, chance(hit), closeness) for entry, hit in entries if entry]
 
 
 def _unasked(
@@ -109,7 +112,7 @@ def _unasked(
         closeness = known.closeness(part, _PROMPT_TOKENS) if known and part is parts[0] else None
         for hit in ranking.search(indexes, part, limit, by_id, closeness=closeness, is_typed=False):
             chance = likelihood.unasked(hit.signals, len(parts), is_output=cause == "failure")
-            earlier = best[hit.key].likelihood if hit.key in best else -math.inf
+            earlier = best[hit.key].likelihood if hit.key in best else -1.0
             if chance > earlier and (entry := workspace.get(hit.key)):
                 best[hit.key] = _match(entry, hit._replace(score=chance), chance, closeness)
     return sorted(best.values(), key=attrgetter("likelihood"), reverse=True)[:limit]
