@@ -101,7 +101,11 @@ def same_subject(signals: Signals) -> float:
     size = math.log(signals.store_length)
     if signals.closeness is None:
         return _probability(11.1 * share_found + 2.5 * signals.is_telling - 0.77 * size - 0.6)
-    return _probability(20.4 * signals.closeness + 5.3 * share_found - 0.64 * size - 3.5)
+    # In a store of one or two entries, the usual closeness is little more than this one's.
+    usual = signals.usual_closeness * signals.store_length / (signals.store_length + 200)
+    return _probability(
+        20.4 * signals.closeness - 10 * usual + 5.3 * share_found - 0.64 * size - 3.4
+    )
 
 
 def _matters(signals: Signals) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hme_ls.search import tokens
 from hme_ls.search.analysis import literal
 from hme_ls.search.bm25 import Shortlist
-from hme_ls.search.corpus import Corpus, Lookup, locked
+from hme_ls.search.corpus import Corpus, Held, Lookup, locked
 from hme_ls.search.index import SearchIndex
 from hme_ls.search.likelihood import Signals, Surprise
 from hme_ls.search.ordering import descending
@@ -138,8 +138,16 @@ class _Search:
                 usual_closeness=closeness.usual if closeness else 0.0,
             )
             score = self._sum(words, signals.closeness) if closeness else words
-            found.append(Found(key, score, corpus.passage(slot).start, False, signals))
+            found.append(Found(key, score, self._offset(slot, held), False, signals))
         return found
+
+    def _offset(self, slot: int, held: Held) -> int:
+        """Where a passage starts, or 0 if the first holds as much, as for a match by name."""
+        passage = self._corpus.passage(slot)
+        if not passage.start:
+            return 0
+        [first] = self._lookup.held_by([self._corpus.slots(passage.entry.key).start])
+        return 0 if first.counts == held.counts else passage.start
 
     def _exact_first(self, found: list[Found], shortlist: dict[str, int]) -> list[Found]:
         """What occurs letter for letter is what was asked for, and goes first.

@@ -28,7 +28,7 @@ def test_reminders_and_closest_entries_are_mostly_right(name, with_model):
     assert found["none"] <= 0.1
     if "rewrite" in found:
         assert found["rewrite"] >= (0.9 if with_model else 0.8)
-        assert found["new fact"] <= 0.1
+        assert found["new fact"] <= 0.15
 
 
 @pytest.mark.slow

@@ -39,6 +39,19 @@ async def test_a_hit_can_be_judged(connect, store):
     assert not weak["strong"]
 
 
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [("ubernet", "Kubernetes"), ("handbook", "The opening"), ("zebras", "zebra")],
+)
+async def test_a_long_note_shows_the_part_that_matched(connect, store, query, shown):
+    filler = "Some words about something else.\n" * 900
+    text = f"The opening\n{filler}On Kubernetes\n{filler}One zebra\n{filler}"
+    put(store, {"notes/handbook.md": text})
+    [hit] = await hits(await connect(), query)
+    assert shown in hit["bestLines"]
+    assert shown in "".join(text.splitlines()[hit["line"] :][:20])
+
+
 async def test_only_strong_hits_count_as_read(connect, store):
     put(store, {"archive.md": ARCHIVE})
     client = await connect()

@@ -24,6 +24,8 @@ NEAR_DUPLICATE = 0.85
 
 _MOST_CLOSEST = 3
 _LIKELY = 0.5
+_LIKELY_UNASKED = 0.85
+"""For upkeep, which tries hundreds of entries, and so would list each one's false alarms."""
 _CANDIDATES = 6
 _DUPLICATE_CANDIDATES = 16
 _SUBJECT_LENGTH = 400
@@ -59,7 +61,7 @@ def neighbours(workspace: Workspace, entry: Entry) -> Neighbours:
 
 
 def close_pairs_in_steps(workspace: Workspace) -> Iterator[list[Pair]]:
-    """The pairs that `neighbours` would bring together, each once, a few milliseconds at a time."""
+    """The likeliest of the pairs that `neighbours` finds, each once, in short steps."""
     known, latest = meaning.if_loaded(workspace), _latest(workspace)
     seen = set()
     for start in range(0, len(latest), _PAIRED_IN_A_STEP):
@@ -67,7 +69,8 @@ def close_pairs_in_steps(workspace: Workspace) -> Iterator[list[Pair]]:
         for entry in latest[start : start + _PAIRED_IN_A_STEP]:
             closeness = known.closeness_to_entry(entry.id) if known else None
             for other, chance in _likely(workspace, entry, closeness):
-                if _is_in_force(other) and (other.id, entry.id) not in seen:
+                is_new = (other.id, entry.id) not in seen
+                if chance >= _LIKELY_UNASKED and is_new and _is_in_force(other):
                     seen.add((entry.id, other.id))
                     step.append((other, entry, chance))
         yield step

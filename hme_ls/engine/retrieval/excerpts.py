@@ -29,6 +29,8 @@ def excerpt(entry: Entry, text: str, size: int, offset: int | None = None) -> tu
     masked = credentials.mask(around)
     if len(masked) <= size:
         return masked, entry.line
+    if offset is None and len(around) < len(entry.text):
+        masked = masked[:-_MARGIN] or masked[:size]
     near = None if offset is None else offset - first
     if near is not None and masked != around:
         near = len(credentials.mask(around[:near]))

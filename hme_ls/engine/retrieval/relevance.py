@@ -1,5 +1,6 @@
 """How likely each entry is to matter for a text: the one ranking behind recall and reminders."""
 
+import re
 from collections.abc import Callable
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -11,6 +12,7 @@ from hme_ls.engine.retrieval.meaning import Meaning, Mode
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry
 from hme_ls.search import long_text
+from hme_ls.search.cutting import PASSAGE_LENGTH
 
 if TYPE_CHECKING:
     from hme_ls.search.ranking import Found
@@ -86,12 +88,23 @@ def _for_query(
     closeness = known.closeness(query, _QUERY_TOKENS) if known else None
     hits = ranking.search(indexes, query, limit, by_id, ties=_MOST_TIES, closeness=closeness)
     is_scrap = len(query.strip()) < _SHORTEST_PHRASE and query.strip().isalpha() and query.isascii()
+    matches = []
+    for hit in hits:
+        if entry := workspace.get(hit.key):
+            chance = 1.0 if hit.is_exact and not is_scrap else likelihood.asked_for(hit.signals)
+            if hit.is_exact and len(entry.text) > PASSAGE_LENGTH:
+                hit = hit._replace(offset=_offset_of_phrase(entry.text, query, hit.offset))
+            matches.append(_match(entry, hit, chance, closeness))
+    return matches
 
-    def chance(hit: "Found") -> float:
-        return 1.0 if hit.is_exact and not is_scrap else likelihood.asked_for(hit.signals)
 
-    entries = ((workspace.get(hit.key), hit) for hit in hits)
-    return [_match(entry, hit, chance(hit), closeness) for entry, hit in entries if entry]
+def _offset_of_phrase(text: str, phrase: str, best_passage: int) -> int:
+    """Where a passage that contains `phrase` starts. The best one by words need not."""
+    pattern = re.compile(r"\s+".join(map(re.escape, phrase.split())), re.IGNORECASE)
+    if pattern.search(text, best_passage, best_passage + PASSAGE_LENGTH):
+        return best_passage
+    found = pattern.search(text)
+    return found.start() if found else best_passage
 
 
 def _unasked(
