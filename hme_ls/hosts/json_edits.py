@@ -101,15 +101,16 @@ def _appended(
     newline, outer = _newline(text), _indentation(text, parent.start)
     inner = outer + _indent_unit(text)
     label = "" if isinstance(key, int) else f"{json.dumps(key)}: "
-    member = newline + inner + label + _written(text, value, inner)
     before = text[: parent.end - 1].rstrip()
     after = text[len(before) :]
     if members:
         last = max(member.end for member in members)
         before = f"{before[:last]},{before[last:]}"
+        if "\n" not in text[parent.value : parent.end]:  # What is on one line stays so.
+            return before + label + json.dumps(value, ensure_ascii=False) + after
     if "\n" not in after:
         after = newline + outer + after.lstrip()
-    return before + member + after
+    return before + newline + inner + label + _written(text, value, inner) + after
 
 
 def _written(text: str, value: object, indentation: str) -> str:

@@ -33,6 +33,8 @@ JSON_FILES = {
     "two spaces": json.dumps(THEIRS, indent=2, ensure_ascii=False) + "\n",
     "tabs, no final newline": json.dumps(THEIRS, indent="\t"),
     "windows": "\ufeff" + json.dumps(THEIRS, indent=4).replace("\n", "\r\n"),
+    "one line": json.dumps(THEIRS),
+    "inline tables": '{\n  "mcpServers": { "a": {} },\n  "hooks": { "Stop": [{}] }\n}\n',
     "comments": '// Mine\n{\n  /* a, b */\n  "theme": "dark" // "not": }\n}\n',
     "only a comment": "{\n  // Nothing yet\n}\n",
 }
