@@ -167,7 +167,7 @@ def _may_improve(result: Json) -> bool:
 
 def _hit_rows(hit: Json, words: list[str]) -> list[list[Cell]]:
     age = "" if hit["age"] is None else wording.ago(hit["age"] * _DAY)
-    details = [
+    details: list[str | None] = [
         wording.location(hit, tilde=True),
         hit["category"],
         f"at least {age}" if hit.get("ageIsMinimum") else age,

@@ -90,9 +90,14 @@ def unasked(signals: Signals, parts: int, *, is_output: bool) -> float:
 
 
 def asked_for(signals: Signals) -> float:
-    """That an entry is what a search was for. A few key words are enough, if it has them all."""
+    """That an entry is what a search was for.
+
+    It is also enough to hold all of a few key words, or to stand out by meaning alone.
+    """
     share_found = signals.evidence / signals.asked if signals.is_telling and signals.asked else 0.0
-    return _probability(max(_matters(signals) + 1.5, 10 * (share_found - 0.9)))
+    lead = 25 * (signals.closeness or 0.0) - 12 * signals.usual_closeness
+    by_meaning = lead - 0.64 * math.log(signals.store_length + 50) - 2.0
+    return _probability(max(_matters(signals) + 1.5, 10 * (share_found - 0.9), by_meaning))
 
 
 def same_subject(signals: Signals) -> float:
@@ -115,23 +120,23 @@ def _matters(signals: Signals) -> float:
     if signals.closeness is None:
         return (
             6.7 * evidence
-            + 2.3 * signals.is_telling
+            + 4.3 * signals.is_telling
             + 3.9 * signals.share_of_best
             - 2.0 * asked
             - 0.3 * length
             - 1.0 * size
-            - 7.4
+            - 9.4
         )
     return (
         4.6 * evidence
-        + 1.5 * signals.is_telling
+        + 3.0 * signals.is_telling
         + 2.7 * signals.share_of_best
         + 13.0 * signals.closeness
         - 8.0 * signals.usual_closeness
         - 1.2 * asked
         - 0.1 * length
         - 0.85 * size
-        - 6.6
+        - 8.1
     )
 
 
