@@ -8,7 +8,7 @@ from hme_ls.api.service import Client
 from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.engine.conversations import digests, records
-from hme_ls.engine.history import timeline
+from hme_ls.engine.entries import timeline
 from hme_ls.text.times import to_iso
 
 

@@ -9,9 +9,10 @@ from hme_ls.api.table import method
 from hme_ls.api.writing import entry_result
 from hme_ls.engine.changes import move, rename
 from hme_ls.engine.changes.transaction import Transaction, planned, transact
-from hme_ls.engine.entries import lookup
-from hme_ls.engine.history import lineage, purge, rollback, timeline
+from hme_ls.engine.entries import lookup, timeline
+from hme_ls.engine.history import lineage, rollback
 from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.engine.upkeep import purge
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Action, Category
 from hme_ls.model import Change as StoredChange

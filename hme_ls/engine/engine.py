@@ -11,7 +11,7 @@ from typing import Any
 from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
 from hme_ls.embedding.models import Models
-from hme_ls.engine.citations.tracker import Trackers
+from hme_ls.engine.codebase.tracker import Trackers
 from hme_ls.engine.stores.identity.birth import birth_mark
 from hme_ls.engine.stores.indexing import Indexer
 from hme_ls.engine.stores.site import Locator, Request, Site

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from hme_ls.dialects.table import is_other_layer
 from hme_ls.engine.changes.name_conflicts import called, existing_copy, name_taken
 from hme_ls.engine.changes.transaction import Transaction
+from hme_ls.engine.entries import timeline
 from hme_ls.engine.entries.lookup import label
-from hme_ls.engine.history import timeline
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Category, Entry, Tier

@@ -11,9 +11,8 @@ from hme_ls.dialects.table import is_other_layer
 from hme_ls.engine.changes.name_conflicts import called, name_taken
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.changes.write import MAX_NAME_LENGTH
-from hme_ls.engine.entries import links, lookup
+from hme_ls.engine.entries import links, lookup, timeline
 from hme_ls.engine.entries.backlinks import Backlinks, Reference, holder
-from hme_ls.engine.history import timeline
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import Entry

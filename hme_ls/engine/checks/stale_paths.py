@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from hme_ls.engine.checks.check import Change, Check, Survey
 from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted
-from hme_ls.engine.citations import index_lines, rewriting, staleness
+from hme_ls.engine.citations import rewriting, staleness
 from hme_ls.engine.citations.cited_files import located, span_of
-from hme_ls.engine.citations.codebase import Codebase
-from hme_ls.engine.citations.resolving import Stale
+from hme_ls.engine.codebase import index_lines
+from hme_ls.engine.codebase.codebase import Codebase
+from hme_ls.engine.codebase.resolving import Stale
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.backlinks import changed_files
 

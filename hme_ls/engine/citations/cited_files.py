@@ -8,10 +8,11 @@ from itertools import islice
 from typing import Literal, NamedTuple, get_args
 
 from hme_ls.dialects.contents import Contents, remembered
-from hme_ls.engine.citations import index_lines, scanning, staleness
-from hme_ls.engine.citations.codebase import Codebase
-from hme_ls.engine.citations.resolving import Resolved, Stale, resolve
-from hme_ls.engine.citations.scanning import Citation
+from hme_ls.engine.citations import staleness
+from hme_ls.engine.codebase import index_lines, scanning
+from hme_ls.engine.codebase.codebase import Codebase
+from hme_ls.engine.codebase.resolving import Resolved, Stale, resolve
+from hme_ls.engine.codebase.scanning import Citation
 from hme_ls.engine.entries.spans import Span
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry

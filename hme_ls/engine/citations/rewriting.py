@@ -5,9 +5,10 @@ import posixpath
 from collections.abc import Iterable, Mapping
 
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.citations import index_lines, staleness
+from hme_ls.engine.citations import staleness
 from hme_ls.engine.citations.cited_files import current_codebase, located
-from hme_ls.engine.citations.codebase import Codebase
+from hme_ls.engine.codebase import index_lines
+from hme_ls.engine.codebase.codebase import Codebase
 from hme_ls.engine.entries.spans import Span
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.text.document import Document

@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hme_ls.engine.citations.codebase import Codebase
-from hme_ls.engine.citations.resolving import Resolved, Stale, resolve, sole_files, stale_among
-from hme_ls.engine.citations.tracker import Tracker
+from hme_ls.engine.codebase.codebase import Codebase
+from hme_ls.engine.codebase.resolving import Resolved, Stale, resolve, sole_files, stale_among
+from hme_ls.engine.codebase.tracker import Tracker
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry

@@ -1,1 +1,1 @@
-"""Reading entries: finding one by name or text, its links, its position and its heat."""
+"""Reading entries: finding one by name or text; its links, position, heat and past changes."""

@@ -1,1 +1,1 @@
-"""The past of entries: tracing it, going back to it, and destroying it."""
+"""The past of one entry: tracing it through its changes, and going back."""

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hme_ls.engine.entries import lookup
+from hme_ls.engine.entries import lookup, timeline
 from hme_ls.engine.entries.lookup import Target
-from hme_ls.engine.history import timeline
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry

@@ -6,8 +6,8 @@ from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.changes import move, rename
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.lookup import Target, label
+from hme_ls.engine.entries.timeline import is_undone
 from hme_ls.engine.history import lineage
-from hme_ls.engine.history.timeline import is_undone
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry

@@ -8,7 +8,7 @@ from hme_ls.background import Background
 from hme_ls.dialects.contents import TAG_LENGTH, Contents
 from hme_ls.dialects.parsed_files import remembered
 from hme_ls.embedding.models import Models
-from hme_ls.engine.citations.tracker import Trackers
+from hme_ls.engine.codebase.tracker import Trackers
 from hme_ls.engine.stores.discovery import Layout
 from hme_ls.engine.stores.indexing import Indexer
 from hme_ls.engine.stores.project import Project

@@ -1,1 +1,1 @@
-"""Keeping memory tidy: doing what needs no judgement, and reporting what does."""
+"""Keeping memory tidy: duplicates, the upkeep run, and destroying an entry for good."""

@@ -1,7 +1,7 @@
 """Recognising a tool call that is sent again because a process ended before it could answer."""
 
 from hme_ls.api.shapes import Entry, EntryResult
-from hme_ls.engine.history import timeline
+from hme_ls.engine.entries import timeline
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.harness import replies
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import datetime
 
 from hme_ls.api.shapes import Shape
-from hme_ls.engine.entries import lookup
-from hme_ls.engine.history import lineage, rollback, timeline
+from hme_ls.engine.entries import lookup, timeline
+from hme_ls.engine.history import lineage, rollback
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.lsp.panels.rows import Row, Rows, label, place

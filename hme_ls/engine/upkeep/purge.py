@@ -7,12 +7,12 @@ from contextlib import suppress
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.changes.transaction import Transaction, check_writable, transact
 from hme_ls.engine.conversations import candidates
-from hme_ls.engine.entries import lookup
+from hme_ls.engine.entries import lookup, timeline
 from hme_ls.engine.entries.lookup import Target
-from hme_ls.engine.history import lineage, timeline
+from hme_ls.engine.history import lineage
 from hme_ls.engine.history.lineage import Lineage, Tracer
-from hme_ls.engine.history.mentions import Mentions
 from hme_ls.engine.stores.workspace import Mount, Workspace
+from hme_ls.engine.upkeep.mentions import Mentions
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
 from hme_ls.storage import derived, files

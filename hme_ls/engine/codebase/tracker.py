@@ -15,10 +15,10 @@ import msgspec
 
 from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.citations import index_lines
-from hme_ls.engine.citations.codebase import Codebase
-from hme_ls.engine.citations.record import Record
-from hme_ls.engine.citations.resolving import (
+from hme_ls.engine.codebase import index_lines
+from hme_ls.engine.codebase.codebase import Codebase
+from hme_ls.engine.codebase.record import Record
+from hme_ls.engine.codebase.resolving import (
     Cited,
     Resolved,
     Stale,

@@ -11,9 +11,9 @@ from dulwich.diff_tree import CHANGE_RENAME, RenameDetector
 from dulwich.object_store import MemoryObjectStore
 from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, Tree, parse_tree
 
-from hme_ls.engine.citations import commands
-from hme_ls.engine.citations.record import Record, Removal, short_id
-from hme_ls.engine.citations.scanning import name_of
+from hme_ls.engine.codebase import commands
+from hme_ls.engine.codebase.record import Record, Removal, short_id
+from hme_ls.engine.codebase.scanning import name_of
 from hme_ls.storage.git.repository import Repository
 
 MOST_COMMITS = 20_000

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import msgspec
 
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.citations import commands, scanning
-from hme_ls.engine.citations.codebase import Codebase
-from hme_ls.engine.citations.commands import CitedCommand
-from hme_ls.engine.citations.past_tense import reports_removal
-from hme_ls.engine.citations.scanning import Citation, name_of
+from hme_ls.engine.codebase import commands, scanning
+from hme_ls.engine.codebase.codebase import Codebase
+from hme_ls.engine.codebase.commands import CitedCommand
+from hme_ls.engine.codebase.past_tense import reports_removal
+from hme_ls.engine.codebase.scanning import Citation, name_of
 from hme_ls.model import Entry
 
 _REACH = 200

@@ -13,10 +13,10 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from hme_ls.engine.citations import commands
-from hme_ls.engine.citations.record import Record
-from hme_ls.engine.citations.scanning import name_of
-from hme_ls.engine.citations.working_tree import WorkingTree
+from hme_ls.engine.codebase import commands
+from hme_ls.engine.codebase.record import Record
+from hme_ls.engine.codebase.scanning import name_of
+from hme_ls.engine.codebase.working_tree import WorkingTree
 from hme_ls.storage import files
 from hme_ls.storage.git import Checkout
 
@@ -127,7 +127,7 @@ class Codebase:
     def trace(self, path: str) -> Iterator[None]:
         """Search git for the renames of a lost path, so that `move_of` can follow them."""
         while commit := self._untraced_commit(path):
-            from hme_ls.engine.citations.git_history import trace_renames
+            from hme_ls.engine.codebase.git_history import trace_renames
 
             yield from self._from_git(partial(trace_renames, commit=commit))
             del self.record.untraced[commit]
@@ -139,7 +139,7 @@ class Codebase:
     def recall_commands(self) -> Iterator[None]:
         """Read past manifests, so that `has_lost_command` knows what they defined."""
         if self.record.unread_manifests:
-            from hme_ls.engine.citations.git_history import read_manifests
+            from hme_ls.engine.codebase.git_history import read_manifests
 
             yield from self._from_git(read_manifests)
 
@@ -186,7 +186,7 @@ class Codebase:
         )
         if str(stamps) == self.record.head_stamp:
             return False
-        from hme_ls.engine.citations.git_history import read_commits
+        from hme_ls.engine.codebase.git_history import read_commits
 
         count = len(self.record.commits)
         yield from self._from_git(read_commits)
