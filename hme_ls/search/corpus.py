@@ -105,7 +105,8 @@ class Lookup:
         """Those that hold more than a hint, with repeats."""
         self.holders = np.bincount(found.terms, minlength=len(terms.codes))
         """How many passages hold each term."""
-        idf = np.log((corpus.passage_count + 1) / np.maximum(self.holders, 1))  # As BM25Plus's.
+        # Lucene's idf, which stays above zero in a store of one or two entries.
+        idf = np.log((corpus.passage_count + 1) / (self.holders + 0.5))
         self.weights: Floats = terms.weights * idf
         gains = found.lengths * np.float32(K1 * B / corpus.average_length / (K1 + 1))
         gains += (found.counts + np.float32(K1 * (1 - B))) / np.float32(K1 + 1)

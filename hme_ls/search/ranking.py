@@ -16,8 +16,8 @@ from hme_ls.search.query import corrections, query_terms
 from hme_ls.search.vectors import Closeness
 
 _LONE_SCORE = 1.0  # The scale of scores when entries contain the query and no term matches.
-_WORDS_WEIGHT = 0.4  # Beside closeness, which counts once.
-_FEEBLE_SCORE = 5.0  # Where even the best BM25 score is about this, words count half.
+_WORDS_WEIGHT = 0.45  # Beside closeness, which counts once.
+_FEEBLE_SCORE = 10.0  # Where even the best BM25 score is about this, words count half.
 _LEAST_CLOSENESS = 0.1  # For an entry that shares no word with the query.
 _EXTRA_CANDIDATES = 16
 

@@ -1,5 +1,7 @@
 """The postings only pick a shortlist: the hits are those of plain rank-bm25 over every passage."""
 
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,12 +23,14 @@ long_texts = st.tuples(texts, texts).map(lambda ends: (" ." * 700).join(ends))
 
 
 def plain_scores(entries, query):
-    """Each entry's best passage, by the library as it comes."""
+    """Each entry's best passage, by the library over all of them, with Lucene's idf."""
     passages = [passage for entry in entries for passage in passages_of(entry)]
     tokens = [tokenize([passage]) for passage in passages]
     plain = BM25Plus([found.codes.tolist() for found in tokens], k1=K1, b=B, delta=0)
     plain.doc_len = [found.lengths[0] for found in tokens]  # Pairs of stems add no length.
     plain.avgdl = sum(plain.doc_len) / len(passages)
+    holders = {code: sum(code in held for held in plain.doc_freqs) for code in plain.idf}
+    plain.idf = {code: math.log((len(passages) + 1) / (n + 0.5)) for code, n in holders.items()}
     codes, weights, _ = query_terms(query)
     scores = sum(w * plain.get_scores([code]) for code, w in zip(codes, weights, strict=True))
     best = {}
