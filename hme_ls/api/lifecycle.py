@@ -75,7 +75,7 @@ class RenameParams(EntryParams, kw_only=True):
     to: Annotated[str, doc("The new name.")]
 
 
-@method("memory/rename", name="release", to="ship")
+@method("memory/rename", name="draft", to="ship")
 def rename_note(client: Client, params: RenameParams) -> EntryResult:
     """Rename a note with its file, its pointer and every link to it, as one change."""
 

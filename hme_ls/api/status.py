@@ -96,7 +96,7 @@ class Used(Shape, kw_only=True):
     warnings: list[str]
 
 
-@method("store/use", folder=".dsh/hme/notes")
+@method("store/use", folder="docs/notes")
 def use(client: Client, params: UseParams) -> Used:
     """Take a folder as this project's notes, or take over a stranded project. No file moves."""
     before = client.workspace(params)

@@ -10,7 +10,7 @@ from itertools import islice
 from hme_ls.api import Client
 from hme_ls.api.shapes import Params
 from hme_ls.engine.checks import Checker
-from hme_ls.engine.stores.sources import loose
+from hme_ls.engine.stores import loose
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.lsp import symlinks
 from hme_ls.lsp.buffers import Buffers, is_saved

@@ -73,13 +73,17 @@ class Scanner:
         return self._reload(contents, stale, old_faults)
 
     def are_current(self, contents: Contents, paths: Iterable[str]) -> bool:
-        """Whether these files are still as they were read."""
+        """Whether these files are still as they were read, and no file has come since.
+
+        A note that came after the folder was listed would make its new pointer look dead.
+        """
         stale = self._stale(filter(contents.owns, paths)).keys()
-        if not stale:
+        if not stale and files.are_unchanged(self._listing.folders):
             return True
         # A path may exist and yet not be listed, as where the file system ignores case.
         listed = list_folders(contents.folders, self._fence).paths
-        return stale.isdisjoint([*self._stamps, *contents.fixed_files, *listed])
+        has_new_file = any(path not in self._stamps and contents.owns(path) for path in listed)
+        return not has_new_file and stale.isdisjoint([*self._stamps, *contents.fixed_files])
 
     def distrust(self, path: str) -> None:
         """Have the next scan read a file although its stamp has not changed: clocks are coarse."""

@@ -26,14 +26,15 @@ def test_every_reason_for_a_refusal_is_listed():
     assert [reason for reason in get_args(Reason) if f"`{reason}`" not in errors] == []
 
 
-async def test_every_example_runs(connect, home):
+async def test_every_example_runs(connect, home, workspace):
     examples = [json.loads(block) for block in re.findall(r"```json\n(.*?)```", PAGE, re.S)]
     assert sorted(example["method"] for example in examples) == sorted(METHODS)
     captured = next(text for name, text in LAYERED.items() if name.startswith("pending/"))
     waiting = {f"pending/{name}": captured for name in re.findall(r"pending-\d+-\w+\.md", PAGE)}
     put(home / ".dsh" / "memory" / "team", waiting)
+    put(workspace, {"docs/notes/ports.md": "The API listens on 8080\n"})
     client = await connect(options={"defaultNamespace": "team"})
-    for name in ("deploy", "release"):
+    for name in ("deploy", "release", "draft"):
         note = {"tier": "note", "name": name, "content": "Run make release", "evidence": "ran it"}
         await client.request("memory/write", note)
     for example in examples:

@@ -13,7 +13,7 @@ from hme_ls.engine.checks.problem import File, Fix, Level, Problem
 from hme_ls.engine.checks.repair import repair
 from hme_ls.engine.checks.table import KINDS
 from hme_ls.engine.citations import staleness
-from hme_ls.engine.stores.sources import loose
+from hme_ls.engine.stores import loose
 from hme_ls.engine.stores.workspace import Mount, Workspace
 
 __all__ = [

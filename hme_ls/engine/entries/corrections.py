@@ -11,7 +11,7 @@ _CALLS_ITSELF_A_CORRECTION = re.compile(
 )
 _WORD = re.compile(r"[a-z]{3,}|[^\W\d_a-z]{2}")
 _STEM_LENGTH = 4
-_MOST_HOLDERS = 8
+_MOST_HOLDERS = 5
 """A word that more facts have says nothing about their subject."""
 _FILLER = {"the", "and", "for", "are", "not", "use", "uses", "with", "that", "this", "from"}
 
@@ -25,9 +25,11 @@ def corrections_last(ordered: Sequence[Entry], oldest_first: Sequence[Entry]) ->
     places = {entry.id: (place, 0) for place, entry in enumerate(ordered)}
     holders: dict[str, list[str]] = defaultdict(list)
     sizes: dict[str, int] = {}
+    words_of = {fact.id: _words(fact) for fact in oldest_first}
+    holder_counts = Counter(word for words in words_of.values() for word in words)
     for age, fact in enumerate(oldest_first, 1):
-        words = {w[:_STEM_LENGTH] for w in _WORD.findall(fact.text.lower()) if w not in _FILLER}
-        telling = (holders[word] for word in words if len(holders[word]) <= _MOST_HOLDERS)
+        words = words_of[fact.id]
+        telling = (holders[word] for word in words if holder_counts[word] <= _MOST_HOLDERS)
         shared = Counter(id for ids in telling for id in ids)
         corrected = [id for id, n in shared.items() if n >= min(2, sizes[id] / 2, len(words) / 2)]
         if _CALLS_ITSELF_A_CORRECTION.match(fact.text):
@@ -39,3 +41,8 @@ def corrections_last(ordered: Sequence[Entry], oldest_first: Sequence[Entry]) ->
         for word in words:
             holders[word].append(fact.id)
     return sorted(ordered, key=lambda entry: places[entry.id])
+
+
+def _words(fact: Entry) -> set[str]:
+    found = _WORD.findall(fact.text.lower())
+    return {word[:_STEM_LENGTH] for word in found if word not in _FILLER}
