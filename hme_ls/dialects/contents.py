@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Line, Rank
-from hme_ls.dialects.note_names import Match, name_key
+from hme_ls.dialects.note_names import NameMatch, name_key
 from hme_ls.dialects.parsed_files import TAG_LENGTH, Edit, ParsedFiles, remembered, stem
 from hme_ls.dialects.usage_formats import UsageFormat
 from hme_ls.errors import Refusal
@@ -29,7 +29,7 @@ __all__ = [
     "Contents",
     "Edit",
     "Folder",
-    "Match",
+    "NameMatch",
     "Pairs",
     "Pointer",
     "Words",

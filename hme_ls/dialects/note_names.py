@@ -8,7 +8,7 @@ from hme_ls.text.markdown import normal_target
 from hme_ls.text.names import bare_name, composed, fold_name
 
 
-class Match(IntEnum):
+class NameMatch(IntEnum):
     """How a name fits a note. The lower, the closer."""
 
     NAME = 0
@@ -33,19 +33,19 @@ class Spellings(NamedTuple):
         """Where the note is filed in a `NameTable`."""
         return set(map(name_key, filter(None, {self.name, self.file, *self.aliases})))
 
-    def match(self, asked: str) -> Match | None:
+    def match(self, asked: str) -> NameMatch | None:
         asked = composed(asked.strip())
         if asked == self.name:
-            return Match.NAME
+            return NameMatch.NAME
         path = normal_target(asked).lstrip("./") if "/" in asked or "\\" in asked else asked
         # `ops/deploy` is compared with the last two parts of the file's path.
         file = "/".join(composed(self.file).split("/")[-1 - path.count("/") :])
         if path == file:
-            return Match.FILE
-        for match, fold in ((Match.FOLDED, fold_name), (Match.UNPREFIXED, bare_name)):
+            return NameMatch.FILE
+        for match, fold in ((NameMatch.FOLDED, fold_name), (NameMatch.UNPREFIXED, bare_name)):
             if fold(asked) == fold(self.name) or (file and fold(path) == fold(file)):
                 return match
-        return Match.ALIAS if fold_name(asked) in map(fold_name, self.aliases) else None
+        return NameMatch.ALIAS if fold_name(asked) in map(fold_name, self.aliases) else None
 
 
 def name_key(name: str) -> str:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self, TypeVar, TypeVarTuple, cast
 import msgspec
 from msgspec.structs import replace
 
-from hme_ls.dialects.note_names import Match, NameTable, Spellings, name_key
+from hme_ls.dialects.note_names import NameMatch, NameTable, Spellings, name_key
 from hme_ls.dialects.saved_parse import SavedParse, absolute, relative, restored_file, saved_file
 from hme_ls.model import Entry, Place
 from hme_ls.text.document import Document, Splice
@@ -272,7 +272,7 @@ class ParsedFiles(ABC):
         """The `name_key` of every name that leads to a note."""
         return self._spellings(note).keys() if note.name is not None else set()
 
-    def matches(self, name: str) -> list[tuple[Match, Entry]]:
+    def matches(self, name: str) -> list[tuple[NameMatch, Entry]]:
         """Every note that `name` could mean, each with how closely it fits."""
         notes = (self.entries[id] for id in self._names.ids(name_key(name)))
         fits = ((self._spellings(note).match(name), note) for note in notes)
@@ -280,7 +280,7 @@ class ParsedFiles(ABC):
 
     def namesakes(self, name: str) -> list[Entry]:
         """The notes whose own name or file `name` could be. Titles and aliases do not count."""
-        return [note for match, note in self.matches(name) if match < Match.ALIAS]
+        return [note for match, note in self.matches(name) if match < NameMatch.ALIAS]
 
     def _spellings(self, note: Entry) -> Spellings:
         file = "" if note.path in self.fixed_files else self.relative(note.path)[: -len(".md")]

@@ -12,7 +12,7 @@ from hme_ls.api import Client, upkeep
 from hme_ls.api.shapes import Params
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.conversations import digests, records, saved, turns
-from hme_ls.engine.conversations.records import Record
+from hme_ls.engine.conversations.records import ConversationRecord
 from hme_ls.engine.retrieval import meaning, reminders, snapshot
 from hme_ls.engine.retrieval.snapshot import Snapshot
 from hme_ls.harness import contract, prompts, reminding, replies, tool_results
@@ -136,8 +136,8 @@ class Conversation:
             record.forget_what_was_shown()
 
     @contextmanager
-    def _changing_record(self) -> Iterator[Record]:
+    def _changing_record(self) -> Iterator[ConversationRecord]:
         with records.changing(self.workspace) as record:
-            if self._reader.fork_of and record == Record():
+            if self._reader.fork_of and record == ConversationRecord():
                 record.seen = records.read(self.workspace, self._reader.fork_of).seen
             yield record

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from hme_ls.engine import checks
-from hme_ls.engine.conversations.records import Record
+from hme_ls.engine.conversations.records import ConversationRecord
 from hme_ls.engine.entries.heat import count_reads
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.harness import replies
@@ -13,7 +13,7 @@ from hme_ls.model import Entry
 _MOST_PROBLEMS = 10
 
 
-def opened(workspace: Workspace, record: Record, path: str, output: str) -> None:
+def opened(workspace: Workspace, record: ConversationRecord, path: str, output: str) -> None:
     """Note which entries the model has now read. `output` is what the tool showed of the file.
 
     A file of many entries does not say which of them was wanted, so only a note's own warms it.
@@ -26,7 +26,7 @@ def opened(workspace: Workspace, record: Record, path: str, output: str) -> None
         record.see(notes or [e for e in entries if not output or _first_line(e) in output])
 
 
-def edited(workspace: Workspace, record: Record, path: str, before: str | None) -> str:
+def edited(workspace: Workspace, record: ConversationRecord, path: str, before: str | None) -> str:
     """Take in the change at once, and describe the problems that it caused."""
     path = _as_mounted(workspace, path)
     if not (old := workspace.owner(path)):

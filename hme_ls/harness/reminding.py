@@ -6,7 +6,7 @@ from hme_ls.api import Client, reading
 from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.engine.conversations import digests, paths, records
-from hme_ls.engine.conversations.records import Cause, Record
+from hme_ls.engine.conversations.records import Cause, ConversationRecord
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.retrieval import reminders
 from hme_ls.engine.retrieval.relevance import Match
@@ -59,7 +59,9 @@ class Reminder(NamedTuple):
     digest: digests.Digest | None = None
 
 
-def give(workspace: Workspace, record: Record, reader: Reader, text: str, cause: Cause) -> Reminder:
+def give(
+    workspace: Workspace, record: ConversationRecord, reader: Reader, text: str, cause: Cause
+) -> Reminder:
     """The reminder for a text, which from now on counts as shown."""
     reminder = _compose(workspace, record, reader, text, cause)
     if not reader.will_get(reminder.text):
@@ -86,7 +88,7 @@ def give(workspace: Workspace, record: Record, reader: Reader, text: str, cause:
 
 
 def _compose(
-    workspace: Workspace, record: Record, reader: Reader, text: str, cause: Cause
+    workspace: Workspace, record: ConversationRecord, reader: Reader, text: str, cause: Cause
 ) -> Reminder:
     if not workspace.settings.enabled or not workspace.settings.reminders:
         return Reminder()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from hme_ls.engine.conversations import candidates, digests, outputs, paths, retries, shell
-from hme_ls.engine.conversations.records import Record
+from hme_ls.engine.conversations.records import ConversationRecord
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.harness import contract, file_edits, reminding, replies
@@ -37,7 +37,9 @@ class ToolResult(NamedTuple):
         return self.ok is not False
 
 
-def take_in(workspace: Workspace, record: Record, reader: Reader, result: ToolResult) -> str:
+def take_in(
+    workspace: Workspace, record: ConversationRecord, reader: Reader, result: ToolResult
+) -> str:
     """Note a result in the conversation's record, and return what goes to the model with it."""
     ok, problems, reminder = result.has_worked(), "", ""
     if ok:
@@ -71,7 +73,7 @@ def _files(workspace: Workspace, result: ToolResult) -> list[str]:
 
 
 def _follow_files(
-    workspace: Workspace, record: Record, result: ToolResult, files: list[str]
+    workspace: Workspace, record: ConversationRecord, result: ToolResult, files: list[str]
 ) -> str:
     """Note what was read and changed, and describe the problems that it caused in memory."""
     problems = []

@@ -212,7 +212,7 @@ class Publisher:
 
     def _compare(self, view: View, shown: Workspace) -> Iterator[None]:
         """The checks that take a look at every file."""
-        for paths in view.checker.survey(shown):
+        for paths in view.checker.take_overview(shown):
             if paths:
                 self._add_waiting(paths)
                 self.changed()

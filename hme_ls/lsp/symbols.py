@@ -60,7 +60,8 @@ def _items(file: File) -> Iterator[_Item]:
         depth = 0 if contents.stem(entry) else 2
         taken.update(range(span.line, span.end_line + 1))
         yield span, depth if entry.name else _BELOW_HEADINGS, _name(entry), _kind(entry)
-    for link in links.links_in(contents, file.path) if file.path == contents.index else ():
+    index_links = links.links_in(contents, file.path) if file.path == contents.index else []
+    for link in index_links:
         span = Span.of_lines(document, document.position(link.span[0])[0])
         if not link.wiki and span.line not in taken:
             taken.add(span.line)

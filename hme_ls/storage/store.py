@@ -14,7 +14,7 @@ from hme_ls.storage import derived, files
 from hme_ls.storage.commit_dates import CommitDates
 from hme_ls.storage.history import History
 from hme_ls.storage.history.recorder import Recorder
-from hme_ls.storage.history.records import Written
+from hme_ls.storage.history.records import WriteTime
 from hme_ls.storage.scanner import Scanner
 from hme_ls.storage.state import State
 from hme_ls.storage.usage import Usage
@@ -120,7 +120,7 @@ class Store:
         self,
         draft: Contents,
         stamps: Mapping[str, files.Stamp],
-        written: Mapping[str, Written],
+        written: Mapping[str, WriteTime],
         client: object,
     ) -> None:
         """Adopt a draft that has just been committed. `written` dates the texts that it made."""

@@ -25,7 +25,7 @@ FILE_LINK = re.compile(
     re.IGNORECASE,
 )
 # A space on both sides of the name is a shell test, `[[ -f x ]]`, and no link.
-# `#` starts an anchor, except as in `C#`, `C# tips` and `issue #12`.
+# `#` starts an anchor, except as in `C#`, `C# tips` and `bug #12`.
 _WIKI_LINK = re.compile(
     r"\[(?<!\\\[)\[(?! [^\[\]\n]{0,500} \]\])[ \t]{0,20}+"
     r"(?P<target>(?:[^\[\]\n|#]|(?<=\w)#(?=[ _-])|(?<= )#(?=\d)){0,500}?[^\[\]\s|#\\]#?)[ \t]{0,20}"

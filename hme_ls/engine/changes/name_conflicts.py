@@ -1,6 +1,6 @@
 """Putting an entry into a store without overwriting or repeating one that is there."""
 
-from hme_ls.dialects.contents import Contents, Match
+from hme_ls.dialects.contents import Contents, NameMatch
 from hme_ls.dialects.table import is_other_layer
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.stores.workspace import Mount
@@ -37,7 +37,7 @@ def called(contents: Contents, name: str) -> list[Entry]:
     return [
         note
         for match, note in contents.matches(name)
-        if match <= Match.FOLDED
+        if match <= NameMatch.FOLDED
         and (fold_name(name) == fold_name(note.name or "") or slug(name) != slug(note.name or ""))
     ]
 

@@ -16,7 +16,7 @@ from hme_ls.storage import files
 from hme_ls.storage.commit import Conflict, FileChange, commit
 from hme_ls.storage.history.external_edits import change_of, find_losses
 from hme_ls.storage.history.history import change_id
-from hme_ls.storage.history.records import Written
+from hme_ls.storage.history.records import WriteTime
 from hme_ls.text.document import Document
 from hme_ls.text.lines import with_line_feeds
 
@@ -173,14 +173,14 @@ class Transaction:
             for number, change in enumerate(self.changes, first)
         ]
 
-    def _dates(self) -> dict[str, Written]:
+    def _dates(self) -> dict[str, WriteTime]:
         """By id, when each result's text was written. Moving a text does not make it new."""
-        dates: dict[str, Written] = {}
+        dates: dict[str, WriteTime] = {}
         for change in self.changes:
             for new in change.after:
                 sources = [old for old in change.before if old.text == new.text]
                 if change.action in ("add", "replace") and not sources:
-                    dates[new.id] = Written(change.at, "written")
+                    dates[new.id] = WriteTime(change.at, "written")
                 for old in sources:
                     seen = self.workspace.mount_of(old).store.history.last_seen()
                     if old.id in seen:

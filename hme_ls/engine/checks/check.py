@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hme_ls.engine.checks.problem import File, Kind, Problem
+from hme_ls.engine.checks.problem import File, Problem, ProblemKind
 from hme_ls.engine.entries.backlinks import Backlinks, mentions
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.engine.upkeep.duplicates import Pair
@@ -12,7 +12,7 @@ from hme_ls.model import Entry
 
 
 @dataclass
-class Survey:
+class Overview:
     """What is known from a look at every file. It may be from a moment ago."""
 
     backlinks: Backlinks = field(default_factory=Backlinks)
@@ -25,26 +25,26 @@ class Survey:
     """What was stale at `code_version`, by the id of the entry."""
 
 
-class Change(NamedTuple):
+class Transition(NamedTuple):
     before: Workspace
     after: Workspace
     files: list[tuple[str, str]]
     """The store's tag and the path of each file that differs."""
-    survey: Survey
+    overview: Overview
 
 
-Dependency = Callable[[Change], Iterable[str]]
+Dependency = Callable[[Transition], Iterable[str]]
 """Names the files, other than the changed ones, whose problems a change may have altered."""
 
 
 class Check(NamedTuple):
-    kinds: tuple[Kind, ...]
-    find: Callable[[File, Survey], Iterable[Problem]]
+    kinds: tuple[ProblemKind, ...]
+    find: Callable[[File, Overview], Iterable[Problem]]
     depends_on: tuple[Dependency, ...] = ()
     """Empty for a check that looks at nothing but its file and the settings."""
 
 
-def on_note_names(change: Change) -> set[str]:
+def on_note_names(change: Transition) -> set[str]:
     """When a note comes, goes or is renamed: the files that mention it, and its namesakes."""
     keys: set[str] = set()
     for tag, path in change.files:
@@ -54,10 +54,10 @@ def on_note_names(change: Change) -> set[str]:
                 keys |= state.mounts[tag].contents.link_keys(notes[naming])
     if not keys:
         return set()
-    return change.survey.backlinks.sources(change.after, keys) | _files_named(change.after, keys)
+    return change.overview.backlinks.sources(change.after, keys) | _files_named(change.after, keys)
 
 
-def on_mentions(change: Change) -> set[str]:
+def on_mentions(change: Transition) -> set[str]:
     """When a file starts or stops mentioning a note: that note's file."""
     keys: set[str] = set()
     for tag, path in change.files:

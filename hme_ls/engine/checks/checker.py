@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from hme_ls.engine.checks import faults, near_duplicates, unlisted_notes
-from hme_ls.engine.checks.check import Change, Check, Survey
+from hme_ls.engine.checks.check import Check, Overview, Transition
 from hme_ls.engine.checks.problem import File, Fix, Problem
 from hme_ls.engine.checks.table import CHECKS, KINDS
 from hme_ls.engine.citations import staleness
@@ -18,31 +18,31 @@ from hme_ls.text import credentials
 class Checker:
     """Checks one workspace as it changes, and keeps what takes a look at every file.
 
-    With `may_wait`, a check reads other files as it needs them, and needs no `survey` for that.
+    With `may_wait`, a check reads other files as it needs them, and needs no overview for that.
     """
 
     def __init__(self, *, may_wait: bool = False) -> None:
-        self._survey = Survey(may_read_all=may_wait)
-        self.backlinks = self._survey.backlinks
+        self._overview = Overview(may_read_all=may_wait)
+        self.backlinks = self._overview.backlinks
         self._last: tuple[object, list[Problem]] | None = None
 
     def check(self, workspace: Workspace, path: str) -> list[Problem]:
         """One file's problems, by position."""
         # An editor asks for fixes with every move of the cursor, in the file just checked.
-        survey, last = self._survey, self._last
-        known = survey.pairs, survey.may_read_all, staleness.version(workspace)
+        overview, last = self._overview, self._last
+        known = overview.pairs, overview.may_read_all, staleness.version(workspace)
         asked = path, workspace.mounts, workspace.settings, known
         if last is None or last[0] != asked:
             file = file_at(workspace, path)
-            found = [p for check in _enabled(workspace) if file for p in check.find(file, survey)]
+            found = [p for check in _enabled(workspace) if file for p in check.find(file, overview)]
             last = self._last = asked, _reported(workspace, found)
         return list(last[1])
 
-    def survey(self, workspace: Workspace) -> Iterator[set[str] | None]:
+    def take_overview(self, workspace: Workspace) -> Iterator[set[str] | None]:
         """Do what needs every file, in short steps. Some yield the files that now need a check."""
         yield from self.backlinks.prepare(workspace)
-        if not self._survey.may_read_all:
-            self._survey.may_read_all = True
+        if not self._overview.may_read_all:
+            self._overview.may_read_all = True
             yield unlisted_notes.without_pointer(workspace)
         yield self._adopt((yield from near_duplicates.find_pairs(workspace)))
 
@@ -51,7 +51,7 @@ class Checker:
         return self._adopt(finished(near_duplicates.find_pairs(workspace, entries)))
 
     def _adopt(self, new: dict[str, Pair]) -> set[str]:
-        old, self._survey.pairs = self._survey.pairs, new
+        old, self._overview.pairs = self._overview.pairs, new
         differing = (id for id in old.keys() | new.keys() if old.get(id) != new.get(id))
         return {(new.get(id) or old[id]).older.path for id in differing}
 
@@ -61,7 +61,7 @@ class Checker:
         paths = {path for _, path in files}
         if before is None or before.settings != after.settings or _faulty(before) != _faulty(after):
             return paths | {path for mount in after for path in mount.contents.documents}
-        change = Change(before, after, files, self._survey)
+        change = Transition(before, after, files, self._overview)
         dependencies = {dependency for check in _enabled(after) for dependency in check.depends_on}
         return paths.union(*(dependency(change) for dependency in dependencies))
 

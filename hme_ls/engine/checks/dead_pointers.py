@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from hme_ls.dialects.contents import stem
 from hme_ls.engine.checks import wiki_links
-from hme_ls.engine.checks.check import Check, Survey, on_note_names
-from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted, texts_of
+from hme_ls.engine.checks.check import Check, Overview, on_note_names
+from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted, texts_of
 from hme_ls.engine.entries import links
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.entries.spans import Span
 from hme_ls.text.markdown import Link, normal_target
 
 
-def _find(file: File, survey: Survey) -> Iterator[Problem]:
+def _find(file: File, overview: Overview) -> Iterator[Problem]:
     if file.path == file.contents.index:
         for link in links.dead_pointers(file.workspace, file.mount):
             message = f"This points to {quoted(link.target)}, which does not exist."
@@ -55,7 +55,7 @@ def _redirections(file: File, link: Link) -> Iterator[Fix]:
             yield Fix(title, texts, is_certain=has_moved)
 
 
-DEAD_POINTER = Kind(
+DEAD_POINTER = ProblemKind(
     "dead-pointer", "warning", "The index points to no file.", _fixes, is_repairable=True
 )
 CHECK = Check((DEAD_POINTER,), _find, depends_on=(on_note_names,))

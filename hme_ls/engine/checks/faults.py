@@ -4,14 +4,14 @@ import re
 from collections.abc import Container, Iterator
 from contextlib import suppress
 
-from hme_ls.engine.checks.problem import Kind, Problem, quoted
+from hme_ls.engine.checks.problem import Problem, ProblemKind, quoted
 from hme_ls.engine.entries.spans import Span
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.storage import files
 from hme_ls.text.document import Document
 
-UNREADABLE = Kind("unreadable", "error", "A file cannot be read.")
-UNKNOWN_SETTING = Kind("unknown-setting", "warning", "A setting has no meaning.")
+UNREADABLE = ProblemKind("unreadable", "error", "A file cannot be read.")
+UNKNOWN_SETTING = ProblemKind("unknown-setting", "warning", "A setting has no meaning.")
 KINDS = UNREADABLE, UNKNOWN_SETTING
 
 _LINE = re.compile(r"\bline (\d+)")

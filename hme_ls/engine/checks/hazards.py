@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hme_ls.engine.checks.check import Check, Survey
-from hme_ls.engine.checks.problem import File, Fix, Kind, Problem
+from hme_ls.engine.checks.check import Check, Overview
+from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind
 from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
 from hme_ls.text import credentials
@@ -17,7 +17,7 @@ def _may_hold_secret(text: str) -> bool:
     return "PRIVATE KEY" in text or bool(credentials.find(text))
 
 
-def _find(file: File, survey: Survey) -> list[Problem]:
+def _find(file: File, overview: Overview) -> list[Problem]:
     return _in_text(file.document)
 
 
@@ -64,6 +64,6 @@ def _conflict_fixes(file: File, problem: Problem) -> Iterator[Fix]:
         yield Fix(f"Keep {title}", {file.path: file.document.spliced(first, last + 1, kept)})
 
 
-SECRET = Kind("secret", "error", "A credential is stored.", _secret_fixes)
-MERGE_CONFLICT = Kind("merge-conflict", "error", "A merge is unfinished.", _conflict_fixes)
+SECRET = ProblemKind("secret", "error", "A credential is stored.", _secret_fixes)
+MERGE_CONFLICT = ProblemKind("merge-conflict", "error", "A merge is unfinished.", _conflict_fixes)
 CHECK = Check((SECRET, MERGE_CONFLICT), _find)

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Collection, Iterator
 
-from hme_ls.engine.checks.check import Change, Check, Survey
-from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted
+from hme_ls.engine.checks.check import Check, Overview, Transition
+from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted
 from hme_ls.engine.entries import spans
 from hme_ls.engine.retrieval.closest import NEAR_DUPLICATE, near_duplicates
 from hme_ls.engine.stores.workspace import Workspace
@@ -41,9 +41,9 @@ def _with_alike(workspace: Workspace, entries: Collection[Entry]) -> Iterator[En
     return iter({entry.id: entry for entry in (*entries, *alike)}.values())
 
 
-def _find(file: File, survey: Survey) -> Iterator[Problem]:
+def _find(file: File, overview: Overview) -> Iterator[Problem]:
     """The pairs may be from a moment ago, so each is looked at again."""
-    pairs = survey.pairs
+    pairs = overview.pairs
     for older in [entry for entry in file.entries if entry.id in pairs]:
         pair = pairs[older.id]
         newer = file.workspace.get(pair.newer.id)
@@ -73,13 +73,13 @@ def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
         )
 
 
-def _on_newer_entries(change: Change) -> set[str]:
+def _on_newer_entries(change: Transition) -> set[str]:
     """When a file changes: the files whose entries it nearly repeats."""
     paths = {path for _, path in change.files}
-    return {pair.older.path for pair in change.survey.pairs.values() if pair.newer.path in paths}
+    return {pair.older.path for pair in change.overview.pairs.values() if pair.newer.path in paths}
 
 
-REPEATED = Kind(
+REPEATED = ProblemKind(
     "near-duplicate", "information", "A newer entry says nearly the same.", _fixes, has_figures=True
 )
 CHECK = Check((REPEATED,), _find, depends_on=(_on_newer_entries,))

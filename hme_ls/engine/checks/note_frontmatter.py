@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from hme_ls.engine.checks.check import Check, Survey, on_note_names
-from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted
+from hme_ls.engine.checks.check import Check, Overview, on_note_names
+from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted
 from hme_ls.engine.entries import spans
 from hme_ls.engine.entries.spans import Span
 from hme_ls.text import frontmatter
@@ -17,7 +17,7 @@ _KEY = re.compile(r"[a-z][\w-]*")
 _NOT_PLAIN = tuple("\"'|>[{")
 
 
-def _find(file: File, survey: Survey) -> Iterator[Problem]:
+def _find(file: File, overview: Overview) -> Iterator[Problem]:
     if file.contents.has_frontmatter(file.path):
         yield from _in_text(file.document)
         yield from _shared_name(file)
@@ -118,7 +118,7 @@ def _is_invalid(source: str) -> bool:
     return frontmatter.read(f"---\n{source}---\n").error is not None
 
 
-FRONTMATTER = Kind(
+FRONTMATTER = ProblemKind(
     "frontmatter",
     "warning",
     "A note's YAML does not say what was meant.",

@@ -13,7 +13,7 @@ from hme_ls.text.document import Document
 Level = Literal["error", "warning", "information"]
 
 
-class Kind(NamedTuple):
+class ProblemKind(NamedTuple):
     """One kind of problem. Its row in docs/diagnostics.md is made from this."""
 
     code: str
@@ -29,7 +29,7 @@ class Kind(NamedTuple):
 class Problem(NamedTuple):
     path: str
     span: Span
-    kind: Kind
+    kind: ProblemKind
     message: str
     entries: tuple[Entry, ...] = ()
     """The other entries that are involved."""

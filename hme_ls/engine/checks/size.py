@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from hme_ls.engine.changes import caps
-from hme_ls.engine.checks.check import Check, Survey
-from hme_ls.engine.checks.problem import File, Fix, Kind, Level, Problem, quoted, texts_of
+from hme_ls.engine.checks.check import Check, Overview
+from hme_ls.engine.checks.problem import File, Fix, Level, Problem, ProblemKind, quoted, texts_of
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.entries.spans import Span
@@ -31,7 +31,7 @@ def gauge_of(file: File) -> Gauge | None:
     return next((gauge for gauge in measured if gauge.path == file.path), None)
 
 
-def _find(file: File, survey: Survey) -> Iterator[Problem]:
+def _find(file: File, overview: Overview) -> Iterator[Problem]:
     gauge, document = gauge_of(file), file.document
     if gauge is None or gauge.share < NEARLY_FULL:
         return
@@ -84,8 +84,8 @@ def _room_taken(entry: Entry, gauge: Gauge) -> int:
     return sum(measure(line) + 1 for line in lines)
 
 
-def _kind(code: str, level: Level, summary: str) -> Kind:
-    return Kind(code, level, summary, _fixes, has_figures=True)
+def _kind(code: str, level: Level, summary: str) -> ProblemKind:
+    return ProblemKind(code, level, summary, _fixes, has_figures=True)
 
 
 _OVERSIZED = {

@@ -4,8 +4,8 @@ import posixpath
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from hme_ls.engine.checks.check import Change, Check, Survey
-from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted
+from hme_ls.engine.checks.check import Check, Overview, Transition
+from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted
 from hme_ls.engine.citations import rewriting, staleness
 from hme_ls.engine.citations.cited_files import located, span_of
 from hme_ls.engine.codebase import index_lines
@@ -15,7 +15,7 @@ from hme_ls.engine.entries import lookup
 from hme_ls.engine.entries.backlinks import changed_files
 
 
-def _find(file: File, survey: Survey) -> Iterator[Problem]:
+def _find(file: File, overview: Overview) -> Iterator[Problem]:
     tracker = staleness.follow(file.workspace)
     if tracker is None or not staleness.is_checked(file.workspace, file.mount):
         return
@@ -73,14 +73,14 @@ def _moved_part(old: str, new: str) -> tuple[str, str]:
     return old, new
 
 
-def _on_the_code(change: Change) -> set[str]:
+def _on_the_code(change: Transition) -> set[str]:
     """When files or commits have come or gone: the files whose stale citations differ."""
-    workspace, survey = change.after, change.survey
+    workspace, overview = change.after, change.overview
     tracker = staleness.follow(workspace)
-    if tracker is None or tracker.version == survey.code_version:
+    if tracker is None or tracker.version == overview.code_version:
         return set()
-    survey.code_version, old, new = tracker.version, survey.findings, tracker.findings
-    survey.findings = new
+    overview.code_version, old, new = tracker.version, overview.findings, tracker.findings
+    overview.findings = new
     ids = [id for id in old.keys() | new.keys() if old.get(id) != new.get(id)]
     entries = list(map(workspace.get, ids))
     paths = {entry.path for entry in entries if entry}
@@ -90,7 +90,7 @@ def _on_the_code(change: Change) -> set[str]:
     return paths.union(path for _, path in changed_files(workspace.latest(), workspace))
 
 
-STALE_PATH = Kind(
+STALE_PATH = ProblemKind(
     staleness.CODE, "information", "A cited file or command is gone.", _fixes, is_repairable=True
 )
 CHECK = Check((STALE_PATH,), _find, depends_on=(_on_the_code,))

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from hme_ls.engine.checks.check import Change, Check, Survey, on_mentions, on_note_names
-from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, texts_of
+from hme_ls.engine.checks.check import Check, Overview, Transition, on_mentions, on_note_names
+from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, texts_of
 from hme_ls.engine.entries import spans
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.text.credentials import mask
 
 _QUICKLY_READ = 100
-"""So many files can be searched for a mention without waiting for the survey."""
+"""So many files can be searched for a mention without waiting for the overview."""
 
 
 def without_pointer(workspace: Workspace) -> set[str]:
@@ -25,12 +25,12 @@ def without_pointer(workspace: Workspace) -> set[str]:
     }
 
 
-def _find(file: File, survey: Survey) -> Iterator[Problem]:
+def _find(file: File, overview: Overview) -> Iterator[Problem]:
     workspace = file.workspace
     is_small = sum(len(mount.contents.documents) for mount in workspace) <= _QUICKLY_READ
-    if file.contents.has_frontmatter(file.path) and (survey.may_read_all or is_small):
+    if file.contents.has_frontmatter(file.path) and (overview.may_read_all or is_small):
         for note in file.entries:
-            if survey.backlinks.is_unlisted(workspace, note):
+            if overview.backlinks.is_unlisted(workspace, note):
                 message = "No index or note mentions this note, so only `recall` finds it."
                 yield Problem(file.path, spans.heading(file.contents, note), UNLISTED, message)
 
@@ -42,7 +42,7 @@ def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     yield Fix("Add its pointer to the index", texts_of(draft))
 
 
-def _on_having_an_index(change: Change) -> set[str]:
+def _on_having_an_index(change: Transition) -> set[str]:
     had, has = (
         {
             mount.contents.index
@@ -54,5 +54,5 @@ def _on_having_an_index(change: Change) -> set[str]:
     return without_pointer(change.after) if had != has else set()
 
 
-UNLISTED = Kind("unlisted-note", "information", "Nothing mentions a note.", _fixes)
+UNLISTED = ProblemKind("unlisted-note", "information", "Nothing mentions a note.", _fixes)
 CHECK = Check((UNLISTED,), _find, depends_on=(on_mentions, on_note_names, _on_having_an_index))

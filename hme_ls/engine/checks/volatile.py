@@ -6,8 +6,8 @@ A lesson may talk about all three, so only a plain statement of one counts.
 import re
 from collections.abc import Iterator
 
-from hme_ls.engine.checks.check import Check, Survey
-from hme_ls.engine.checks.problem import File, Kind, Problem
+from hme_ls.engine.checks.check import Check, Overview
+from hme_ls.engine.checks.problem import File, Problem, ProblemKind
 from hme_ls.engine.entries import spans
 from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
@@ -66,7 +66,7 @@ def _scan(text: str) -> list[tuple[str, int, int]]:
     ]
 
 
-def _find(file: File, survey: Survey) -> Iterator[Problem]:
+def _find(file: File, overview: Overview) -> Iterator[Problem]:
     # A daily log is an account of its day, and its name says which.
     if file.contents.is_data(file.path) or _DATED_FILE.search(file.path):
         return
@@ -99,5 +99,5 @@ def _is_statement(text: str, start: int, end: int) -> bool:
     return not is_quoted and not _NO_STATEMENT.search(line)
 
 
-VOLATILE = Kind("volatile", "information", "A detail will soon be false.")
+VOLATILE = ProblemKind("volatile", "information", "A detail will soon be false.")
 CHECK = Check((VOLATILE,), _find)

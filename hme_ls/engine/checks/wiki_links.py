@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz
 
 from hme_ls.engine.changes import rename
-from hme_ls.engine.checks.check import Check, Survey, on_note_names
-from hme_ls.engine.checks.problem import File, Fix, Kind, Problem, quoted, texts_of
+from hme_ls.engine.checks.check import Check, Overview, on_note_names
+from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted, texts_of
 from hme_ls.engine.entries import links, lookup, spans
 from hme_ls.engine.entries.backlinks import Backlinks
 from hme_ls.engine.entries.passages import by_passage
@@ -25,7 +25,7 @@ _MANY_ENTRIES = 100
 _BRACKETED = re.compile(r"\[\[([^\[\]\n]{0,500})")
 
 
-def _find(file: File, survey: Survey) -> Iterator[Problem]:
+def _find(file: File, overview: Overview) -> Iterator[Problem]:
     workspace, mount, path = file.workspace, file.mount, file.path
     followed: dict[tuple[str, str], list[Entry]] = {}
     for link in _doubtful_links(file):
@@ -130,6 +130,6 @@ def _creation(file: File, name: str) -> Iterator[Fix]:
     yield Fix(f"Create the note {quoted(name)}", texts_of(draft))
 
 
-BROKEN = Kind("broken-link", "warning", "A link leads to no note.", _fixes)
-AMBIGUOUS = Kind("ambiguous-link", "warning", "A link could mean several notes.", _fixes)
+BROKEN = ProblemKind("broken-link", "warning", "A link leads to no note.", _fixes)
+AMBIGUOUS = ProblemKind("ambiguous-link", "warning", "A link could mean several notes.", _fixes)
 CHECK = Check((BROKEN, AMBIGUOUS), _find, depends_on=(on_note_names,))

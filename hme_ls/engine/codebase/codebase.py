@@ -14,7 +14,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from hme_ls.engine.codebase import commands
-from hme_ls.engine.codebase.record import Record
+from hme_ls.engine.codebase.record import CodeRecord
 from hme_ls.engine.codebase.scanning import name_of
 from hme_ls.engine.codebase.working_tree import WorkingTree
 from hme_ls.storage import files
@@ -36,7 +36,7 @@ class Move(NamedTuple):
 
 
 class Codebase:
-    def __init__(self, root: str, checkout: Checkout | None, record: Record) -> None:
+    def __init__(self, root: str, checkout: Checkout | None, record: CodeRecord) -> None:
         exclude = os.path.join(checkout.common_folder, "info", "exclude") if checkout else None
         self.tree = WorkingTree(root, exclude)
         self.record = record
@@ -217,7 +217,9 @@ class Codebase:
             self.is_saved = False
         return before != self._commands
 
-    def _from_git(self, read: "Callable[[Repository, Record], Iterator[None]]") -> Iterator[None]:
+    def _from_git(
+        self, read: "Callable[[Repository, CodeRecord], Iterator[None]]"
+    ) -> Iterator[None]:
         """Add to the record from the repository. One that cannot be read is as good as none."""
         from hme_ls.storage.git.repository import Repository, UnreadableRepository
 

@@ -1,4 +1,4 @@
-"""Reading a repository's commits into a `Record`. Each function yields after a short step."""
+"""Reading a repository's commits into a `CodeRecord`. Each function yields after a short step."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -12,7 +12,7 @@ from dulwich.object_store import MemoryObjectStore
 from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, Tree, parse_tree
 
 from hme_ls.engine.codebase import commands
-from hme_ls.engine.codebase.record import Record, Removal, short_id
+from hme_ls.engine.codebase.record import CodeRecord, Removal, short_id
 from hme_ls.engine.codebase.scanning import name_of
 from hme_ls.storage.git.repository import Repository
 
@@ -34,7 +34,7 @@ class _Differences(NamedTuple):
     gone: list[tuple[str, bytes]]
 
 
-def read_commits(repository: Repository, record: Record) -> Iterator[None]:
+def read_commits(repository: Repository, record: CodeRecord) -> Iterator[None]:
     """Take in the commits up to HEAD that the record lacks, parents first."""
     if (head := repository.head()) is None:
         return
@@ -65,7 +65,7 @@ def read_commits(repository: Repository, record: Record) -> Iterator[None]:
 class _TreeReader:
     """Compares whole trees as sets, several times as fast as the library's entry by entry."""
 
-    def __init__(self, repository: Repository, record: Record) -> None:
+    def __init__(self, repository: Repository, record: CodeRecord) -> None:
         self._objects, self._record = repository.objects, record
         self._id_size = record.id_length // 2
         self._entry = re.compile(rb"[^\0]+\0.{%d}" % self._id_size, re.DOTALL)
@@ -127,7 +127,7 @@ class _TreeReader:
         }
 
 
-def trace_renames(repository: Repository, record: Record, commit: bytes) -> Iterator[None]:
+def trace_renames(repository: Repository, record: CodeRecord, commit: bytes) -> Iterator[None]:
     """Note where the files and folders went that one commit removed, as `git log` would."""
     removals = {path: gone for path, gone in record.removals.items() if gone.commit == commit}
     removed = {path: gone.id for path, gone in sorted(removals.items()) if not path.endswith("/")}
@@ -211,7 +211,7 @@ def _moved_folders(fates: dict[str, str | None]) -> dict[str, str]:
     }
 
 
-def read_manifests(repository: Repository, record: Record) -> Iterator[None]:
+def read_manifests(repository: Repository, record: CodeRecord) -> Iterator[None]:
     """Take in the commands that each past version of a manifest defined."""
     for id, name in list(record.unread_manifests.items()):
         data = repository.blob(ObjectID(id)) or b""

@@ -15,7 +15,7 @@ class Removal(msgspec.Struct, array_like=True, gc=False):
     renamed_to: str | None = None
 
 
-class Record(msgspec.Struct):
+class CodeRecord(msgspec.Struct):
     """It only grows, so a switch of branch reads no commit twice."""
 
     paths: set[str] = set()

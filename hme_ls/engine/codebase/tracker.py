@@ -17,7 +17,7 @@ from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
 from hme_ls.engine.codebase import index_lines
 from hme_ls.engine.codebase.codebase import Codebase
-from hme_ls.engine.codebase.record import Record
+from hme_ls.engine.codebase.record import CodeRecord
 from hme_ls.engine.codebase.resolving import (
     Cited,
     Resolved,
@@ -140,7 +140,9 @@ class Tracker:
         has_new_entries, self._surveyed = self._surveyed != stores, stores
         codebase, has_new_code = self.codebase, False
         if codebase is None and (self.needs_code or any(j.stale is None for _, j in self._all())):
-            codebase = Codebase(self.root, self._checkout, self._load("record", Record) or Record())
+            codebase = Codebase(
+                self.root, self._checkout, self._load("record", CodeRecord) or CodeRecord()
+            )
         if codebase:
             names = yield from codebase.update(
                 lambda path: any(c.owns(path) for c in stores.values())

@@ -10,7 +10,7 @@ from datetime import datetime
 import msgspec
 
 from hme_ls.engine.conversations import paths, saved
-from hme_ls.engine.conversations.records import Record
+from hme_ls.engine.conversations.records import ConversationRecord
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.storage import derived
 from hme_ls.text import credentials, names
@@ -56,18 +56,20 @@ class Digest(msgspec.Struct):
         return f"{when} on {self.branch}" if self.branch else when
 
 
-def note_prompt(workspace: Workspace, record: Record, prompt: str) -> None:
+def note_prompt(workspace: Workspace, record: ConversationRecord, prompt: str) -> None:
     if _are_kept(workspace) and not record.first_prompt:
         record.first_prompt = opening(prompt, _PROMPT_LENGTH)
 
 
-def note_changed_file(workspace: Workspace, record: Record, path: str) -> None:
+def note_changed_file(workspace: Workspace, record: ConversationRecord, path: str) -> None:
     """Only the project's own files are listed: the rest are scratch files."""
     if _are_kept(workspace) and (relative := paths.relative(workspace, path)):
         record.changed_files = list(dict.fromkeys([*record.changed_files, relative]))[:_MOST_FILES]
 
 
-def save(workspace: Workspace, record: Record, *, answer: str = "", summary: str = "") -> None:
+def save(
+    workspace: Workspace, record: ConversationRecord, *, answer: str = "", summary: str = ""
+) -> None:
     """Write the conversation's digest anew. With neither text, it keeps its earlier outcome."""
     session = workspace.author.session
     if not session or not _are_kept(workspace):

@@ -17,7 +17,7 @@ Cause = Literal["prompt", "failure", "path"]
 _KEPT_REMINDERS = 10
 
 
-class Record(msgspec.Struct, omit_defaults=True):
+class ConversationRecord(msgspec.Struct, omit_defaults=True):
     revision: str | None = None
     """Of the snapshot that the model has. None before the first, and after a compaction."""
     is_just_compacted: bool = False
@@ -77,15 +77,19 @@ def fingerprint(entry: Entry) -> str:
     return digest(fold_spacing(in_context(entry) if entry.name is None else entry.text))
 
 
-def read(workspace: Workspace, session: str | None) -> Record:
-    return _file(workspace, session).read() if session and workspace.mounts else Record()
+def read(workspace: Workspace, session: str | None) -> ConversationRecord:
+    return (
+        _file(workspace, session).read() if session and workspace.mounts else ConversationRecord()
+    )
 
 
-def changing(workspace: Workspace, session: str | None = None) -> AbstractContextManager[Record]:
+def changing(
+    workspace: Workspace, session: str | None = None
+) -> AbstractContextManager[ConversationRecord]:
     """A conversation's record: by default, that of the one that asks. With no session, a blank."""
     session = session or workspace.author.session
     if not session or not workspace.mounts:
-        return nullcontext(Record())
+        return nullcontext(ConversationRecord())
     return _file(workspace, session).changing()
 
 
@@ -107,8 +111,8 @@ def last_reminders(workspace: Workspace, limit: int = 5) -> list[Reminded]:
     return [reminded for reminded in given if workspace.now - reminded.at < LIFETIME][:limit]
 
 
-def _file(workspace: Workspace, session: str) -> Saved[Record]:
-    return Saved(workspace, f"record-{digest(session, 10)}.json", Record)
+def _file(workspace: Workspace, session: str) -> Saved[ConversationRecord]:
+    return Saved(workspace, f"record-{digest(session, 10)}.json", ConversationRecord)
 
 
 def _reminders(workspace: Workspace) -> Saved[_Reminders]:

@@ -12,7 +12,7 @@ from hme_ls.dialects.contents import TAG_LENGTH, Contents
 from hme_ls.engine.entries.corrections import corrections_last
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import DAY, Author, Entry
-from hme_ls.storage.history.records import Written
+from hme_ls.storage.history.records import WriteTime
 
 HALF_LIFE = 14 * DAY
 YOUTH = 7 * DAY
@@ -107,7 +107,7 @@ class Heat:
 
         return heapq.nsmallest(count, entries, key=key)
 
-    def _last_written(self, entry: Entry) -> Written | None:
+    def _last_written(self, entry: Entry) -> WriteTime | None:
         last = self._last_seen.get(entry.id)
         return last.written if last else None
 

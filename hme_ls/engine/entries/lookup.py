@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from hme_ls.dialects.contents import TAG_LENGTH, Match, stem, unreadable
+from hme_ls.dialects.contents import TAG_LENGTH, NameMatch, stem, unreadable
 from hme_ls.dialects.table import is_other_layer
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import InvalidParams, Reason, Refusal
@@ -91,7 +91,7 @@ def resolve(
 ) -> list[Entry]:
     """The notes that a name means: none, one, or several that tie.
 
-    The closest `Match` decides. Then live beats archived, and `own` beats the project, which beats
+    The closest match decides. Then live beats archived, and `own` beats the project, which beats
     global.
     """
     ranked = []
@@ -108,7 +108,7 @@ def resolve(
 def is_called(workspace: Workspace, note: Entry, name: str) -> bool:
     """Whether `name` is the note's name or file, in any case and with any spaces or dashes."""
     matches = workspace.mount_of(note).contents.matches(name)
-    return any(match <= Match.FOLDED and other.id == note.id for match, other in matches)
+    return any(match <= NameMatch.FOLDED and other.id == note.id for match, other in matches)
 
 
 def at_path(workspace: Workspace, path: str) -> list[Entry]:
@@ -224,7 +224,7 @@ def _is_same_file(workspace: Workspace, note: Entry, path: str) -> bool:
 
 
 def _differs_in_prefix(workspace: Workspace, note: Entry, name: str) -> bool:
-    return (Match.UNPREFIXED, note) in workspace.mount_of(note).contents.matches(name)
+    return (NameMatch.UNPREFIXED, note) in workspace.mount_of(note).contents.matches(name)
 
 
 def _text_matches(entries: list[Entry], old_text: str) -> Iterator[list[Entry]]:

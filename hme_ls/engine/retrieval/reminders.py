@@ -12,7 +12,7 @@ from typing import NamedTuple
 from hme_ls.engine.changes import move
 from hme_ls.engine.citations import cited_files
 from hme_ls.engine.conversations import paths
-from hme_ls.engine.conversations.records import Cause, Record, fingerprint
+from hme_ls.engine.conversations.records import Cause, ConversationRecord, fingerprint
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.retrieval import relevance
 from hme_ls.engine.retrieval.relevance import Match
@@ -37,7 +37,7 @@ _CALLS_ITSELF_SUPERSEDED = re.compile(
 class Audience(NamedTuple):
     """The model that would be reminded."""
 
-    record: Record
+    record: ConversationRecord
     has_in_view: Callable[[Entry], bool]
     """Whether an entry's line in a core or an index is in its context."""
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hme_ls.engine.stores.namespaces import Namespaces
 from hme_ls.engine.stores.project import is_within
 from hme_ls.engine.stores.sources import SOURCES, Source
-from hme_ls.engine.stores.sources.survey import Found, Survey
+from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings
 from hme_ls.model import Dialect, Place, Policy, Scope
 
 
@@ -33,7 +33,7 @@ class Layout(NamedTuple):
 
 class _Row(NamedTuple):
     source: Source
-    found: Found
+    found: FoundStore
     policy: Policy
 
     @property
@@ -42,8 +42,8 @@ class _Row(NamedTuple):
         return self.found.place.dialect, os.path.realpath(self.found.place.root)
 
 
-def lay_out(survey: Survey, key: Callable[[Place], str]) -> Layout:
-    rows = _ask_sources(survey)
+def lay_out(surroundings: Surroundings, key: Callable[[Place], str]) -> Layout:
+    rows = _ask_sources(surroundings)
     facts, notes = _receivers(rows, "facts"), _receivers(rows, "notes", "notes by default")
     # A store that does not exist yet counts only if something may be written to it.
     stores = [
@@ -51,10 +51,10 @@ def lay_out(survey: Survey, key: Callable[[Place], str]) -> Layout:
         for row in rows
         if row.source.scope == "global"
         or row in (facts["project"], notes["project"])
-        or survey.path_cache.is_folder(row.found.place.root)
+        or surroundings.path_cache.is_folder(row.found.place.root)
     ]
     mounted: dict[tuple[Dialect, str], Place] = {}
-    layout = Layout({}, {}, {}, survey.namespaces, {}, {}, {}, {})
+    layout = Layout({}, {}, {}, surroundings.namespaces, {}, {}, {}, {})
     for store, (_, found, policy) in stores:
         is_covered = policy == "beside" and any(_overlap(found.place, p) for p in mounted.values())
         if policy != "offered" and store not in mounted and not is_covered:
@@ -76,13 +76,13 @@ def lay_out(survey: Survey, key: Callable[[Place], str]) -> Layout:
     return layout
 
 
-def _ask_sources(survey: Survey) -> list[_Row]:
+def _ask_sources(surroundings: Surroundings) -> list[_Row]:
     rows = []
     for source in SOURCES:
-        if source.scope == "global" or survey.known_identity:
-            for found in list(source.find(survey)):
-                survey.found.append(found)
-                rows.append(_Row(source, found, _policy(source, found, survey)))
+        if source.scope == "global" or surroundings.known_identity:
+            for found in list(source.find(surroundings)):
+                surroundings.found.append(found)
+                rows.append(_Row(source, found, _policy(source, found, surroundings)))
     return rows
 
 
@@ -96,10 +96,10 @@ def _receivers(rows: list[_Row], *roles: str) -> dict[Scope, _Row]:
     return receivers
 
 
-def _policy(source: Source, found: Found, survey: Survey) -> Policy:
+def _policy(source: Source, found: FoundStore, surroundings: Surroundings) -> Policy:
     if found.is_doubtful:
         return "offered"
-    return "own" if source.host in survey.settings.shared_hosts else source.policy
+    return "own" if source.host in surroundings.settings.shared_hosts else source.policy
 
 
 def _overlap(new: Place, mounted: Place) -> bool:

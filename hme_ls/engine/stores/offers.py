@@ -8,10 +8,10 @@ from typing import NamedTuple
 from hme_ls.engine.stores.identity.identity import Identity
 from hme_ls.engine.stores.identity.marks import Marks, shares_history
 from hme_ls.engine.stores.identity.recognition import has_left, holds_something
-from hme_ls.engine.stores.identity.records import Record
+from hme_ls.engine.stores.identity.records import ProjectRecord
 from hme_ls.engine.stores.project import HME_FOLDER, Project, is_within
 from hme_ls.engine.stores.sources.chosen import used_folder, used_spelling
-from hme_ls.engine.stores.sources.survey import absolute
+from hme_ls.engine.stores.sources.surroundings import absolute
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.storage.state import State
@@ -122,7 +122,7 @@ def _check_usable(workspace: Workspace, project: Project, folder: str) -> None:
         raise InvalidParams(f"{folder} serves every project, so one project cannot take it.")
 
 
-def _stranded(identity: Identity, state: State) -> Iterator[tuple[str, Record]]:
+def _stranded(identity: Identity, state: State) -> Iterator[tuple[str, ProjectRecord]]:
     """The projects that are gone, have left something behind, and have not been taken over."""
     adopted = {id for record in identity.records.projects.values() for id in record.adopted}
     for id, record in identity.others.items():
@@ -130,7 +130,7 @@ def _stranded(identity: Identity, state: State) -> Iterator[tuple[str, Record]]:
             yield id, record
 
 
-def _is_related(stranded: Record, identity: Identity) -> bool:
+def _is_related(stranded: ProjectRecord, identity: Identity) -> bool:
     """Whether it had this project's folder name or its commits, or may be this one as 0.1 knew it.
 
     0.1 kept no marks, so a project that it wrote to and that was then renamed looks like any other
@@ -146,7 +146,7 @@ def _is_related(stranded: Record, identity: Identity) -> bool:
     )
 
 
-def _paths_naming(id: str, record: Record, state: State) -> set[str]:
+def _paths_naming(id: str, record: ProjectRecord, state: State) -> set[str]:
     """The paths by which a person may name a stranded project: its state, or where it was."""
     root = state.absolute(record.location)
     paths = [state.project_folder(id), root, os.path.join(root, HME_FOLDER)]
@@ -154,7 +154,7 @@ def _paths_naming(id: str, record: Record, state: State) -> set[str]:
     return set(map(os.path.realpath, paths))
 
 
-def _folders_outside(record: Record, state: State) -> list[str]:
+def _folders_outside(record: ProjectRecord, state: State) -> list[str]:
     named = [folder for folders in record.named_folders.values() for folder in folders]
     used = [folder for folder in record.used if not folder.startswith("./")]
     return list(map(state.absolute, [*used, *named]))

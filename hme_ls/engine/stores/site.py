@@ -19,7 +19,7 @@ from hme_ls.engine.stores.identity.records import RecordFile, Records
 from hme_ls.engine.stores.namespaces import Namespaces
 from hme_ls.engine.stores.project import Project, find_project
 from hme_ls.engine.stores.sources.in_repository import MemoryFolders
-from hme_ls.engine.stores.sources.survey import Survey, absolute
+from hme_ls.engine.stores.sources.surroundings import Surroundings, absolute
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.model import Place
 from hme_ls.settings import Config, Settings, parse_config, unknown_keys
@@ -180,7 +180,7 @@ class Locator:
         identity: Identity | None,
     ) -> Layout:
         layered_root = absolute(settings.memory_dir or ".dsh/memory", self.state.home)
-        survey = Survey(
+        surroundings = Surroundings(
             state=self.state,
             settings=settings,
             environment=request.environment,
@@ -190,7 +190,7 @@ class Locator:
             folders_named_memory=self.memory_folders.under,
         )
         key = identity.key if identity else partial(shared_key, records, state=self.state)
-        return lay_out(survey, key)
+        return lay_out(surroundings, key)
 
     def _tie(self, site: Site, identity: Identity, written: Collection[Place]) -> None:
         """Record what the writes have claimed, and work out what a later write would."""

@@ -12,8 +12,8 @@ from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.model import Change, Entry
 from hme_ls.storage import files
 from hme_ls.storage.history import records, upgrade
-from hme_ls.storage.history.log import Log, Origin, Reader
-from hme_ls.storage.history.records import Outcome, Seen, Step, Text, Version, Written
+from hme_ls.storage.history.log import Log, LogReader, Provenance
+from hme_ls.storage.history.records import Outcome, Seen, Step, Text, Version, WriteTime
 from hme_ls.storage.history.versions import Packer, Unpacker, untagged
 from hme_ls.storage.locks import PATIENCE, FolderLock
 from hme_ls.storage.state import State
@@ -34,7 +34,7 @@ class Sighting(NamedTuple):
     """An entry as its file now holds it, with the file's `bom` and `mode`."""
 
     entry: Entry
-    written: Written
+    written: WriteTime
 
 
 def change_id() -> str:
@@ -67,7 +67,7 @@ class History:
     def is_empty(self) -> bool:
         return not self._log.index().end
 
-    def origins(self) -> Mapping[str, Origin]:
+    def origins(self) -> Mapping[str, Provenance]:
         return self._log.index().origins
 
     def last_seen(self) -> Mapping[str, records.SeenHead]:
@@ -207,7 +207,7 @@ class History:
     def _packer(self) -> Packer:
         return Packer(self._root, self._log.index().texts)
 
-    def _unpacker(self, reader: Reader) -> Unpacker:
+    def _unpacker(self, reader: LogReader) -> Unpacker:
         texts = reader.index.texts
         return Unpacker(self._root, self.tag, lambda digest: reader.line(texts[digest], Text))
 

@@ -28,7 +28,7 @@ _Kind = TypeVar("_Kind", bound=Record)
 _DAMAGED = (msgspec.DecodeError, UnicodeDecodeError)
 
 
-class Origin(NamedTuple):
+class Provenance(NamedTuple):
     """What the changes say about an entry whose own file has no room to say it."""
 
     created: float
@@ -51,7 +51,7 @@ class Index:
         self.steps: dict[str, int] = {}
         self.seen: dict[str, SeenHead] = {}
         self.seen_at: dict[str, int] = {}
-        self.origins: dict[str, Origin] = {}
+        self.origins: dict[str, Provenance] = {}
         self.undoable: set[str] = set()
         """The entries that have an earlier version."""
         self.former_names: set[str] = set()
@@ -92,13 +92,13 @@ class Index:
             known = self.origins.get(id)
             is_new = step.action == "add" or (entry not in before and step.action == "replace")
             created = known.created if known else step.at if is_new else 0
-            self.origins[id] = Origin(created, step.id, step.author)
+            self.origins[id] = Provenance(created, step.id, step.author)
             if step.action != "add":
                 self.undoable.add(id)
 
 
 @dataclass
-class Reader:
+class LogReader:
     """One version of the file, open, with its index."""
 
     index: Index
@@ -131,7 +131,7 @@ class Log:
             return reader.index
 
     @contextmanager
-    def reading(self) -> Iterator[Reader]:
+    def reading(self) -> Iterator[LogReader]:
         file = None
         try:
             with self._mutex:
@@ -140,7 +140,7 @@ class Log:
                     file = open(self.path, "rb")  # noqa: SIM115
                 index = self._index = self._caught_up(file) if file else Index(self._tag)
                 self._stamp = stamp
-            yield Reader(index, file)
+            yield LogReader(index, file)
         finally:
             if file:
                 file.close()

@@ -13,7 +13,7 @@ from hme_ls.model import Change, Entry
 from hme_ls.storage.history import records
 from hme_ls.storage.history.external_edits import ExternalEdits, find_losses
 from hme_ls.storage.history.history import History, Sighting
-from hme_ls.storage.history.records import Written
+from hme_ls.storage.history.records import WriteTime
 
 
 class Recorder:
@@ -65,7 +65,7 @@ class Recorder:
         return changes
 
     def record_own(
-        self, contents: Contents, ids: Collection[str], written: Mapping[str, Written]
+        self, contents: Contents, ids: Collection[str], written: Mapping[str, WriteTime]
     ) -> None:
         """Note the outcome of our own commit. `written` dates the texts that it made or moved."""
         self._external.end_bursts()
@@ -122,7 +122,7 @@ class Recorder:
                 differing.add(id)
         return differing
 
-    def _dates(self, contents: Contents, changes: Sequence[Change]) -> dict[str, Written]:
+    def _dates(self, contents: Contents, changes: Sequence[Change]) -> dict[str, WriteTime]:
         """When the texts that outside changes have left were written, where that can be told."""
         seen, dates = self._history.last_seen(), {}
         for change in changes:
@@ -131,15 +131,15 @@ class Recorder:
                 if old.text == new.text:
                     dates[new.id] = seen[old.id].written
                 elif old.updated == new.updated and is_dated_by_file:
-                    dates[new.id] = Written(_modified(contents, new), "edited")
+                    dates[new.id] = WriteTime(_modified(contents, new), "edited")
         return dates
 
-    def _sighting(self, contents: Contents, entry: Entry, written: Written | None) -> Sighting:
+    def _sighting(self, contents: Contents, entry: Entry, written: WriteTime | None) -> Sighting:
         """A text keeps its date for as long as it stays, or if it returns as with a git branch."""
         last = None if written else self._history.last_seen().get(entry.id)
         if last and last.wording == records.wording(entry):
             written = last.written
-        written = written or Written(_modified(contents, entry), "seen")
+        written = written or WriteTime(_modified(contents, entry), "seen")
         return Sighting(self.as_saved(contents, entry), written)
 
     def _file_traits(self, contents: Contents, path: str) -> tuple[str, int]:

@@ -14,7 +14,7 @@ from hme_ls.model import Action, Author, Entry
 _SLICE = 1 << 20
 
 
-class Written(NamedTuple):
+class WriteTime(NamedTuple):
     """When an entry got its present text."""
 
     time: float
@@ -78,7 +78,7 @@ class Seen(msgspec.Struct, tag="seen"):
     id: str
     fingerprint: str
     wording: str
-    written: Written
+    written: WriteTime
     version: Version | None
 
 
@@ -116,7 +116,7 @@ class SeenHead(msgspec.Struct, tag="seen", gc=False):
     id: str
     fingerprint: str
     wording: str
-    written: Written
+    written: WriteTime
 
 
 Head = Start | TextHead | StepHead | Outcome | SeenHead

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.model import Change, Entry
 from hme_ls.storage import files
-from hme_ls.storage.history.records import Written
+from hme_ls.storage.history.records import WriteTime
 from hme_ls.text.names import digest
 
 FILE_NAME = "history.jsonl"
@@ -41,10 +41,10 @@ def read(path: str, key: str, root: str, sequence: int) -> list[Change]:
     return changes
 
 
-def fact_dates(changes: Iterable[Change]) -> dict[str, Written]:
+def fact_dates(changes: Iterable[Change]) -> dict[str, WriteTime]:
     """By id, when each fact that a change wrote was written. Notes have dates of their own."""
     return {
-        entry.id: Written(change.at, "written")
+        entry.id: WriteTime(change.at, "written")
         for change in changes
         for entry in change.after
         if change.action in ("add", "replace") and entry.name is None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from hme_ls.engine.stores.identity.recognition import has_left
-from hme_ls.engine.stores.identity.records import Keys, Record, Records, path_key, unused
+from hme_ls.engine.stores.identity.records import Keys, ProjectRecord, Records, path_key, unused
 from hme_ls.engine.stores.project import Project, is_within
 from hme_ls.model import Place
 from hme_ls.storage.state import State
@@ -124,7 +124,7 @@ class Identity:
                     found.append(folder)
         return found
 
-    def paths_just_left(self) -> Iterator[tuple[Record, str]]:
+    def paths_just_left(self) -> Iterator[tuple[ProjectRecord, str]]:
         """Earlier paths whose folders may not be on record: before this move, or an adoption."""
         if self.moved_from:
             yield self.record, self.moved_from
@@ -144,10 +144,10 @@ class Identity:
         paths = ((r, r.named_folders.get(kind, {}).get(relative)) for r in self.others.values())
         return any(path and not self._holds(record, path) for record, path in paths)
 
-    def _holds(self, record: Record, path: str) -> bool:
+    def _holds(self, record: ProjectRecord, path: str) -> bool:
         return f"{path}/".startswith(f"{record.location}/") and not has_left(record, self._state)
 
-    def predecessors(self) -> Iterator[Record]:
+    def predecessors(self) -> Iterator[ProjectRecord]:
         """The other projects that have been where this one is."""
         for other in self.others.values():
             if self.record.location in (other.location, *other.earlier_locations):
@@ -165,5 +165,5 @@ def former_place(place: Place, key: str, state: State) -> Place:
     return replace(place, root=root, fence=None, key=key, **paths)
 
 
-def _keys(record: Record, worktree: str) -> Keys:
+def _keys(record: ProjectRecord, worktree: str) -> Keys:
     return record.worktrees.get(worktree, {}) if worktree else record.stores

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from hme_ls.engine.stores.identity.birth import birth_mark
 from hme_ls.engine.stores.identity.marks import has_token, read_marks, shares_history
-from hme_ls.engine.stores.identity.records import Record, Records
+from hme_ls.engine.stores.identity.records import ProjectRecord, Records
 from hme_ls.engine.stores.project import Project
 from hme_ls.storage import git
 from hme_ls.storage.state import State
@@ -19,7 +19,7 @@ def recognise(records: Records, project: Project, state: State) -> tuple[str, st
     id = here.find()
     if id is None:
         _forget_empty(records, state)
-        id = records.add(Record(here.location), project.main_root)
+        id = records.add(ProjectRecord(here.location), project.main_root)
     record, moved_from = records.projects[id], None
     if record.location != here.location and here.may_be(record):
         moved_from = state.absolute(record.location)
@@ -39,7 +39,7 @@ def recognise(records: Records, project: Project, state: State) -> tuple[str, st
     return id, moved_from
 
 
-def has_left(record: Record, state: State) -> bool:
+def has_left(record: ProjectRecord, state: State) -> bool:
     """Whether the project is no longer where it was last seen."""
     root, marks = state.absolute(record.location), record.marks
     if record.is_displaced or not os.path.isdir(root):
@@ -71,10 +71,10 @@ class _Sighting:
 
     def find(self) -> str | None:
         """Records with a commit or a token go first: a clone in progress gets a bare one."""
-        strong, bare = dict[str, Record](), dict[str, Record]()
+        strong, bare = dict[str, ProjectRecord](), dict[str, ProjectRecord]()
         for id, record in self._records.projects.items():
             (strong if record.marks.commit or record.marks.token else bare)[id] = record
-        tests: list[tuple[dict[str, Record], Callable[[Record], bool]]] = [
+        tests: list[tuple[dict[str, ProjectRecord], Callable[[ProjectRecord], bool]]] = [
             (strong, self._is_same_folder),
             (strong, self._is_restored),
             (strong, self._is_carried_here),
@@ -89,7 +89,7 @@ class _Sighting:
                 return found[-1]
         return None
 
-    def may_be(self, record: Record) -> bool:
+    def may_be(self, record: ProjectRecord) -> bool:
         """False while the record's project is still in its place, which makes this one a copy.
 
         An original that was left behind with an earlier home folder does not count.
@@ -99,11 +99,11 @@ class _Sighting:
         there = birth_mark(self._state.absolute(record.location))
         return self._is_abroad(record) and _same(record.marks.folder, there)
 
-    def _is_abroad(self, record: Record) -> bool:
+    def _is_abroad(self, record: ProjectRecord) -> bool:
         """Whether the record was made in another home folder, as on an earlier laptop."""
         return bool(record.marks.home) and record.marks.home != self.marks.home
 
-    def _is_same_folder(self, record: Record) -> bool:
+    def _is_same_folder(self, record: ProjectRecord) -> bool:
         old, new = record.marks, self.marks
         has_git_folder = _same(old.git_folder, new.git_folder) and old.inner == new.inner
         if has_git_folder and self.may_be(record):
@@ -114,17 +114,17 @@ class _Sighting:
             or shares_history(self._checkout, new, old)
         )
 
-    def _is_restored(self, record: Record) -> bool:
+    def _is_restored(self, record: ProjectRecord) -> bool:
         return record.location == self.location and self._has_token_of(record)
 
-    def _is_carried_here(self, record: Record) -> bool:
+    def _is_carried_here(self, record: ProjectRecord) -> bool:
         return self._has_token_of(record) and self.may_be(record)
 
-    def _is_cloned_again(self, record: Record) -> bool:
+    def _is_cloned_again(self, record: ProjectRecord) -> bool:
         is_here = record.location == self.location
         return is_here and shares_history(self._checkout, self.marks, record.marks)
 
-    def _is_cloned_elsewhere(self, record: Record) -> bool:
+    def _is_cloned_elsewhere(self, record: ProjectRecord) -> bool:
         """Shared commits alone may only mean a shared template, so this asks for more."""
         is_namesake = os.path.basename(record.location) == os.path.basename(self.location)
         is_unwritten = not (record.marks.token or self.marks.token)
@@ -134,12 +134,12 @@ class _Sighting:
             and shares_history(self._checkout, self.marks, record.marks)
         )
 
-    def _is_uncontradicted(self, record: Record) -> bool:
+    def _is_uncontradicted(self, record: ProjectRecord) -> bool:
         """The path is all that there is to go by."""
         is_comparable = bool(record.marks.folder) and not self._is_abroad(record)
         return record.location == self.location and not (is_comparable or record.is_displaced)
 
-    def _has_token_of(self, record: Record) -> bool:
+    def _has_token_of(self, record: ProjectRecord) -> bool:
         return (
             _same(record.marks.token, self.marks.token) and record.marks.inner == self.marks.inner
         )
@@ -149,7 +149,7 @@ def _same(old: str, new: str) -> bool:
     return bool(old) and old == new
 
 
-def holds_something(id: str, record: Record, state: State) -> bool:
+def holds_something(id: str, record: ProjectRecord, state: State) -> bool:
     keys = [key for table in (record.stores, *record.worktrees.values()) for key in table.values()]
     folders = [state.project_folder(id), *(state.path("stores", key) for key in keys)]
     is_bound = record.named_folders or record.names_read or record.names_claimed or record.tables

@@ -22,7 +22,7 @@ Keys = dict[str, str]
 """Each store's key, by its dialect and path: `{"hme:.dsh/hme": "5d9bd4cab19d07e1"}`."""
 
 
-class Record(msgspec.Struct, omit_defaults=True, rename="camel"):
+class ProjectRecord(msgspec.Struct, omit_defaults=True, rename="camel"):
     location: str
     marks: Marks = Marks()
     is_displaced: bool = False
@@ -49,7 +49,7 @@ class Record(msgspec.Struct, omit_defaults=True, rename="camel"):
 
 
 class Records(msgspec.Struct):
-    projects: dict[str, Record] = {}
+    projects: dict[str, ProjectRecord] = {}
     stores: Keys = {}
     """The stores outside every project."""
 
@@ -59,7 +59,7 @@ class Records(msgspec.Struct):
             tables += [record.stores, *record.worktrees.values()]
         return {key for table in tables for key in table.values()}
 
-    def add(self, record: Record, root: str) -> str:
+    def add(self, record: ProjectRecord, root: str) -> str:
         """File a new project, under an id that every process would choose alike."""
         id = unused(digest(os.path.realpath(root), 8), set(self.projects))
         self.projects[id] = record

@@ -7,7 +7,7 @@ from contextlib import suppress
 import msgspec
 
 from hme_ls.engine.stores.identity.marks import Marks, read_marks
-from hme_ls.engine.stores.identity.records import Record, Records, path_key
+from hme_ls.engine.stores.identity.records import ProjectRecord, Records, path_key
 from hme_ls.engine.stores.project import HME_FOLDER, find_project
 from hme_ls.model import Change, Dialect, Place
 from hme_ls.storage import files
@@ -23,12 +23,12 @@ def first_records(state: State) -> Records:
     """A record for each project that 0.1 kept history or a namespace for."""
     records = Records()
 
-    def record_of(root: str) -> Record:
+    def record_of(root: str) -> ProjectRecord:
         location = state.relative(root)
         for record in records.projects.values():
             if record.location == location:
                 return record
-        record = Record(location, _marks_now(root, state), is_from_0_1=True)
+        record = ProjectRecord(location, _marks_now(root, state), is_from_0_1=True)
         return records.projects[records.add(record, root)]
 
     for root in _projects_in_history(state):

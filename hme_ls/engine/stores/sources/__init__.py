@@ -17,12 +17,12 @@ from hme_ls.engine.stores.sources import (
     layered,
     zcode,
 )
-from hme_ls.engine.stores.sources.survey import Found, Survey
+from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings
 from hme_ls.model import Policy, Scope
 
 
 class Source(NamedTuple):
-    find: Callable[[Survey], Iterable[Found]]
+    find: Callable[[Surroundings], Iterable[FoundStore]]
     scope: Scope
     policy: Policy
     host: str = ""

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 
 from hme_ls.engine.stores.project import HME_FOLDER, Project, is_within
 from hme_ls.engine.stores.sources.in_repository import with_index_beside
-from hme_ls.engine.stores.sources.survey import Found, Survey, absolute
+from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings, absolute
 from hme_ls.model import Place
 from hme_ls.storage.state import State
 
 
-def used_folders(survey: Survey) -> Iterator[Found]:
-    for record in survey.identity.own:
+def used_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
+    for record in surroundings.identity.own:
         for spelling in record.used:
-            folder = used_folder(spelling, survey.project, survey.state)
-            place = survey.namespaces.place_at(folder) or _notes_in(folder, survey)
+            folder = used_folder(spelling, surroundings.project, surroundings.state)
+            place = surroundings.namespaces.place_at(folder) or _notes_in(folder, surroundings)
             # A folder that has been deleted is not made again.
-            if survey.path_cache.is_folder(folder):
-                yield Found(with_index_beside(place), "taken with `hme-ls use`", "notes")
+            if surroundings.path_cache.is_folder(folder):
+                yield FoundStore(with_index_beside(place), "taken with `hme-ls use`", "notes")
 
 
 def used_spelling(folder: str, project: Project, state: State) -> str:
@@ -34,13 +34,15 @@ def used_folder(spelling: str, project: Project, state: State) -> str:
     return state.absolute(spelling)
 
 
-def memory_root(survey: Survey) -> Iterator[Found]:
-    if folder := survey.settings.memory_root or survey.environment.get("DSH_HIRAME_MEMORY_ROOT"):
-        place = _notes_in(absolute(folder, survey.project.root), survey)
-        yield Found(place, "set by memoryRoot or DSH_HIRAME_MEMORY_ROOT", "notes")
+def memory_root(surroundings: Surroundings) -> Iterator[FoundStore]:
+    if folder := surroundings.settings.memory_root or surroundings.environment.get(
+        "DSH_HIRAME_MEMORY_ROOT"
+    ):
+        place = _notes_in(absolute(folder, surroundings.project.root), surroundings)
+        yield FoundStore(place, "set by memoryRoot or DSH_HIRAME_MEMORY_ROOT", "notes")
 
 
-def _notes_in(folder: str, survey: Survey) -> Place:
+def _notes_in(folder: str, surroundings: Surroundings) -> Place:
     # In `.dsh/hme`, MEMORY.md is the core, and cannot be an index too.
     is_ours = folder.endswith(os.sep + HME_FOLDER)
-    return survey.place("notes", os.path.join(folder, "notes") if is_ours else folder)
+    return surroundings.place("notes", os.path.join(folder, "notes") if is_ours else folder)

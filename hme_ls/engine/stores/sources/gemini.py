@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 
-from hme_ls.engine.stores.sources.survey import Found, Survey, absolute
+from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings, absolute
 from hme_ls.model import Place
 
 
@@ -11,9 +11,9 @@ def config_folder(home: str, environment: Mapping[str, str]) -> str:
     return os.path.join(absolute(environment.get("GEMINI_CLI_HOME") or home, home), ".gemini")
 
 
-def memory_folders(survey: Survey) -> Iterator[Found]:
-    config = config_folder(survey.home, survey.environment)
-    listed = survey.json(os.path.join(config, "projects.json")).get("projects")
+def memory_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
+    config = config_folder(surroundings.home, surroundings.environment)
+    listed = surroundings.json(os.path.join(config, "projects.json")).get("projects")
     # A clash numbers a slug, so it must be looked up and cannot be worked out.
     slugs = listed if isinstance(listed, dict) else {}
 
@@ -22,7 +22,9 @@ def memory_folders(survey: Survey) -> Iterator[Found]:
         found = (slug for slug in map(slugs.get, spellings) if isinstance(slug, str))
         return [os.path.join(config, "tmp", slug, "memory") for slug in found]
 
-    own, anothers = survey.named_folders("gemini", name)
+    own, anothers = surroundings.named_folders("gemini", name)
     for folder in own + anothers:
         place = Place("notes", "project", folder)
-        yield Found(place, "Gemini CLI's memory for this project", is_doubtful=folder not in own)
+        yield FoundStore(
+            place, "Gemini CLI's memory for this project", is_doubtful=folder not in own
+        )

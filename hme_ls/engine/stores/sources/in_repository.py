@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from hme_ls.dialects.notes.contents import INDEX_NAME
 from hme_ls.engine.stores.project import is_within, upwards
-from hme_ls.engine.stores.sources.survey import Found, Survey
+from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings
 from hme_ls.model import Place
 from hme_ls.storage import files
 
@@ -32,24 +32,24 @@ _MOST_FOLDERS = 200
 _SEARCH_SECONDS = 30.0
 
 
-def known_folders(survey: Survey) -> Iterator[Found]:
-    for base in _bases(survey):
+def known_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
+    for base in _bases(surroundings):
         for pattern, what in _KNOWN_FOLDERS.items():
-            for folder in _matching(survey, base, pattern.split("/")):
-                yield Found(survey.place("notes", folder), f"{what}, in the repository")
+            for folder in _matching(surroundings, base, pattern.split("/")):
+                yield FoundStore(surroundings.place("notes", folder), f"{what}, in the repository")
 
 
-def memory_folders(survey: Survey) -> Iterator[Found]:
+def memory_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
     """Folders named `memory`, with an index in them or beside them."""
-    bases, project = _bases(survey), survey.project
-    folders = [folder for base in bases for folder in _matching(survey, base, ["memory"])]
+    bases, project = _bases(surroundings), surroundings.project
+    folders = [folder for base in bases for folder in _matching(surroundings, base, ["memory"])]
     if project.checkout:
         top = project.root if is_within(project.root, project.code_root) else project.code_root
-        folders += survey.folders_named_memory(top)
+        folders += surroundings.folders_named_memory(top)
     for folder in folders:
-        place = with_index_beside(survey.place("notes", folder))
-        if place.index or survey.path_cache.exists(os.path.join(folder, INDEX_NAME)):
-            yield Found(place, "a folder of notes with an index, in the repository")
+        place = with_index_beside(surroundings.place("notes", folder))
+        if place.index or surroundings.path_cache.exists(os.path.join(folder, INDEX_NAME)):
+            yield FoundStore(place, "a folder of notes with an index, in the repository")
 
 
 def with_index_beside(place: Place) -> Place:
@@ -107,17 +107,17 @@ def _is_part_of(folder: str, top: str) -> bool:
     )
 
 
-def _bases(survey: Survey) -> list[str]:
+def _bases(surroundings: Surroundings) -> list[str]:
     """The workspace and each folder above it in the project. Home is no repository."""
-    folders = upwards(survey.project.workspace, survey.project.code_root)
-    return [folder for folder in folders if not is_within(survey.home, folder)]
+    folders = upwards(surroundings.project.workspace, surroundings.project.code_root)
+    return [folder for folder in folders if not is_within(surroundings.home, folder)]
 
 
-def _matching(survey: Survey, base: str, parts: list[str]) -> Iterator[str]:
+def _matching(surroundings: Surroundings, base: str, parts: list[str]) -> Iterator[str]:
     """The folders that a pattern's parts lead to. One that is missing ends the probing."""
     if not parts:
         yield base
         return
-    for name in survey.path_cache.names(base) if parts[0] == "*" else parts[:1]:
-        if survey.path_cache.is_folder(path := os.path.join(base, name)):
-            yield from _matching(survey, path, parts[1:])
+    for name in surroundings.path_cache.names(base) if parts[0] == "*" else parts[:1]:
+        if surroundings.path_cache.is_folder(path := os.path.join(base, name)):
+            yield from _matching(surroundings, path, parts[1:])

@@ -9,40 +9,40 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hme_ls.engine.stores.identity.records import Record
+from hme_ls.engine.stores.identity.records import ProjectRecord
 from hme_ls.engine.stores.namespaces import DEFAULT, RESERVED, normal_name
-from hme_ls.engine.stores.sources.survey import Found, Survey
+from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings
 from hme_ls.storage import git
 
 _WHY = "the project's layered namespace"
 
 
-def project_namespaces(survey: Survey) -> Iterator[Found]:
-    settings, namespaces = survey.settings, survey.namespaces
+def project_namespaces(surroundings: Surroundings) -> Iterator[FoundStore]:
+    settings, namespaces = surroundings.settings, surroundings.namespaces
     if settings.default_namespace:
-        yield Found(namespaces.place(settings.default_namespace), _WHY, "notes")
+        yield FoundStore(namespaces.place(settings.default_namespace), _WHY, "notes")
     elif not settings.auto_namespace:
         if settings.memory_dir:
-            yield Found(namespaces.place(DEFAULT), _WHY, "notes")
+            yield FoundStore(namespaces.place(DEFAULT), _WHY, "notes")
     elif namespaces.names() or settings.memory_dir:
-        by_path = list(_named_by_path(survey))
+        by_path = list(_named_by_path(surroundings))
         yield from by_path
         # The plugin's migration copies a namespace, and leaves the old one in place.
         copied = {namespaces.label(found.place.namespace).migrated_from for found in by_path}
-        yield from (f for f in _named_by_branch(survey) if f.place.namespace not in copied)
+        yield from (f for f in _named_by_branch(surroundings) if f.place.namespace not in copied)
 
 
-def default_namespace(survey: Survey) -> Iterator[Found]:
-    is_layered = survey.settings.is_layered or any(
-        found.place.dialect == "layered" and found.takes for found in survey.found
+def default_namespace(surroundings: Surroundings) -> Iterator[FoundStore]:
+    is_layered = surroundings.settings.is_layered or any(
+        found.place.dialect == "layered" and found.takes for found in surroundings.found
     )
-    if is_layered or survey.namespaces.exists(DEFAULT):
-        place, why = survey.namespaces.place(DEFAULT), "the layered namespace `default`"
-        yield Found(place, why, "notes" if is_layered else None)
+    if is_layered or surroundings.namespaces.exists(DEFAULT):
+        place, why = surroundings.namespaces.place(DEFAULT), "the layered namespace `default`"
+        yield FoundStore(place, why, "notes" if is_layered else None)
 
 
-def _named_by_path(survey: Survey) -> Iterator[Found]:
-    namespaces = survey.namespaces
+def _named_by_path(surroundings: Surroundings) -> Iterator[FoundStore]:
+    namespaces = surroundings.namespaces
 
     def name(folder: str) -> list[str]:
         path = os.path.normcase(os.path.realpath(folder))
@@ -57,11 +57,13 @@ def _named_by_path(survey: Survey) -> Iterator[Found]:
         names = dict.fromkeys([automatic, *labelled])
         return [namespaces.place(name).root for name in names if namespaces.exists(name)]
 
-    own, anothers = survey.named_folders("layered", name)
+    own, anothers = surroundings.named_folders("layered", name)
     for place in filter(None, map(namespaces.place_at, own)):
-        yield Found(place, _WHY, "notes")
+        yield FoundStore(place, _WHY, "notes")
     for place in filter(None, map(namespaces.place_at, anothers)):
-        yield Found(place, "the namespace of an earlier project at this path", is_doubtful=True)
+        yield FoundStore(
+            place, "the namespace of an earlier project at this path", is_doubtful=True
+        )
 
 
 class _Choice(NamedTuple):
@@ -72,29 +74,32 @@ class _Choice(NamedTuple):
     """Those of all branches."""
 
 
-def _named_by_branch(survey: Survey) -> Iterator[Found]:
-    choices = _choices(survey)
-    free = [choice for choice in choices if not _is_anothers(survey, choice.folder_name)]
+def _named_by_branch(surroundings: Surroundings) -> Iterator[FoundStore]:
+    choices = _choices(surroundings)
+    free = [choice for choice in choices if not _is_anothers(surroundings, choice.folder_name)]
     in_use = next((choice for choice in free if choice.existing), None)
     if in_use:
-        _remember(survey, in_use.folder_name)
-    chosen = in_use or (free[0] if free and survey.settings.memory_dir else None)
+        _remember(surroundings, in_use.folder_name)
+    chosen = in_use or (free[0] if free and surroundings.settings.memory_dir else None)
     if chosen:
-        place = survey.namespaces.place(chosen.namespace)
-        yield Found(place, _WHY, "notes", claim=normal_name(chosen.folder_name))
+        place = surroundings.namespaces.place(chosen.namespace)
+        yield FoundStore(place, _WHY, "notes", claim=normal_name(chosen.folder_name))
     for choice in choices:
         if choice not in free and choice.namespace in choice.existing:
             why = "the namespace of another project of this name"
-            yield Found(survey.namespaces.place(choice.namespace), why, is_doubtful=True)
+            yield FoundStore(surroundings.namespaces.place(choice.namespace), why, is_doubtful=True)
 
 
-def _choices(survey: Survey) -> list[_Choice]:
+def _choices(surroundings: Surroundings) -> list[_Choice]:
     """Best first: a subfolder's own if it exists, one that the project has claimed, any other."""
-    project, identity = survey.project, survey.identity
-    now = [_choice(survey, folder, os.path.basename(folder)) for folder in project.folders]
+    project, identity = surroundings.project, surroundings.identity
+    now = [_choice(surroundings, folder, os.path.basename(folder)) for folder in project.folders]
     earlier = [name for record in identity.own for name in record.names_read]
     earlier += [os.path.basename(path) for _, path in identity.paths_just_left()]
-    choices = [*reversed(now), *(_choice(survey, project.main_root, name) for name in earlier)]
+    choices = [
+        *reversed(now),
+        *(_choice(surroundings, project.main_root, name) for name in earlier),
+    ]
     choices.sort(key=lambda choice: not _is_claimed(identity.own, choice.folder_name))
     if len(now) > 1 and now[0].namespace in now[0].existing:
         choices.insert(0, now[0])
@@ -105,32 +110,32 @@ def _choices(survey: Survey) -> list[_Choice]:
     ]
 
 
-def _remember(survey: Survey, folder_name: str) -> None:
+def _remember(surroundings: Surroundings, folder_name: str) -> None:
     """Note the project's own name, so that it finds these namespaces after a rename."""
-    project, record = survey.project, survey.identity.record
-    own_names = map(os.path.basename, (project.main_root, survey.identity.moved_from or ""))
+    project, record = surroundings.project, surroundings.identity.record
+    own_names = map(os.path.basename, (project.main_root, surroundings.identity.moved_from or ""))
     is_new = folder_name in own_names and folder_name not in record.names_read
     if is_new and os.path.isdir(project.root):
         record.names_read.append(folder_name)
 
 
-def _choice(survey: Survey, folder: str, name: str) -> _Choice:
-    namespaces, base, prefix = survey.namespaces, normal_name(name), normal_name(f"{name}__")
+def _choice(surroundings: Surroundings, folder: str, name: str) -> _Choice:
+    namespaces, base, prefix = surroundings.namespaces, normal_name(name), normal_name(f"{name}__")
     alike = (other for other in namespaces.names() if other == base or other.startswith(prefix))
     existing = list(filter(namespaces.exists, alike))
-    checkout = git.find_checkout(folder, survey.home, survey.path_cache)
-    branch = checkout.branch(survey.path_cache) if checkout else ""
+    checkout = git.find_checkout(folder, surroundings.home, surroundings.path_cache)
+    branch = checkout.branch(surroundings.path_cache) if checkout else ""
     return _Choice(name, normal_name(f"{name}__{branch}") if branch else base, existing)
 
 
-def _is_anothers(survey: Survey, folder_name: str) -> bool:
+def _is_anothers(surroundings: Surroundings, folder_name: str) -> bool:
     """Whether another project has written under this name, or read under it at this very path."""
-    identity = survey.identity
+    identity = surroundings.identity
     if _is_claimed(identity.own, folder_name):
         return False
     was_read_here = any(folder_name in other.names_read for other in identity.predecessors())
     return was_read_here or _is_claimed(identity.others.values(), folder_name)
 
 
-def _is_claimed(records: Iterable[Record], folder_name: str) -> bool:
+def _is_claimed(records: Iterable[ProjectRecord], folder_name: str) -> bool:
     return any(normal_name(folder_name) in record.names_claimed for record in records)

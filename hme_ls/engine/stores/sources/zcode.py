@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from hme_ls.engine.stores.sources.survey import Found, Survey
+from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings
 from hme_ls.model import Place
 
 
@@ -15,19 +15,19 @@ def bucket_name(folder: str) -> str:
     return f"{slug or 'project'}-{hashlib.sha256(os.fsencode(key)).hexdigest()[:16]}"
 
 
-def buckets(survey: Survey) -> Iterator[Found]:
-    zcode = os.path.join(survey.home, ".zcode")
-    if not survey.path_cache.is_folder(zcode):
+def buckets(surroundings: Surroundings) -> Iterator[FoundStore]:
+    zcode = os.path.join(surroundings.home, ".zcode")
+    if not surroundings.path_cache.is_folder(zcode):
         return
 
     def name(path: str) -> list[str]:
         return [os.path.join(zcode, "cli", "memories", "projects", bucket_name(path), "memory")]
 
-    own, anothers = survey.named_folders("zcode", name)
-    new = [folder for folder in name(survey.project.main_root) if folder not in anothers]
+    own, anothers = surroundings.named_folders("zcode", name)
+    new = [folder for folder in name(surroundings.project.main_root) if folder not in anothers]
     for folder in own or new:
         why = "the project's ZCode bucket, since ~/.zcode exists"
-        yield Found(Place("notes", "project", folder), why, "notes")
+        yield FoundStore(Place("notes", "project", folder), why, "notes")
     for folder in anothers:
         why = "the ZCode bucket of an earlier project at this path"
-        yield Found(Place("notes", "project", folder), why, is_doubtful=True)
+        yield FoundStore(Place("notes", "project", folder), why, is_doubtful=True)

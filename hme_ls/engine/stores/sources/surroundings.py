@@ -16,7 +16,7 @@ from hme_ls.storage.state import State
 from hme_ls.text import json_files
 
 
-class Found(NamedTuple):
+class FoundStore(NamedTuple):
     place: Place
     why: str
     takes: Literal["facts", "notes", "notes by default"] | None = None
@@ -30,7 +30,7 @@ class Found(NamedTuple):
 
 
 @dataclass
-class Survey:
+class Surroundings:
     """One look for a workspace's stores. Probe through `path_cache`, so that changes are seen."""
 
     state: State
@@ -41,7 +41,7 @@ class Survey:
     known_identity: Identity | None
     folders_named_memory: Callable[[str], list[str]]
     """Searches a repository. The answer may be some seconds old."""
-    found: list[Found] = field(default_factory=list)
+    found: list[FoundStore] = field(default_factory=list)
     """What the rows above have found."""
 
     @property
