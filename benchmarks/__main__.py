@@ -63,6 +63,8 @@ BENCHMARKS: dict[str, Benchmark] = {
         citations.check_large,
     ]
 }
+ONLY_BY_NAME = {"check-large"}
+"""It spends minutes on making its repository."""
 
 
 def measure(names: list[str], options: argparse.Namespace) -> Iterator[Result]:
@@ -85,14 +87,14 @@ def machine() -> str:
 
 
 def parse() -> argparse.Namespace:
-    listing = [f"  {name:<14}{benchmark.__doc__}" for name, benchmark in BENCHMARKS.items()]
+    listing = [f"  {name:<24}{benchmark.__doc__}" for name, benchmark in BENCHMARKS.items()]
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
         epilog="\n".join(["benchmarks:", *listing]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all of them")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all but check-large")
     parser.add_argument("--seed", default="1", help="another seed gives other stores and queries")
     parser.add_argument("--marksman", default=shutil.which("marksman"), help="default: from PATH")
     parser.add_argument("--previous", metavar="PATH", help="the `hme-ls` of version 0.1")
@@ -107,8 +109,9 @@ def parse() -> argparse.Namespace:
 
 def main() -> int:
     options = parse()
+    usual = [name for name in BENCHMARKS if name not in ONLY_BY_NAME]
     run = report.Run(machine(), options.seed, [])
-    for result in measure(options.names or list(BENCHMARKS), options):
+    for result in measure(options.names or usual, options):
         run.results.append(result)
         print(report.line(result), flush=True)
     if options.publish:
