@@ -33,7 +33,8 @@ class Background:
         self._open_requests = 0
         self._quiet_from = 0.0
         self._is_closed = False
-        threading.Thread(target=self._run, name="background", daemon=True).start()
+        self.thread = threading.Thread(target=self._run, name="background", daemon=True)
+        self.thread.start()
 
     def submit(self, key: Hashable, job: Job, *, delay: float = 0.0) -> None:
         """Queue a job, to start after `delay` seconds. It replaces an unfinished one of its key."""

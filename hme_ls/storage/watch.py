@@ -90,6 +90,8 @@ class Watcher:
                 self._stream, self._listening, started = None, {}, None
                 with self._changed:
                     self._changed.wait(0 if self._closing.is_set() else _RETRY_SECONDS)
+        if self._stream:
+            self._stream.close()  # On Windows, a folder cannot be deleted while it is watched.
 
     def _restart(self, wanted: dict[Hashable, _Listener]) -> None:
         """The new stream starts before the old one ends, so those who stay miss nothing."""

@@ -29,12 +29,14 @@ class Embedded:
     def close(self):
         self.client.close()
         self._service.close()
+        self._service.engine.background.thread.join()  # Its last step may still write.
 
 
 @contextmanager
 def scratch(dialect, **settings):
     """A new home and workspace. Yields the store's folder, and a function that opens them."""
-    with tempfile.TemporaryDirectory() as name:
+    # Windows lets go of a watched folder only a moment after the watch has ended.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=os.name == "nt") as name:
         home, workspace = Path(name).resolve() / "home", Path(name).resolve() / "workspace"
         opened = []
 
