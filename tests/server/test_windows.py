@@ -38,7 +38,7 @@ async def test_a_write_waits_for_a_program_that_has_the_file_open(start):
 @pytest.mark.parametrize("dialect", ["notes", "layered"])
 async def test_any_name_gets_a_file_of_its_own(start, dialect):
     memory = await start(dialect)
-    names = ["CON", "nul.txt", "COM1", "a:stream", 'a*b?"<>|', "end.", "memory", "Port", "PORT"]
+    names = ["CON", "nul.txt", "COM1", "a:stream", 'a*b?"<>|', "end.", "memory", "C#", "C++"]
     for name in names:
         await memory.add(name, f"About {name}", entryType="sop")
     entries = await (await start(dialect)).entries()

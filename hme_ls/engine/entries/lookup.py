@@ -220,7 +220,10 @@ def _is_same_file(workspace: Workspace, note: Entry, path: str) -> bool:
     """Whether `path` leads to the note's file from the folder in which the request was made."""
     folder = workspace.project.workspace if workspace.project else workspace.state.home
     whole = os.path.join(folder, os.path.expanduser(path))
-    return os.path.isfile(whole) and os.path.realpath(whole) == os.path.realpath(note.path)
+    try:
+        return os.path.realpath(whole) == os.path.realpath(note.path)
+    except (OSError, ValueError):  # No file can have that name: it holds NUL, or is `CON`.
+        return False
 
 
 def _differs_in_prefix(workspace: Workspace, note: Entry, name: str) -> bool:
