@@ -28,7 +28,7 @@ class Method(NamedTuple):
     def decode(self, params: bytes | msgspec.Raw) -> msgspec.Struct:
         try:
             return msgspec.json.decode(params, type=self.params)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise InvalidParams(f"Invalid parameters for {self.name}: {error}.") from None
 
 

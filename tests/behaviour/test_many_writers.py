@@ -130,9 +130,9 @@ async def test_a_full_disk_is_refused_and_loses_nothing(memory):
     entry = await memory.add("first", "Kept " * 300)
     before, pid = tree(memory.root), (await memory.call("server/status"))["pid"]
     for size in (10, 1700):
-        resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, -1))
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
         await refused("write-failed", memory.replace(entry, "Other " * 350))
         assert (tree(memory.root), await memory.texts()) == (before, [entry["text"]])
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, (-1, -1))
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     await memory.act("memory/rollback", id=(await memory.replace(entry, "Now it fits"))["id"])
     assert await memory.texts() == [entry["text"]]

@@ -43,7 +43,7 @@ async def test_bad_messages(probed):
         (frame(ECHO % b"{'a'}"), "x", -32700),
         (frame(ECHO % b'{"a":NaN}'), "x", -32700),
         (frame(ECHO % b'{"a":"\xff"}'), "x", -32700),
-        (frame(ECHO % (b"[" * 100_000 + b"]" * 100_000)), "x", -32700),
+        (frame(ECHO % (b"[" * 2_000_000 + b"]" * 2_000_000)), "x", -32700),
         (frame(b"[%b]" % (ECHO % b"{}")), None, -32600),
         (frame(b"7"), None, -32600),
         (frame({"id": 4}), 4, -32600),
