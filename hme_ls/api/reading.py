@@ -13,7 +13,8 @@ from hme_ls.embedding.models import ModelState
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.conversations import digests, records
 from hme_ls.engine.entries import lookup
-from hme_ls.engine.entries.heat import Age, Heat, count_reads
+from hme_ls.engine.entries.ages import Age, Ages
+from hme_ls.engine.entries.heat import Heat, count_reads
 from hme_ls.engine.retrieval import excerpts, recall, relevance, snapshot
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import DAY, Category, EntryType, Scope, Tier
@@ -87,12 +88,15 @@ class Hit(Entry, kw_only=True):
 
 def hits_of(workspace: Workspace, matches: Sequence[relevance.Match], query: str) -> list[Hit]:
     """Matches without their credentials, each cut to the part that matches `query`."""
-    tags = {match.entry.id[:TAG_LENGTH] for match in matches}
-    heat = {tag: Heat(workspace.mounts[tag], workspace.now) for tag in tags}
     entries = [match.entry for match in matches]
-    ages = [heat[entry.id[:TAG_LENGTH]].age(entry) for entry in entries]
-    known = zip(matches, ages, staleness.gone_paths(workspace, entries), strict=True)
-    return [_hit(match, age, gone, query, workspace.now) for match, age, gone in known]
+    tags = [entry.id[:TAG_LENGTH] for entry in entries]
+    ages = {tag: Ages(workspace.mounts[tag], workspace.now) for tag in set(tags)}
+    return [
+        _hit(match, ages[tag].age(match.entry), gone, query, workspace.now)
+        for match, tag, gone in zip(
+            matches, tags, staleness.gone_paths(workspace, entries), strict=True
+        )
+    ]
 
 
 def _hit(match: relevance.Match, age: Age | None, gone: list[str], query: str, now: float) -> Hit:
@@ -109,7 +113,8 @@ def _hit(match: relevance.Match, age: Age | None, gone: list[str], query: str, n
         age_is_minimum=bool(age and not age.is_exact),
         stale_paths=gone,
     )
-    hit.context = tuple(map(mask, entry.context))
+    if entry.context:
+        hit.context = tuple(map(mask, entry.context))
     if entry.name is not None:
         hit.name, hit.description = mask(entry.name), mask(entry.description)
         hit.evidence = mask(entry.evidence)[: _EXCERPT_LENGTH * 4]

@@ -1,6 +1,5 @@
 """The parameters and results that several methods share."""
 
-from operator import attrgetter
 from typing import Annotated, Any, Self
 
 import msgspec
@@ -78,14 +77,31 @@ class Entry(Shape, kw_only=True, omit_defaults=True):
     updated: str | None = None
 
     @classmethod
-    def of(cls, entry: StoredEntry, **overrides: Any) -> Self:
-        fields = dict(zip(Entry.__struct_fields__, _entry_fields(entry), strict=True))
-        fields["created"] = to_iso(entry.created) if entry.created else None
-        fields["updated"] = to_iso(entry.updated) if entry.updated else None
-        return cls(**fields | overrides)
-
-
-_entry_fields = attrgetter(*Entry.__struct_fields__)
+    def of(
+        cls, entry: StoredEntry, text: str | None = None, line: int | None = None, **more: Any
+    ) -> Self:
+        """`text` and `line` are those of an excerpt, and `more` holds a subclass's fields."""
+        return cls(
+            id=entry.id,
+            tier=entry.tier,
+            scope=entry.scope,
+            dialect=entry.dialect,
+            name=entry.name,
+            category=entry.category,
+            text=entry.text if text is None else text,
+            path=entry.path,
+            line=entry.line if line is None else line,
+            context=entry.context,
+            description=entry.description,
+            entry_type=entry.entry_type,
+            evidence=entry.evidence,
+            related=entry.related,
+            session=entry.session,
+            events=entry.events,
+            created=to_iso(entry.created) if entry.created else None,
+            updated=to_iso(entry.updated) if entry.updated else None,
+            **more,
+        )
 
 
 class EntryResult(Shape, kw_only=True):

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.conversations.digests import Digest
-from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.entries.ages import Ages
 from hme_ls.engine.retrieval import excerpts
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.harness import replies
@@ -32,7 +32,7 @@ def of_entry(
 
 def age(workspace: Workspace, entry: Entry) -> str:
     """Such as `3 days old` or `at least 200 days old`. Empty if nobody knows."""
-    known = Heat(workspace.mount_of(entry), workspace.now).age(entry)
+    known = Ages(workspace.mount_of(entry), workspace.now).age(entry)
     if known is None:
         return ""
     days = known.days(workspace.now)

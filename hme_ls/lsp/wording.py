@@ -1,6 +1,6 @@
 """Numbers and ages, in words."""
 
-from hme_ls.engine.entries.heat import Age
+from hme_ls.engine.entries.ages import Age
 from hme_ls.model import Gauge
 
 

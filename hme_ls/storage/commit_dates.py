@@ -41,37 +41,44 @@ class _Saved(msgspec.Struct):
 
 
 class CommitDates:
-    """Looks for dates when first asked, and again after a commit, in the background."""
+    """The dates of the store at `root`. They are searched for in the background, and saved."""
 
-    def __init__(self, state: State, state_folder: str, background: Background) -> None:
-        self._home, self._background = state.home, background
+    def __init__(self, state: State, state_folder: str, root: str, background: Background) -> None:
+        self._home, self._root, self._background = state.home, root, background
         self._files = derived.Derived(state, derived.COMMIT_DATES, state_folder)
         self._mutex = threading.Lock()
-        """Held to start a search. `_saved` is only ever replaced."""
+        """Held to load the dates, and to start a search. `_saved` is only ever replaced."""
         self._saved: _Saved | None = None
         self._checkout: git.Checkout | None = None
+        self._head_files: list[str] = []
 
-    def of(self, entry: Entry, contents: Contents) -> CommitDate | None:
+    def of(self, entry: Entry) -> CommitDate | None:
         """None if the text is in no commit, or has not been found yet."""
-        if date := self._known(entry):
-            return date
+        date = (self._saved or self._loaded()).dates.get(entry.id)
+        return date if date and date.wording == records.wording(entry) else None
+
+    def refresh(self, contents: Contents) -> None:
+        """Search for the dates that are missing, unless that was done since the last commit."""
+        saved = self._saved or self._loaded()
+        is_current = saved.head and all(map(files.has, self._head_files, saved.head))
+        if is_current or not self._checkout:
+            return
         with self._mutex:
-            if self._saved is None:
-                self._checkout = git.find_checkout(contents.place.root, self._home)
-                self._saved = self._load()
-            head = list(map(files.stamp, self._checkout.head_files)) if self._checkout else []
-            if self._checkout and head != self._saved.head and not self._known(entry):
-                is_first = not self._saved.head
-                self._saved = _Saved(head, self._saved.dates)
+            if self._saved is saved:
+                head = list(map(files.stamp, self._head_files))
+                self._saved = _Saved(head, saved.dates)
                 search = self._search(self._checkout, contents, head)
-                if is_first:
+                if not saved.head:
                     _advance(search, _FIRST_WAIT)
                 self._background.submit(self, search)
-        return self._known(entry)
 
-    def _known(self, entry: Entry) -> CommitDate | None:
-        date = self._saved.dates.get(entry.id) if self._saved else None
-        return date if date and date.wording == records.wording(entry) else None
+    def _loaded(self) -> _Saved:
+        with self._mutex:
+            if self._saved is None:
+                self._checkout = git.find_checkout(self._root, self._home)
+                self._head_files = self._checkout.head_files if self._checkout else []
+                self._saved = self._load()
+            return self._saved
 
     def _load(self) -> _Saved:
         with suppress(msgspec.DecodeError):
@@ -86,13 +93,13 @@ class CommitDates:
         yield
         dates, undated = {}, []
         for entry in contents.entries.values():
-            if date := self._known(entry):
+            if date := self.of(entry):
                 dates[entry.id] = date
             else:
                 undated.append(entry)
         self._saved = saved = _Saved(head, dates)
         with suppress(UnreadableRepository), Repository(checkout) as repository:
-            yield from _find_dates(repository, contents.place.root, undated, dates)
+            yield from _find_dates(repository, self._root, undated, dates)
         self._files.write(_FILE_NAME, msgspec.json.encode(saved))
 
 

@@ -42,7 +42,7 @@ class Store:
         self.history = History(state, place.key, place.root, self.contents.tag)
         self.state_folder = self.history.state_folder
         self.usage = Usage(state, self.state_folder, self.contents)
-        self.commit_dates = CommitDates(state, self.state_folder, background)
+        self.commit_dates = CommitDates(state, self.state_folder, place.root, background)
         self.is_in_place = is_in_place
         self.has_moved = False
         """Set once the files have turned out to be another project's, or gone with this one."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hme_ls.engine.codebase.codebase import Codebase
 from hme_ls.engine.codebase.resolving import Resolved, Stale, resolve, sole_files, stale_among
 from hme_ls.engine.codebase.tracker import Tracker
-from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.entries.ages import Ages
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry
 from hme_ls.storage.store import Store
@@ -171,7 +171,7 @@ def _written_by(workspace: Workspace, codebase: Codebase, entry: Entry) -> float
     """
     mount = workspace.mount_of(entry)
     document = mount.contents.document(entry.path)
-    age = Heat(mount, workspace.now).age(entry)
+    age = Ages(mount, workspace.now).age(entry)
     has_own_file = mount.contents.stem(entry) is not None
     committed = codebase.record.committed(document.data) if has_own_file else None
     return max(age.time if age else document.modified, committed or 0)

@@ -3,48 +3,32 @@
 import heapq
 from collections.abc import Iterable
 from itertools import groupby
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hme_ls.dialects.budget import Rank
 from hme_ls.dialects.contents import TAG_LENGTH, Contents
+from hme_ls.engine.entries.ages import Ages
 from hme_ls.engine.entries.corrections import corrections_last
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import DAY, Author, Entry
-from hme_ls.storage.history.records import WriteTime
 
 HALF_LIFE = 14 * DAY
 YOUTH = 7 * DAY
 YOUTH_BONUS = 0.5
 """Less than one fresh read, so that an entry in use beats one that is merely new."""
 _JUST_WRITTEN = 3
-_COMMIT_DELAY = DAY
-"""A commit this soon after a text was first seen still says when it was written."""
 
 
-class Age(NamedTuple):
-    """When an entry's text was last written: at `time`, or unless `is_exact`, by then."""
-
-    time: float
-    is_exact: bool
-
-    def days(self, now: float) -> int:
-        return max(int((now - self.time) // DAY), 0)
-
-
-class Heat:
-    """The heat of one store's entries at one moment."""
+class Heat(Ages):
+    """The heat of one store's entries at one moment, which depends on their ages and reads."""
 
     def __init__(self, mount: Mount, now: float, contents: Contents | None = None) -> None:
+        super().__init__(mount, now, contents)
         mount.store.usage.refresh()
         self.use = mount.store.usage.of
-        self._contents = contents or mount.contents
         self._shared_files = self._contents.fixed_files
         self._origins = mount.store.history.origins()
-        self._last_seen = mount.store.history.last_seen()
-        self._commit_dates = mount.store.commit_dates
-        self._now = now
 
     def of(self, entry: Entry) -> float:
         use = self.use(entry)
@@ -56,25 +40,6 @@ class Heat:
         """When the entry was first written, or 0 if nobody knows."""
         origin = None if entry.created else self._origins.get(entry.id)
         return origin.created if origin else entry.created
-
-    def updated(self, entry: Entry) -> float:
-        """A time to sort by. It may be a mere bound, so show `age` instead."""
-        written = self._last_written(entry)
-        if written and (written.how != "seen" or not entry.updated):
-            return max(written.time, entry.updated)
-        return entry.updated or self._contents.document(entry.path).modified
-
-    def age(self, entry: Entry) -> Age | None:
-        """None when nothing is known, as for a file that has only just been copied here."""
-        written = self._last_written(entry)
-        how = written.how if written else "seen"
-        if how == "written" or (how == "seen" and entry.updated):
-            return Age(self.updated(entry), is_exact=True)
-        age = Age(self.updated(entry), is_exact=how == "edited")
-        committed = self._commit_dates.of(entry, self._contents)
-        if committed and committed.time <= age.time + _COMMIT_DELAY:
-            age = Age(min(committed.time, age.time), committed.is_exact)
-        return age if age.time and (age.is_exact or age.days(self._now)) else None
 
     def with_provenance(self, entry: Entry) -> Entry:
         """The entry with what history knows about it, where its own file has no room to say."""
@@ -106,10 +71,6 @@ class Heat:
             return use.count, use.last or self.created(entry)
 
         return heapq.nsmallest(count, entries, key=key)
-
-    def _last_written(self, entry: Entry) -> WriteTime | None:
-        last = self._last_seen.get(entry.id)
-        return last.written if last else None
 
     def _written(self, note: Entry) -> float:
         shares_file = note.path in self._shared_files

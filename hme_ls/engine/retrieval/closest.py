@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.embedding.entry_texts import texts_to_encode
-from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.entries.ages import Ages
 from hme_ls.engine.retrieval import meaning
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry
@@ -129,7 +129,7 @@ def _nearly_same(entry: Entry, others: list[Entry]) -> list[Entry]:
 def _latest(workspace: Workspace) -> list[Entry]:
     dated: list[tuple[float, int, Entry]] = []
     for mount in workspace:
-        updated, entries = Heat(mount, workspace.now).updated, mount.contents.entries.values()
+        updated, entries = Ages(mount, workspace.now).updated, mount.contents.entries.values()
         dated += [(updated(entry), entry.line, entry) for entry in filter(_is_in_force, entries)]
     return [entry for *_, entry in heapq.nlargest(_MOST_PAIRED, dated, key=itemgetter(0, 1))]
 
