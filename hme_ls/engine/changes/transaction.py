@@ -35,6 +35,8 @@ class Transaction:
         """Edits to files that hold no entries, each with its fence."""
         self.keeps_history = True
         """Whether text that no `record` accounts for is logged all the same. Not for a purge."""
+        self.keeps_caps = True
+        """Whether a file may not grow past its cap. What was lost comes back regardless."""
         self._modes: dict[str, int] = {}
 
     def draft(self, mount: Mount) -> Contents:
@@ -114,7 +116,8 @@ class Transaction:
         for mount in self.involved:
             if self.draft(mount).edits:
                 self.reindex(mount)
-            check_caps(self.workspace, mount, self.draft(mount))
+            if self.keeps_caps:
+                check_caps(self.workspace, mount, self.draft(mount))
             self.workspace.check_saved(self.draft(mount).edits)
             if self.keeps_history:
                 self.changes[:0] = list(self._unrecorded(mount))
