@@ -20,6 +20,7 @@ From a subfolder: `‹views/list.ts›`, by name: `‹list.ts›`, `‹Dockerfil
 Folders: `‹legacy/›`, `‹web/app/views›`, `‹app/views/›`. A route: ‹web/[id]/(shop)/page.tsx›
 Saved on a Mac: ‹src/cafe\u0301.py›
 配置在‹src/old.py›里，说明见 ‹docs/说明.md›。
+详见‹文档/安装.md›，再把‹文档/安装.md›和‹docs/说明.md›抄进文档/新安装.md里。先读‹安装.md›，后读新安装.md。
 ```sh
 python ‹src/old.py› --all
 ```
@@ -72,11 +73,11 @@ We deleted `src/old.py` and `legacy/`.
 @pytest.mark.parametrize("text", [CITATIONS, SENTENCES], ids=["citations", "sentences"])
 def test_what_is_stale(project, text):
     gone = [
-        *("src/café.py", "web/robots.txt", "tests/fixtures/schema.json"),
+        *("文档/安装.md", "src/café.py", "web/robots.txt", "tests/fixtures/schema.json"),
         *("src/old.py", "src/util.py", "legacy/a.py", "web/app/views/list.ts", "Dockerfile"),
         *("docs/Read me.md", "docs/说明.md", "dist/app.js", ".env", "web/[id]/(shop)/page.tsx"),
     ]
-    project.commit([*gone, "src/kept.py", "lib/util.py"])
+    project.commit([*gone, "src/kept.py", "lib/util.py", "文档/新安装.md"])
     project.commit({".gitignore": "dist/\n.env\n"}, [f":(literal){name}" for name in gone])
     assert project.marked(text) == text
 
@@ -150,6 +151,29 @@ def test_results_follow_the_working_tree_and_the_branch(project):
     assert project.messages(None, memory) == ["`src/a.py` has moved to `lib/a.py`."]
     project.git("switch", "main")
     assert project.stale(None, memory) == []
+
+
+@pytest.mark.parametrize("object_format", ["sha1", "sha256"])
+def test_a_move_is_followed_before_it_is_committed(folder, object_format):
+    folder.git("init", "-b", "main", f"--object-format={object_format}")
+    folder.commit({"src/a.py": CODE, "ui/b.py": "B = 1\n" * 9, "c.py": "C = 1\n", "empty.py": ""})
+    memory, text = folder.start(), "`src/a.py` `ui/` `ui/b.py` `c.py` `empty.py`"
+    folder.move("src/a.py", "src/first.py")
+    folder.move("ui", "web")
+    folder.move("empty.py", "unrelated.py")
+    put(folder.root, {"src/first.py": CODE + "# More\n"})
+    folder.git("mv", "c.py", "third.py")
+    put(folder.root, {"third.py": "Written anew\n"})
+    assert folder.messages(text, memory) == [
+        "`src/a.py` is gone, and may have moved to `src/first.py`.",
+        "`ui/` is gone, and may have moved to `web/`.",
+        "`ui/b.py` is gone, and may have moved to `web/b.py`.",
+        "`c.py` has moved to `third.py`.",
+        "`empty.py` is no longer in this project.",
+    ]
+    folder.git("add", "--all", "src", "ui", "web")
+    assert len(folder.stale(None, memory, fix=True)) == 1
+    assert read(folder.root / NOTE) == "`src/first.py` `web/` `web/b.py` `third.py` `empty.py`"
 
 
 def test_a_file_that_only_a_merged_branch_had(project):

@@ -70,9 +70,13 @@ async def test_paths_complete_from_the_repository(edit, core):
 async def test_diagnostics_follow_the_code(edit, core, workspace, git):
     editor = await opened(edit, core)
 
+    def published():
+        return editor.published()[core]["diagnostics"]
+
     git("switch", "-qc", "moved")
     git("mv", "src/billing.py", "src/rates.py")
-    git("commit", "-qm", "Move")
+    moved = ["`src/billing.py` has moved to `src/rates.py`."]
+    await eventually(lambda: [d["message"] for d in published()] == moved)
     await editor.expect(core, STALE)
     assert "It has moved to src/rates.py." in await editor.hover(core, "billing")
     stale = (await editor.request("editor/view", {}))["rows"][0]
@@ -81,11 +85,12 @@ async def test_diagnostics_follow_the_code(edit, core, workspace, git):
         "gone: src/billing.py (now src/rates.py)",
     )
 
+    git("commit", "-qm", "Move")
     git("switch", "-q", "main")
     await editor.expect(core)
     editor.close(core)
     (workspace / "src" / "billing.py").unlink()
-    await eventually(lambda: editor.published()[core]["diagnostics"])
+    await eventually(published)
     await editor.expect(core, STALE)
 
 

@@ -11,10 +11,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from hme_ls.engine.codebase import commands
-from hme_ls.engine.codebase.record import CodeRecord
+from hme_ls.engine.codebase.record import CodeRecord, Move
 from hme_ls.engine.codebase.scanning import name_of
 from hme_ls.engine.codebase.working_tree import WorkingTree
 from hme_ls.storage import files
@@ -27,12 +27,6 @@ _COMMON_STEMS = {"__init__", "__main__", "index", "main", "mod", "readme", "skil
 """A file of such a name elsewhere is no sign of a move."""
 _PATHS_IN_A_STEP = 5000
 _LARGEST_COMPARED = 1 << 20
-
-
-class Move(NamedTuple):
-    to: str
-    is_recorded: bool
-    """Git shows the rename. Otherwise `to` is only the one file of the same name."""
 
 
 class Codebase:
@@ -49,6 +43,8 @@ class Codebase:
         self._manifests: dict[str, tuple[files.Stamp, set[str]]] = {}
         self._commands: set[str] = set()
         self._changes: dict[str, tuple[tuple[int, int], float]] = {}
+        self._uncommitted: dict[str, Move] = {}
+        self._is_uncommitted_current = False
         self._is_sparse = False
         self._is_new = True
 
@@ -78,6 +74,8 @@ class Codebase:
         trail = self._renames(path)
         if self.tree.has(trail[-1]):
             return Move(trail[-1], is_recorded=True)
+        if (move := self._uncommitted.get(trail[-1])) and self.tree.has(move.to):
+            return move
         name = name_of(trail[-1])
         if name.partition(".")[0].lower() in _COMMON_STEMS:
             return None
@@ -122,15 +120,31 @@ class Codebase:
                 self.record.paths |= seen
                 self.is_saved = False
         has_news |= yield from self._read_manifests(changed)
+        if changed:
+            self._is_uncommitted_current = False
+        elif self._uncommitted and not self._is_uncommitted_current:
+            has_news = True  # A move may have been staged.
         return None if has_news or ".gitignore" in changed else set(map(name_of, changed))
 
-    def trace(self, path: str) -> Iterator[None]:
-        """Search git for the renames of a lost path, so that `move_of` can follow them."""
+    def trace(self, path: str) -> Generator[None, None, bool]:
+        """Search for the renames of a lost path. Returns whether `move_of` now knows another."""
+        known = self.move_of(path)
         while commit := self._untraced_commit(path):
             from hme_ls.engine.codebase.git_history import trace_renames
 
             yield from self._from_git(partial(trace_renames, commit=commit))
             del self.record.untraced[commit]
+        last = self._renames(path)[-1]
+        is_explained = last in self.record.removals or self.tree.has(last)
+        if self._checkout and not is_explained and not self._is_uncommitted_current:
+            self._is_uncommitted_current = True
+            yield from self._from_git(self._trace_uncommitted)
+        return self.move_of(path) != known
+
+    def _trace_uncommitted(self, repository: "Repository", record: CodeRecord) -> Iterator[None]:
+        from hme_ls.engine.codebase import uncommitted
+
+        self._uncommitted = yield from uncommitted.moves(repository, record, self.tree)
 
     def _untraced_commit(self, path: str) -> bytes | None:
         removal = self.record.removals.get(self._renames(path)[-1])
@@ -188,7 +202,7 @@ class Codebase:
             return False
         from hme_ls.engine.codebase.git_history import read_commits
 
-        count = len(self.record.commits)
+        count, self._is_uncommitted_current = len(self.record.commits), False
         yield from self._from_git(read_commits)
         self.record.head_stamp = str(stamps) if all(map(files.is_settled, stamps)) else ""
         return len(self.record.commits) != count

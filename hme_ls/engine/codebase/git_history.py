@@ -1,28 +1,21 @@
 """Reading a repository's commits into a `CodeRecord`. Each function yields after a short step."""
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from graphlib import TopologicalSorter
-from stat import S_IFREG, S_ISDIR
+from stat import S_ISDIR
 from typing import NamedTuple
 
-from dulwich.diff_tree import CHANGE_RENAME, RenameDetector
-from dulwich.object_store import MemoryObjectStore
-from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, Tree, parse_tree
+from dulwich.objects import S_ISGITLINK, Commit, ObjectID, parse_tree
 
-from hme_ls.engine.codebase import commands
+from hme_ls.engine.codebase import commands, renames
 from hme_ls.engine.codebase.record import CodeRecord, Removal, short_id
-from hme_ls.engine.codebase.scanning import name_of
 from hme_ls.storage.git.repository import Repository
 
 MOST_COMMITS = 20_000
 """Only the latest are read, as if the repository were a shallow clone."""
 _NO_PLAIN_NAME = re.compile(rb"[/\\]|\A\.\.?\Z")
-_MOST_COMPARED = 1000
-_LARGEST = 1 << 19
-_LEAST_PERCENT = 50
-"""How much of a file must stay for it to count as renamed. It is git's own default."""
 
 _Tree = frozenset[bytes]
 """The mode, name and id of each file and folder in a folder, still as git stores them."""
@@ -130,85 +123,10 @@ class _TreeReader:
 def trace_renames(repository: Repository, record: CodeRecord, commit: bytes) -> Iterator[None]:
     """Note where the files and folders went that one commit removed, as `git log` would."""
     removals = {path: gone for path, gone in record.removals.items() if gone.commit == commit}
-    removed = {path: gone.id for path, gone in sorted(removals.items()) if not path.endswith("/")}
-    added = dict(sorted(record.untraced[commit].items()))
-    # Of equal namesakes, such as empty `__init__.py` files, only the folder tells which is which.
-    repeated = _repeated(removed) | _repeated(added)
-    old, new = (
-        {path: id for path, id in files.items() if (name_of(path), id) not in repeated}
-        for files in (removed, added)
-    )
-    fates: dict[str, str | None] = dict.fromkeys(old)
-    # Most renames keep the file's name, and comparing only namesakes is far quicker.
-    old_names, new_names = _by_name(old), _by_name(new)
-    for name in old_names.keys() & new_names.keys():
-        fates |= _renames(repository, old_names[name], new_names[name])
-        yield
-    taken = set(fates.values())
-    old = {path: id for path, id in old.items() if fates[path] is None}
-    fates |= _renames(repository, old, {path: id for path, id in new.items() if path not in taken})
-    folders = _moved_folders(fates)
-    for path in removed.keys() - fates.keys():
-        places = (
-            to + path.removeprefix(was) for was, to in folders.items() if path.startswith(was)
-        )
-        fates[path] = next((place for place in places if added.get(place) == removed[path]), None)
+    removed = {path: gone.id for path, gone in removals.items() if not path.endswith("/")}
+    moves = yield from renames.find(removed, record.untraced[commit], repository.blob)
     for path, removal in removals.items():
-        removal.renamed_to = fates.get(path) or folders.get(path)
-
-
-def _repeated(files: dict[str, bytes]) -> set[tuple[str, bytes]]:
-    counts = Counter((name_of(path), id) for path, id in files.items())
-    return {file for file, count in counts.items() if count > 1}
-
-
-def _by_name(files: dict[str, bytes]) -> dict[str, dict[str, bytes]]:
-    groups: dict[str, dict[str, bytes]] = defaultdict(dict)
-    for path, id in files.items():
-        groups[name_of(path)][path] = id
-    return groups
-
-
-def _renames(
-    repository: Repository, old: dict[str, bytes], new: dict[str, bytes]
-) -> dict[str, str | None]:
-    """Ask the library, with two trees that hold only these files, each named by its number.
-
-    Where a file's text is not needed, or cannot be had, its id stands in for it. Then only an exact
-    copy matches it.
-    """
-    if not old or not new:
-        return {}
-    paths, ids = [*old, *new], [*old.values(), *new.values()]
-    unmatched = set(old.values()) ^ set(new.values())
-    store, before, after = MemoryObjectStore(), Tree(), Tree()
-    for number, id in enumerate(ids):
-        is_read = id in unmatched and len(unmatched) <= _MOST_COMPARED
-        text = repository.blob(ObjectID(id)) if is_read else None
-        store.add_object(blob := Blob.from_string(text if text and len(text) < _LARGEST else id))
-        (before if number < len(old) else after).add(b"%08d" % number, S_IFREG | 0o644, blob.id)
-    store.add_objects([(before, None), (after, None)])
-    changes = RenameDetector(store, _LEAST_PERCENT).changes_with_renames(before.id, after.id)
-    return {
-        paths[int(change.old.path)]: paths[int(change.new.path)]
-        for change in changes
-        if change.type == CHANGE_RENAME and change.old and change.new
-    }
-
-
-def _moved_folders(fates: dict[str, str | None]) -> dict[str, str]:
-    """Each folder that most of its files left for the same new folder, and that folder."""
-    destinations: dict[str, Counter[str | None]] = defaultdict(Counter)
-    for old, new in fates.items():
-        for cut in [at + 1 for at, sign in enumerate(old) if sign == "/"]:
-            is_kept = new is not None and new.endswith(old[cut - 1 :])
-            destinations[old[:cut]][new.removesuffix(old[cut:]) if new and is_kept else None] += 1
-    return {
-        folder: new
-        for folder, counts in destinations.items()
-        for new, count in counts.most_common(1)
-        if new and 2 * count > counts.total()
-    }
+        removal.renamed_to = moves.get(path)
 
 
 def read_manifests(repository: Repository, record: CodeRecord) -> Iterator[None]:

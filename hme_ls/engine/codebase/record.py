@@ -4,6 +4,7 @@ Paths are relative to the checkout, with forward slashes. A folder's path ends w
 """
 
 import hashlib
+from typing import NamedTuple
 
 import msgspec
 
@@ -13,6 +14,12 @@ class Removal(msgspec.Struct, array_like=True, gc=False):
     id: bytes
     """What the path held last."""
     renamed_to: str | None = None
+
+
+class Move(NamedTuple):
+    to: str
+    is_recorded: bool
+    """A commit or git's index shows the rename. Otherwise `to` only has the same name or text."""
 
 
 class CodeRecord(msgspec.Struct):
@@ -38,14 +45,17 @@ class CodeRecord(msgspec.Struct):
 
     def committed(self, data: bytes) -> int | None:
         """When a file with these bytes was first committed, with either kind of line end."""
-        algorithm = "sha1" if self.id_length == 40 else "sha256"
         for content in (data, data.replace(b"\r\n", b"\n")):
-            blob = b"blob %d\0%b" % (len(content), content)
-            id = hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest()
-            if (time := self.first_committed.get(short_id(id))) is not None:
+            if (time := self.first_committed.get(short_id(self.id_of(content)))) is not None:
                 return time
         return None
 
+    def id_of(self, content: bytes) -> bytes:
+        """The id that git gives a file with these bytes."""
+        algorithm = "sha1" if self.id_length == 40 else "sha256"
+        blob = b"blob %d\0%b" % (len(content), content)
+        return hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest().encode()
 
-def short_id(id: bytes | str) -> int:
+
+def short_id(id: bytes) -> int:
     return int(id[:15], 16)

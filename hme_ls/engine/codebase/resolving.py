@@ -36,7 +36,7 @@ class Stale(msgspec.Struct, frozen=True):
     """None for a command."""
     moved_to: str | None = None
     is_recorded: bool = False
-    """Git shows the move. Otherwise `moved_to` is only the one file of the same name."""
+    """Git shows the move. Otherwise `moved_to` only has the same name or text."""
 
 
 class Resolved(NamedTuple):
@@ -70,8 +70,11 @@ def resolve(
     text = entry.source
     paths, cited_commands = cited or Cited.in_text(text)
     found: list[Resolved] = []
+    end = 0
     for citation in paths:
-        if meanings := _meanings(codebase, contents, entry, citation):
+        # Of the readings of one stretch of text, the longest that the project knows is meant.
+        if citation.end > end and (meanings := _meanings(codebase, contents, entry, citation)):
+            end = citation.end
             found += _judge(codebase, entry, citation, meanings)
     for command in cited_commands:
         is_lost = codebase.has_lost_command(command.command)

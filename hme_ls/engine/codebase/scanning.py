@@ -28,6 +28,12 @@ _QUALIFIER = re.compile(r"[A-Za-z0-9]:")
 _EMPHASIS = re.compile(r"(?:\*{2,3}(?=\w|\.\w+/)|\*(?=\w.*\*))?(.*?)\.*(?:(?<=[\w/])\*{1,3}\.*)?")
 _UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _BETWEEN_UNSPACED = re.compile(f"[^{_UNSPACED_SCRIPT}]+")
+_UP_TO_EXTENSION = re.compile(rf".+?(?:\.[A-Za-z0-9]+(?=[{_UNSPACED_SCRIPT}])|\Z)")
+_WORD_START = re.compile(
+    rf"[{_UNSPACED_SCRIPT}](?=[^./\\]{{0,15}}[./\\])|(?<=[{_UNSPACED_SCRIPT}])[A-Za-z0-9_]"
+)
+"""Where a path may start in unspaced text, if its first part has 16 characters at most."""
+_FIRST_PART = re.compile(r"[^./\\]*.?")
 _LONGEST = 300
 MOST_SCANNED = 200_000
 """Characters of one entry. A longer one is a pasted log rather than a note."""
@@ -67,7 +73,8 @@ def name_of(path: str) -> str:
 def citations(text: str) -> list[Citation]:
     """The paths in a text, in order. URLs and patterns such as `src/*.py` are left out."""
     spans = {*_words(text), *_delimited(text)}
-    return [_citation(text, start, end) for start, end in sorted(spans)]
+    longest_first = sorted(spans, key=lambda span: (span[0], -span[1]))
+    return [_citation(text, start, end) for start, end in longest_first]
 
 
 def _words(text: str) -> Iterator[tuple[int, int]]:
@@ -82,6 +89,8 @@ def _words(text: str) -> Iterator[tuple[int, int]]:
             yield start + first, start + last
             if not word.isascii():
                 yield from _among_words(text, start + first, start + last)
+                if not text.endswith(("`", "]("), 0, start):
+                    yield from _run_into_words(text, start + first, start + last)
 
 
 def _words_with_separators(text: str) -> Iterator[re.Match[str]]:
@@ -99,6 +108,19 @@ def _among_words(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         goes_on = path.endswith("/") and re.search(r"[./]", text[part.end() : end])
         if _has_separator(path) and path[0] not in "/\\" and not goes_on:
             yield part.start(), part.start() + len(path)
+
+
+def _run_into_words(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """A path in that script too, as in 详见文档/说明.md里, ends with its extension.
+
+    Nothing shows its start, so each one is tried.
+    """
+    for piece in _UP_TO_EXTENSION.finditer(text, start, end):
+        first_part = _FIRST_PART.match(text, *piece.span()) or piece
+        starts = (word.start() for word in _WORD_START.finditer(text, *first_part.span()))
+        for at in (piece.start(), *starts):
+            if _has_separator(text[at : piece.end()]):
+                yield at, piece.end()
 
 
 def _without_emphasis(word: str) -> tuple[int, int]:

@@ -227,10 +227,10 @@ def _judge(
         yield from codebase.recall_commands()
     found = resolve(codebase, contents, judged.entry, judged.cited)
     lost = [resolved.stale.path for resolved in found if resolved.stale and resolved.stale.path]
-    untraced = len(codebase.record.untraced)
+    has_news = False
     for path in lost:
-        yield from codebase.trace(path)
-    if len(codebase.record.untraced) != untraced:
+        has_news |= yield from codebase.trace(path)
+    if has_news:
         found = resolve(codebase, contents, judged.entry, judged.cited)
     return judged._replace(files=sole_files(found), stale=[one for one in found if one.stale])
 

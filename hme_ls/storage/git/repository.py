@@ -12,8 +12,9 @@ from contextlib import suppress
 from typing import NamedTuple, Self
 
 from dulwich import errors
+from dulwich.index import UnsupportedIndexFormat, read_index
 from dulwich.object_format import get_object_format
-from dulwich.object_store import DiskObjectStore, tree_lookup_path
+from dulwich.object_store import DiskObjectStore, iter_tree_contents, tree_lookup_path
 from dulwich.objects import Blob, Commit, ObjectID
 from dulwich.refs import HEADREF, DiskRefsContainer, SymrefLoop
 
@@ -25,6 +26,7 @@ _DAMAGE = (
     *(OSError, LookupError, ValueError, AssertionError, struct.error, zlib.error, SymrefLoop),
     *(errors.ChecksumMismatch, errors.FileFormatException, errors.ApplyDeltaError),
     *(errors.WrongObjectException, TypeError, RuntimeError, OverflowError, files.Unreadable),
+    UnsupportedIndexFormat,
 )
 """What dulwich raises for a file that is missing, cut short or not what it should be."""
 
@@ -113,6 +115,19 @@ class Repository:
             found = self.objects[id]
             return found.data if isinstance(found, Blob) else None
         return None
+
+    def committed_files(self) -> Iterator[tuple[str, ObjectID]]:
+        """The path and id of each file in the commit that is checked out."""
+        head = self.head()
+        for file in iter_tree_contents(self.objects, self.commit(head).tree) if head else ():
+            yield file.path.decode(errors="replace"), file.sha
+
+    def staged_files(self) -> Iterator[tuple[str, ObjectID]]:
+        """The same for the index, which is what the next commit would hold."""
+        path = os.path.join(self.checkout.git_folder, "index")
+        with suppress(FileNotFoundError), open(path, "rb") as index:
+            for file in read_index(index, self._format):
+                yield file.name.decode(errors="replace"), file.sha
 
     def versions(self, path: str) -> Iterator[Version]:
         """The file after each commit that changed it, newest first, back to when it was added.
