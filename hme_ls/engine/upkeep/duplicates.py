@@ -14,6 +14,7 @@ from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.heat import Heat
 from hme_ls.engine.retrieval.closest import close_pairs_in_steps
 from hme_ls.engine.stores.workspace import Mount, Workspace
+from hme_ls.engine.upkeep import related
 from hme_ls.engine.upkeep.steps import Steps
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Entry
@@ -21,11 +22,7 @@ from hme_ls.text.names import fold_name, fold_spacing
 
 MERGEABLE = 0.45
 _SHORT_LINE = 80
-_LONG_NOTE = 1000
 _LONGEST_COMPARED = 20_000
-_NUMBERED = re.compile(r"\s*\d{1,3}[.)] ")
-_LINK = re.compile(r"\[\[([^\[\]|#\n]+)")
-_TELLING_WORD = re.compile(r"[\u2e80-\ud7ff]{2}|\w{4,}")
 _PROSE = re.compile(r"^(?!#|!\[).*\w", re.MULTILINE)
 """A line that is neither a heading nor an embedded file."""
 _WORD = re.compile(r"\s?(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+)")
@@ -42,7 +39,7 @@ def twins(workspace: Workspace, mount: Mount) -> list[Pair]:
     """Live entries of one store that differ in nothing but spacing. An index's are left alone."""
     groups: dict[object, list[Entry]] = defaultdict(list)
     for entry in mount.contents.entries.values():
-        if entry.live and entry.path != mount.contents.index and not _is_step(entry):
+        if entry.live and entry.path != mount.contents.index and not related.is_step(entry):
             groups[_wording(entry)].append(entry)
     age = _age_in(workspace)
     ordered = (sorted(group, key=age) for group in groups.values() if group[1:])
@@ -90,15 +87,10 @@ def suspects(workspace: Workspace, *, include_archive: bool = False) -> Steps[li
     close = []
     for found in close_pairs_in_steps(workspace):
         for one, other, chance in found:
-            is_explained = _are_parallel(one, other) or _share_only_a_link(one, other)
-            if counts(one) and counts(other) and not is_explained:
+            if counts(one) and counts(other) and not related.only_related(workspace, one, other):
                 close.append((one, other, chance))
         yield
-    # Two long notes on one subject are most often just related, so they come last.
-    return sorted(
-        _likeliest_first(workspace, close),
-        key=lambda pair: sum(len(entry.text) > _LONG_NOTE for entry in pair[:2]),
-    )
+    return _likeliest_first(workspace, related.without_series(close))
 
 
 def confirm(transaction: Transaction, first: Entry, second: Entry, keep: str | None) -> Pair:
@@ -135,12 +127,7 @@ def _stands_alone(entry: Entry) -> bool:
     if entry.name is not None:
         return entry.live and _PROSE.search(entry.text) is not None
     shortest = _SHORT_LINE if entry.tier == "note" else 0
-    return entry.live and not _is_step(entry) and len(entry.text) > shortest
-
-
-def _is_step(entry: Entry) -> bool:
-    """The same step can rightly come twice in a numbered list."""
-    return entry.name is None and _NUMBERED.match(entry.source) is not None
+    return entry.live and not related.is_step(entry) and len(entry.text) > shortest
 
 
 def _differ_around(workspace: Workspace, one: Entry, other: Entry, threshold: float) -> bool:
@@ -158,23 +145,6 @@ def _differ_around(workspace: Workspace, one: Entry, other: Entry, threshold: fl
         for note in (one, other)
     )
     return (first, second) != (one.text, other.text) and similarity(first, second) < threshold
-
-
-def _are_parallel(one: Entry, other: Entry) -> bool:
-    """Whether two facts of one file are steps, or stand under two headings, as for two servers."""
-    has_own_headings = one.context != other.context and bool(one.context and other.context)
-    return one.path == other.path and (has_own_headings or (_is_step(one) and _is_step(other)))
-
-
-def _share_only_a_link(one: Entry, other: Entry) -> bool:
-    """Whether one links to the other, or both to a third, and they have no other word in common."""
-    names, words = [], []
-    for entry in (one, other):
-        text = entry.text[:_LONGEST_COMPARED].lower()
-        names.append(set(map(fold_name, [*_LINK.findall(text), entry.name or entry.id])))
-        words.append(set(_TELLING_WORD.findall(_LINK.sub(" ", text))))
-    are_linked = "[[" in one.text + other.text and not names[0].isdisjoint(names[1])
-    return are_linked and words[0].isdisjoint(words[1])
 
 
 def _likeliest_first(
