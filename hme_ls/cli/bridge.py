@@ -12,6 +12,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from hme_ls import __version__, hosts, private_folder
+from hme_ls.cli import other_tools
 from hme_ls.server.client import CallError, Session
 from hme_ls.uris import path_of
 
@@ -43,10 +44,13 @@ Context = ServerRequestContext[Any]
 
 
 class Bridge:
-    def __init__(self, session: Session, project: str | None, *, follows_roots: bool) -> None:
+    def __init__(
+        self, session: Session, project: str | None, *, follows_roots: bool, is_brief: bool
+    ) -> None:
         self._session = session
         self._project = project
         self._follows_roots = follows_roots
+        self._is_brief = is_brief
         self._knows_roots = False
         self._asking_for_roots = anyio.Lock()
         # Until a hook names the conversation: a host starts one server for each.
@@ -82,8 +86,9 @@ class Bridge:
         return "\n\n".join(filter(None, (contract, _HOW_TO_GET_THE_REST, snapshot)))
 
     async def _list_tools(self, _: Context, __: object) -> types.ListToolsResult:
-        described = await self._call("harness/describe")
-        return types.ListToolsResult(tools=list(map(_tool, described["tools"])))
+        tools = (await self._call("harness/describe"))["tools"]
+        listed = other_tools.folded(tools) if self._is_brief else tools
+        return types.ListToolsResult(tools=list(map(_tool, listed)))
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -93,8 +98,7 @@ class Bridge:
         try:
             caller = await self._call("host/caller", **call)
             self._conversation = caller["session"] or self._conversation
-            # The id lets the server tell a repeat, after a lost connection, from a new call.
-            reply = await self._call("harness/call", **call, callId=uuid.uuid4().hex)
+            reply = await self._reply(params.name, params.arguments or {})
         except MCPError as error:
             reply = {"text": error.message, "isError": True}
         text = reply["text"]
@@ -103,6 +107,16 @@ class Bridge:
         return types.CallToolResult(
             content=[types.TextContent(text=text)], is_error=reply["isError"]
         )
+
+    async def _reply(self, tool: str, arguments: Any) -> Any:
+        if tool == other_tools.NAME:
+            if not arguments.get("tool"):
+                tools = (await self._call("harness/describe"))["tools"]
+                return {"text": other_tools.catalogue(tools), "isError": False}
+            tool, arguments = arguments["tool"], arguments.get("arguments")
+        # The id lets the server tell a repeat, after a lost connection, from a new call.
+        call_id = uuid.uuid4().hex
+        return await self._call("harness/call", tool=tool, arguments=arguments, callId=call_id)
 
     async def _list_resource_templates(
         self, _: Context, __: object

@@ -15,6 +15,7 @@ COMMANDS = Commands()
 @COMMANDS(
     "mcp",
     flag("--no-snapshot", help="leave it out of the instructions, if a hook gives it"),
+    flag("--everyday", help="list only the everyday tools, and one that reaches the others"),
     examples=["", "-C ~/code/app"],
 )
 def mcp(run: Invocation) -> None:
@@ -29,7 +30,9 @@ def mcp(run: Invocation) -> None:
 
         gc.freeze()
         gc.enable()
-        bridge = Bridge(session, project, follows_roots=not is_chosen)
+        bridge = Bridge(
+            session, project, follows_roots=not is_chosen, is_brief=run.options.everyday
+        )
         bridge.run(with_snapshot=not run.options.no_snapshot)
 
 

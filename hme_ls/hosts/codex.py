@@ -33,6 +33,8 @@ class Codex(HookedHost[TomlFile]):
     hook_timeout = 10
     reader = Reader(limit=9_500, unit="bytes")  # It keeps 2,500 tokens, counted as 4 bytes each.
     servers_key = "mcp_servers"
+    # It hides a server's tools until a search, or shows them, only all together.
+    server_arguments = (*HookedHost.server_arguments, "--everyday")
     server_options: ClassVar = {
         # A server gets only the variables that are named here, while hooks get all.
         "env_vars": [name for name in hosts.VARIABLES if name not in hosts.PROJECT_VARIABLES],

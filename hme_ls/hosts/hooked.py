@@ -78,6 +78,7 @@ class HookedHost(Host, Generic[Servers]):
     """In the host's unit. It is only a safety net, since the hook keeps a shorter deadline."""
     reader: ClassVar[Reader]
     servers_key: ClassVar[str] = "mcpServers"
+    server_arguments: ClassVar[tuple[str, ...]] = ("mcp", "--no-snapshot")
     server_options: ClassVar[Mapping[str, object]] = {}
     has_memory_to_share: ClassVar[bool] = True
     next_steps: ClassVar[str]
@@ -126,7 +127,7 @@ class HookedHost(Host, Generic[Servers]):
         is_first = not self._our_server(servers)
         if is_first and SERVER in servers.get((self.servers_key,), dict):
             raise InvalidParams(f"{servers.path} has another server called {SERVER}. Rename it.")
-        server = {"command": program, "args": ["mcp", "--no-snapshot"], **self.server_options}
+        server = {"command": program, "args": list(self.server_arguments), **self.server_options}
         self.add_server(servers, server)
         for event, matcher in self.hooks.items():
             self._add_hook(hooks, event, matcher, self.hook(program))

@@ -72,7 +72,8 @@ def test_a_first_install_and_its_reversal(home, name):
     said = hme_ls("install", name, "--no-model").stdout
     servers, hooks = (parsed(home / file) for file in FILES[name])
     server = servers[TABLE[name].servers_key]["hme"]
-    assert [server["command"], *server["args"]] == [str(executable()), "mcp", "--no-snapshot"]
+    options = ["--no-snapshot", *["--everyday"] * (name == "codex")]
+    assert [server["command"], *server["args"]] == [str(executable()), "mcp", *options]
     assert hooks["hooks"].keys() == TABLE[name].hooks.keys()
     config = home / ".hme-ls" / "config.toml"
     assert ("is now shared" in said) == (name != "codex") == config.exists()

@@ -23,7 +23,7 @@ def host(home, workspace):
     return host
 
 
-async def call(client, tool, **arguments):
+async def call(client, tool, /, **arguments):
     result = await client.call_tool(tool, arguments)
     return result.is_error, result.content[0].text
 
@@ -156,3 +156,17 @@ async def test_the_home_folder_is_no_project_by_accident(host, home):
         assert "hme-ls mcp -C" in text
         assert not (await call(client, "memory", action="add", target="user", content="Terse"))[0]
     assert not has_fact(home)
+
+
+async def test_with_everyday_one_tool_stands_for_the_others(host):
+    async with host("--everyday") as client:
+        names = [tool.name for tool in (await client.list_tools()).tools]
+        everyday = {"recall", "memory", "archive", "memory_write", "memory_edit", "memory_read"}
+        assert set(names) == everyday | {"memory_more"}
+        assert "memory_rollback: Undo" in (await call(client, "memory_more"))[1]
+
+        await call(client, "memory", action="add", content="The port is 8080")
+        more = {"tool": "memory_promote", "arguments": {"topic": "port is 8080"}}
+        is_error, text = await call(client, "memory_more", **more)
+        assert not is_error, text
+    assert "8080" in hme_ls("list", "--global").stdout
