@@ -1,10 +1,12 @@
 """Moving entries, and their history."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
+from hme_ls.api.citations import brief
 from hme_ls.api.service import Client
-from hme_ls.api.shapes import Entry, EntryParams, EntryResult, Shape, doc
+from hme_ls.api.shapes import Entry, EntryParams, EntryResult, Params, Shape, doc
 from hme_ls.api.table import method
 from hme_ls.api.writing import entry_result
 from hme_ls.engine.changes import move, rename
@@ -179,6 +181,27 @@ def roll_back(client: Client, params: RollbackParams) -> RollbackResult:
     entry, later = planned(workspace, plan)[1] if params.preview else transact(workspace, plan)
     gauges = workspace.latest().gauges(entry)
     return RollbackResult(entry=Entry.of(entry), gauges=gauges, later=list(map(Change.of, later)))
+
+
+class RollbackLostParams(Params, kw_only=True):
+    change: Annotated[str | None, doc("One change of the loss. Default: the latest removal.")] = (
+        None
+    )
+
+
+class RollbackLostResult(Shape, kw_only=True):
+    entries: Annotated[list[Entry], doc("Those that are back. Texts are cut short.")]
+
+
+@method("memory/rollbackLost")
+def roll_back_lost(client: Client, params: RollbackLostParams) -> RollbackLostResult:
+    """Bring back all that another program, such as `git clean`, took at one stroke.
+
+    An entry that has been changed or written anew since stays as it is.
+    """
+    workspace = client.workspace(params).refreshed(thorough=True)
+    entries = transact(workspace, partial(rollback.rollback_lost, change_id=params.change))
+    return RollbackLostResult(entries=list(map(brief, entries)))
 
 
 class PurgeParams(EntryParams, kw_only=True):

@@ -138,18 +138,42 @@ def remove(run: Invocation) -> None:
 
 @COMMANDS(
     "rollback",
-    ENTRY,
+    argument(*ENTRY[0], **ENTRY[1], nargs="?"),
+    flag("--lost", help="bring back all that another program, such as git clean, last took"),
     argument("--change", metavar="ID", help="go back to before this change in `hme-ls history`"),
     flag("-y", "--yes", help="do not ask before undoing later changes too"),
     *SCOPE,
     JSON,
-    examples=["deploy"],
+    examples=["deploy", "--lost"],
 )
 def rollback(run: Invocation) -> None:
-    """Undo an entry's latest change.
+    """Undo an entry's latest change, or bring back all that was lost.
 
-    A rollback is a change too, so a second one undoes the first.
+    An entry's rollback is a change too, so a second one undoes the first.
     """
+    if run.options.lost == (run.options.entry is not None):
+        raise Misuse("Give ENTRY to undo its latest change, or --lost to bring back what was lost.")
+    if run.options.lost:
+        _roll_back_lost(run)
+    else:
+        _roll_back_entry(run)
+
+
+def _roll_back_lost(run: Invocation) -> None:
+    if run.options.scope:
+        raise Misuse("--lost brings back the whole loss. Leave out -g and -p.")
+    result = run.call("memory/rollbackLost", "Writing", change=run.options.change)
+    if run.printed_json(result):
+        return
+    if not result["entries"]:
+        run.out.line("Nothing to bring back. `hme-ls history` lists earlier changes.")
+        return
+    run.out.line(f"Brought back {wording.counted(len(result['entries']), 'entry', 'entries')}:")
+    rows: list[list[Cell]] = [[wording.shelf(e), wording.label(e)] for e in result["entries"]]
+    run.out.table(rows, indent=2, clip=True)
+
+
+def _roll_back_entry(run: Invocation) -> None:
     change, is_agreed = run.options.change, run.options.yes
     if later := run.call_on_entry("memory/rollback", change=change, preview=True)["later"]:
         run.err.line(f"This also undoes {wording.counted(len(later), 'later change')}:")

@@ -144,6 +144,8 @@ def history(run: Invocation) -> None:
         else:
             texts = [" | ".join(e["text"] for e in change[side]) for side in ("before", "after")]
             run.out.table([[*(change[key] for key in ("id", "at", "action", "author")), *texts]])
+    if [(c["action"], c["author"]) for c in result["changes"][:2]] == [("remove", "outside")] * 2:
+        run.remark("To bring back all that was removed: hme-ls rollback --lost")
     if result["more"]:
         run.remark(f"There are older ones: add `--before {result['changes'][-1]['id']}`.")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import hme_ls
 from tests.support.git import commit, git, repository
 from tests.support.memory import put, read, refused, tree
 
@@ -31,6 +32,39 @@ async def test_what_vanishes_while_nothing_runs_comes_back_whole(memory, start):
     ]
     await later.call("memory/rollback", oldText="The end.")
     assert await later.texts() == [text]
+
+
+async def test_one_rollback_brings_back_all_that_was_lost(memory, start):
+    for name in ("first", "second", "third", "unwanted"):
+        await memory.add(name, f"The {name} text")
+    unwanted = (await memory.call("memory/read", oldText="unwanted text"))["entry"]
+    await memory.call("memory/write", action="remove", tier=unwanted["tier"], id=unwanted["id"])
+    await memory.client.close()
+    shutil.rmtree(memory.root)
+    later = await start(memory.dialect)
+    await later.add("fourth", "The fourth text")
+
+    assert len((await later.call("memory/rollbackLost"))["entries"]) == 3
+    names = ("first", "fourth", "second", "third")
+    assert sorted(await later.texts()) == [f"The {name} text" for name in names]
+    assert (await later.call("memory/rollbackLost"))["entries"] == []
+
+
+def test_what_a_reset_took_comes_back_but_later_work_stays(home, workspace):
+    root = workspace / ".dsh" / "hme"
+    repository(workspace)
+    put(root, {"MEMORY.md": "Use pnpm §\n", "notes/a.md": "Old a\n", "notes/b.md": "Old b\n"})
+    commit(workspace)
+    over_cap = "Use pnpm §\n\n## Never\n" + "".join(f"- touch host {n}\n" for n in range(200))
+    put(root, {"MEMORY.md": over_cap, "notes/a.md": "New a\n", "notes/b.md": "New b\n"})
+    hme_ls("list", cwd=workspace)
+    hme_ls("stop")
+    git(workspace, "reset", "--hard")
+    hme_ls("edit", "b", "--append", "More", cwd=workspace)
+
+    assert "Brought back 201 entries" in hme_ls("rollback", "--lost", cwd=workspace).stdout
+    assert (read(root / "MEMORY.md"), read(root / "notes/a.md")) == (over_cap, "New a\n")
+    assert "More" in read(root / "notes/b.md")
 
 
 @pytest.mark.parametrize(

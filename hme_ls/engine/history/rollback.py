@@ -7,7 +7,7 @@ from hme_ls.engine.changes import move, rename
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.lookup import Target, label
 from hme_ls.engine.entries.timeline import is_undone
-from hme_ls.engine.history import lineage
+from hme_ls.engine.history import lineage, losses
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
@@ -42,6 +42,16 @@ def rollback(
     if undoing.later and not undo_later and not (change_id and undoing.change.before):
         raise _refusal(undoing.later)
     return _undo(transaction, undoing)
+
+
+def rollback_lost(transaction: Transaction, change_id: str | None = None) -> list[Entry]:
+    """Undo all of the latest loss to another program, or of the one with `change_id`."""
+    workspace = transaction.workspace
+    transaction.keeps_caps = False
+    return [
+        _undo(transaction, _undoing(workspace, change, [], is_named=True))
+        for change in losses.latest(workspace, change_id)
+    ]
 
 
 def later_changes(workspace: Workspace, target: Target, change_id: str | None) -> list[Change]:
