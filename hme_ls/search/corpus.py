@@ -1,11 +1,11 @@
 """Several word indexes as one body of passages, and where a query's terms occur in it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Self
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,14 +24,24 @@ Estimates = NDArray[np.float32]
 
 
 class Corpus:
-    """Some locked indexes. Their slots are numbered through, one index after the other."""
+    """Some indexes, locked in a `with` block. Their slots are numbered through, index by index."""
 
     def __init__(self, indexes: Sequence[SearchIndex]) -> None:
-        self._indexes = indexes
+        self._indexes = list(dict.fromkeys(indexes))
+
+    def __enter__(self) -> Self:
+        indexes = self._indexes
+        for index in sorted(indexes, key=id):  # One order, so that two searches cannot deadlock.
+            index.lock.acquire()
         *self._starts, self.size = accumulate([len(i.passages) for i in indexes], initial=0)
         self.passage_count = max(sum([index.passage_count for index in indexes]), 1)
         self.total_length = max(sum([index.total_length for index in indexes]), 1)
         self.average_length = self.total_length / self.passage_count
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for index in self._indexes:
+            index.lock.release()
 
     def passage(self, slot: int) -> Passage:
         number = bisect_right(self._starts, slot) - 1
@@ -76,16 +86,7 @@ class Corpus:
         return Terms._make(column[kept] for column in terms)
 
 
-@contextmanager
-def locked(indexes: Sequence[SearchIndex]) -> Iterator[Corpus]:
-    distinct = list(dict.fromkeys(indexes))
-    with ExitStack() as locks:
-        for index in sorted(distinct, key=id):  # One order, so that two searches cannot deadlock.
-            locks.enter_context(index.lock)
-        yield Corpus(distinct)
-
-
-class Held(NamedTuple):
+class Held(msgspec.Struct, gc=False):
     """What one passage holds of a query."""
 
     counts: TermCounts
@@ -119,13 +120,11 @@ class Lookup:
         is_listed[slots] = True
         listed = is_listed.take(self._found.slots).nonzero()[0]
         columns = [column.take(listed).tolist() for column in (*self._found, self._gains)]
-        held: dict[int, Held] = {}
+        held = {slot: Held({}, self._corpus.average_length, {}) for slot in slots}
         for term, slot, count, length, gain in zip(*columns, strict=True):
-            if slot not in held:
-                held[slot] = Held({}, length, {})
-            held[slot].counts[term], held[slot].gains[term] = count, gain
-        nothing = Held({}, self._corpus.average_length, {})
-        return [held.get(slot, nothing) for slot in slots]
+            one = held[slot]
+            one.counts[term], one.length, one.gains[term] = count, length, gain
+        return [held[slot] for slot in slots]
 
     def _estimates(self) -> Estimates:
         scores = self._gains * self.weights.astype(np.float32).take(self._found.terms)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
-from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
 
 from hme_ls.search import tokens
 from hme_ls.search.analysis import literal
 from hme_ls.search.bm25 import Shortlist
-from hme_ls.search.corpus import Corpus, Held, Lookup, locked
+from hme_ls.search.corpus import Corpus, Held, Lookup
 from hme_ls.search.index import SearchIndex
 from hme_ls.search.likelihood import Signals, Surprise
 from hme_ls.search.ordering import descending
@@ -24,7 +26,7 @@ _EXTRA_CANDIDATES = 16
 Accept = Callable[[str], bool]
 
 
-class Found(NamedTuple):
+class Found(msgspec.Struct, frozen=True, gc=False):
     key: str
     score: float
     offset: int
@@ -53,7 +55,7 @@ def search(
     """
     if not query.strip() or not indexes or limit <= 0:
         return []
-    with locked(indexes) as corpus:
+    with Corpus(indexes) as corpus:
         return _Search(corpus, query, limit, accept, ties, closeness, is_typed).ranked()
 
 
@@ -161,8 +163,8 @@ class _Search:
             slot = shortlist[hit.key]
             is_inside_another = self._is_known_word and not self._lookup.estimates[slot]
             if is_inside_another or not self._corpus.contains(slot, self._phrase):
-                return hit._replace(score=hit.score or last)
-            return hit._replace(score=max(hit.score, last) + bonus, is_exact=True)
+                return replace(hit, score=hit.score or last)
+            return replace(hit, score=max(hit.score, last) + bonus, is_exact=True)
 
         return list(map(placed, found))
 
@@ -200,7 +202,7 @@ def most_alike(indexes: Sequence[SearchIndex], text: str, most: int) -> list[str
     if not indexes:
         return []
     keys: dict[str, None] = {}
-    with locked(indexes) as corpus:
+    with Corpus(indexes) as corpus:
         for slot in descending(Lookup(corpus, query_terms(text)).estimates, most):
             keys[corpus.passage(slot).entry.key] = None
             if len(keys) == most:

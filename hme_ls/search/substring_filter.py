@@ -17,6 +17,7 @@ _ROWS = (1 << _TRIGRAM_BITS) + _BYTE_ROWS
 _MIXER = np.uint32(0x9E3779B1 << 8 & 0xFFFFFFFF)  # The shift drops the fourth byte of a window.
 _SHIFT = np.uint32(32 - _TRIGRAM_BITS)
 _LONGEST_FILTERED = 64
+_NONE = np.empty(0, np.int64)
 
 Rows = NDArray[np.uint32]
 
@@ -76,4 +77,6 @@ class SubstringFilter:
     def passing(self, rows: Rows) -> Integers:
         """The columns that have all of `rows` set."""
         passed = np.bitwise_and.reduce(self.bits.take(rows, axis=0))
+        if not np.count_nonzero(passed):
+            return _NONE
         return np.unpackbits(passed).view(np.bool_).nonzero()[0]

@@ -6,7 +6,7 @@ import stat
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from hme_ls.dialects.contents import Contents
@@ -37,13 +37,14 @@ class Scanner:
     def __init__(self, place: Place, cache: Derived) -> None:
         self._fence, self._cache = place.fence, cache
         self._stamps: dict[str, files.Stamp] = {}
-        self._listing = Listing([], {}, {})
+        self.listing = Listing([], {}, {})
+        """Replaced whenever the folders are listed anew."""
         self._is_listing_settled = False
 
     @property
     def folders(self) -> dict[str, files.Stamp]:
         """The folders that were last listed, whether or not they exist."""
-        listing = self._listing
+        listing = self.listing
         return {path: s for path, s in listing.folders.items() if path not in listing.faults}
 
     def mode(self, path: str) -> int:
@@ -58,17 +59,17 @@ class Scanner:
         self, contents: Contents, suspects: Iterable[str], *, is_watched: bool, thorough: bool
     ) -> Scan:
         """`suspects` are checked in any case, and if `thorough`, every file is."""
-        old_faults = self._listing.faults
+        old_faults = self.listing.faults
         is_watched = is_watched and len(self._stamps) > _CHECKED_IN_FULL
-        paths = [*contents.fixed_files, *filter(contents.owns, suspects)]
+        paths = dict.fromkeys([*contents.fixed_files, *filter(contents.owns, suspects)])
         may_trust = not thorough and (is_watched or self._is_listing_settled)
         others: Iterable[str] = self._stamps
-        if not (may_trust and files.are_unchanged(self._listing.folders)):
+        if not (may_trust and files.are_unchanged(self.listing.folders)):
             others = self._list(contents)
         elif is_watched:
             others = _for_a_moment(others) if len(self._stamps) <= _CHECKED_BRIEFLY else ()
-        stale = self._stale(chain(paths, others))
-        if not stale and old_faults == self._listing.faults:
+        stale = self._stale(chain(paths, filterfalse(paths.__contains__, others)))
+        if not stale and old_faults == self.listing.faults:
             return Scan(contents, [], [])
         return self._reload(contents, stale, old_faults)
 
@@ -78,7 +79,7 @@ class Scanner:
         A note that came after the folder was listed would make its new pointer look dead.
         """
         stale = self._stale(filter(contents.owns, paths)).keys()
-        if not stale and files.are_unchanged(self._listing.folders):
+        if not stale and files.are_unchanged(self.listing.folders):
             return True
         # A path may exist and yet not be listed, as where the file system ignores case.
         listed = list_folders(contents.folders, self._fence).paths
@@ -93,8 +94,8 @@ class Scanner:
         """Take note of files that we have written ourselves, so they need not be read."""
         for path, stamp in stamps.items():
             self._set_stamp(path, stamp)
-        for folder, stamp in self._listing.folders.items():
-            self._listing.folders[folder] = stamp and files.stamp(folder)
+        for folder, stamp in self.listing.folders.items():
+            self.listing.folders[folder] = stamp and files.stamp(folder)
         self._is_listing_settled = False
 
     def is_inside_fence(self, folder: str) -> bool:
@@ -105,14 +106,17 @@ class Scanner:
     def _list(self, contents: Contents) -> list[str]:
         """List the folders anew, and return every file that the store has or had."""
         known = self._stamps
-        self._listing = listing = list_folders(contents.folders, self._fence)
+        self.listing = listing = list_folders(contents.folders, self._fence)
         self._is_listing_settled = all(map(files.is_settled, listing.folders.values()))
         return sorted({*known, *(p for p in listing.paths if p in known or contents.owns(p))})
 
     def _stale(self, paths: Iterable[str]) -> dict[str, files.Stamp]:
         """The new stamp of each of these files that has one."""
-        stamps = ((path, files.stamp(path)) for path in paths)
-        return {path: stamp for path, stamp in stamps if stamp != self._stamps.get(path)}
+        stale, known = {}, self._stamps
+        for path in paths:
+            if (stamp := files.stamp(path)) != known.get(path):
+                stale[path] = stamp
+        return stale
 
     def _reload(
         self, contents: Contents, stale: dict[str, files.Stamp], old_faults: dict[str, str]
@@ -120,8 +124,8 @@ class Scanner:
         draft = contents.draft(time.time())
         for folder in old_faults:
             draft.faults.pop(folder, None)
-        draft.faults.update(self._listing.faults)
-        changed = list(old_faults.keys() ^ self._listing.faults.keys())
+        draft.faults.update(self.listing.faults)
+        changed = list(old_faults.keys() ^ self.listing.faults.keys())
         if not self._stamps and len(stale) >= parse_cache.WORTH_SAVING:
             self._stamps = cached = parse_cache.load(self._cache, draft)
             changed += cached
@@ -169,7 +173,7 @@ class Scanner:
     def _fence_for(self, path: str) -> str | None:
         """Resolving every file is slow, and needless for a plain file in a folder that passed."""
         folder = os.path.dirname(path)
-        has_passed = self._listing.folders.get(folder) and folder not in self._listing.faults
+        has_passed = self.listing.folders.get(folder) and folder not in self.listing.faults
         return None if has_passed and not os.path.islink(path) else self._fence
 
 

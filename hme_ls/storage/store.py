@@ -63,16 +63,18 @@ class Store:
         During a commit this gives the contents from before it, so that no reader waits.
         """
         with self._mutex:
-            before, folders = self.contents, self._scanner.folders.keys()
+            before, listing = self.contents, self._scanner.listing
             if self._is_changing:
                 self._postponed.update(changed, before.documents if thorough else ())
                 return before
             is_watched = self._watcher.is_listening(self)
             scan = self._scanner.scan(before, changed, is_watched=is_watched, thorough=thorough)
-            if is_watched and folders != self._scanner.folders.keys():
+            if is_watched and listing != self._scanner.listing:
                 self.keep_watching()  # Until a new folder is watched, each scan checks its files.
-            self._recorder.note(scan.contents.touched if scan.changed else ())
-            self._recorder.note(e.id for p in scan.with_new_mode for e in before.by_file.get(p, ()))
+            if scan.changed:
+                self._recorder.note(scan.contents.touched)
+            for path in scan.with_new_mode:
+                self._recorder.note(entry.id for entry in before.by_file.get(path, ()))
             try:
                 self.pass_on_heat(self._recorder.catch_up(scan.contents, before))
             finally:

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+import msgspec
+from msgspec.structs import replace
+
 from hme_ls.embedding.entry_texts import offset_of_row
 from hme_ls.embedding.models import ModelState
 from hme_ls.engine.retrieval import meaning
@@ -35,7 +38,7 @@ _TELLING_EVIDENCE = 8.0
 """With less, meaning tells better than words which passage of a note was meant."""
 
 
-class Match(NamedTuple):
+class Match(msgspec.Struct, frozen=True, gc=False):
     entry: Entry
     score: float
     likelihood: float
@@ -93,7 +96,7 @@ def _for_query(
         if entry := workspace.get(hit.key):
             chance = 1.0 if hit.is_exact and not is_scrap else likelihood.asked_for(hit.signals)
             if hit.is_exact and len(entry.text) > PASSAGE_LENGTH:
-                hit = hit._replace(offset=_offset_of_phrase(entry.text, query, hit.offset))
+                hit = replace(hit, offset=_offset_of_phrase(entry.text, query, hit.offset))
             matches.append(_match(entry, hit, chance, closeness))
     return matches
 
@@ -127,7 +130,7 @@ def _unasked(
             chance = likelihood.unasked(hit.signals, len(parts), is_output=cause == "failure")
             earlier = best[hit.key].likelihood if hit.key in best else -1.0
             if chance > earlier and (entry := workspace.get(hit.key)):
-                best[hit.key] = _match(entry, hit._replace(score=chance), chance, closeness)
+                best[hit.key] = _match(entry, replace(hit, score=chance), chance, closeness)
     return sorted(best.values(), key=attrgetter("likelihood"), reverse=True)[:limit]
 
 
