@@ -85,7 +85,7 @@ def sentence(rng, size=12):
 )
 def test_finds(query, first):
     hits = search([index_of(FACTS)], query, 3)
-    assert hits[0][0] == first
+    assert hits[0].key == first
     assert all(hit.score > 0 for hit in hits)
 
 
