@@ -76,7 +76,7 @@ class FactFiles(Contents):
             return into._put_in(fact.text, record.spot, shape, record.was)
         if earlier and (earlier.text, earlier.path) == (fact.text, into._live_file):
             return into._put_back(earlier)
-        return into._put_in(fact.text, Spot(fact.context))
+        return into._put_in(fact.text, Spot(under=fact.context))
 
     def _take_out(self, fact: Entry) -> Spot:
         text, spot = placement.take_out(self._outline(fact.path), _lines(fact))
@@ -85,10 +85,10 @@ class FactFiles(Contents):
 
     def _put_back(self, version: Entry) -> Entry:
         """Put an earlier version of a live fact where it stood."""
-        outline = self._outline(self._live_file)
+        outline, line = self._outline(self._live_file), version.line
         spot = Spot(
-            version.context if version.knows_context else outline.headings_above(version.line),
-            version.line,
+            under=version.context if version.knows_context else outline.headings_above(line),
+            line=line,
             is_unended=not version.source.endswith(("\n", "\r")),
             is_crlf=version.source.endswith("\r\n"),
         )

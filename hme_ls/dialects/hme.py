@@ -168,7 +168,7 @@ class Hme(FactFiles):
 
     def add(self, new: Entry) -> Entry:
         if new.live:
-            return self._put_in(new.text, Spot(new.context))
+            return self._put_in(new.text, Spot(under=new.context))
         return self._shelve(new, self._archived_source(new))
 
     def replace(self, old: Entry, new: Entry) -> Entry:

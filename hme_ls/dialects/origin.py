@@ -7,6 +7,7 @@ import re
 from typing import Self
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from hme_ls.dialects import facts
 from hme_ls.dialects.facts import Shape
@@ -17,19 +18,9 @@ from hme_ls.text.lines import one_line
 _COMMENT = re.compile(r"<!-- from (\{[^<>]*\}) -->\s*§?\s*\Z")
 
 
-class Origin(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
-    """The fields of a `Spot` and of a `Shape`, with the file that they are about."""
+class Origin(Spot, frozen=True, kw_only=True):
+    """The spot that a fact has left, and the `Shape` that it had there."""
 
-    file: str = ""
-    """An index. Empty for the core."""
-    under: tuple[str, ...] = ()
-    line: int | None = None
-    below: str = ""
-    before: str = ""
-    after: str = ""
-    is_unended: bool = False
-    is_crlf: bool = False
-    left_blank: bool = False
     lead: str = ""
     end: str = ""
     was: str = ""
@@ -37,12 +28,12 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
 
     @classmethod
     def of(cls, file: str, spot: Spot, shape: Shape, was: str = "") -> Self:
-        return cls(file=file, **spot._asdict(), **shape._asdict(), was=was)
+        return cls(**asdict(spot) | {"file": file}, **shape._asdict(), was=was)
 
     @property
     def spot(self) -> Spot:
-        spot = Spot(*(getattr(self, field) for field in Spot._fields))
-        return spot._replace(under=tuple(filter(None, map(one_line, self.under))))
+        """With headings that can be written as they are: a record may have been edited."""
+        return replace(self, under=tuple(filter(None, map(one_line, self.under))))
 
 
 def split(source: str) -> tuple[str, Origin | None]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+
+import msgspec
 
 from hme_ls.text.blocks import LEAD_IN, SIGN, is_separator
 from hme_ls.text.document import Document
@@ -13,9 +14,11 @@ from hme_ls.text.outline import Outline
 _MOST_SPOTS_TRIED = 8
 
 
-class Spot(NamedTuple):
-    """Where a block stood, or should stand."""
+class Spot(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel"):
+    """Where a block stood, or should stand. The archive stores it, as part of an `Origin`."""
 
+    file: str = ""
+    """In an `Origin`, the address of an index. Empty for the core."""
     under: tuple[str, ...] = ()
     line: int | None = None
     below: str = ""

@@ -95,7 +95,7 @@ def with_pointer_of(outline: Outline, version: Entry) -> str:
     """The index with a version's pointer and the lines nested under it, for lack of a record."""
     nested = takewhile(lambda line: line[:1].isspace(), version.hooks.splitlines())
     block = "\n".join((version.pointer, *nested))
-    placed = version.context and placement.put_in(outline, [block], Spot(version.context))
+    placed = version.context and placement.put_in(outline, [block], Spot(under=version.context))
     return placed[0] if placed else outline.document.appended([block])
 
 
@@ -121,7 +121,13 @@ def _steps(record: object) -> list[_Step]:
 
 def _reinserted(outline: Outline, step: _Step) -> str:
     index, under = outline.document, tuple(map(one_line, step.under or ()))
-    spot = Spot(under, step.line, step.below, is_unended=step.is_unended, is_crlf=step.is_crlf)
+    spot = Spot(
+        under=under,
+        line=step.line,
+        below=step.below,
+        is_unended=step.is_unended,
+        is_crlf=step.is_crlf,
+    )
     if step.under is not None and (placed := placement.put_in(outline, [step.was], spot)):
         return placed[0]
     numbers = nearest_first(step.line, len(index.lines) + 1)
