@@ -28,7 +28,7 @@ class Origin(Spot, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, file: str, spot: Spot, shape: Shape, was: str = "") -> Self:
-        return cls(**asdict(spot) | {"file": file}, **shape._asdict(), was=was)
+        return cls(**asdict(replace(spot, file=file)), **shape._asdict(), was=was)
 
     @property
     def spot(self) -> Spot:

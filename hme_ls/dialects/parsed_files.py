@@ -109,10 +109,12 @@ class ParsedFiles(ABC):
             self.documents[path] = document
         if fault:
             self.faults[path] = fault
-        if (path in self.conflicts) != bool(document and document.conflict_line is not None):
-            self.conflicts ^= {path}
+        if document and old and path not in self.fixed_files:
+            document.follow(old)  # So a long note is not scanned anew. A dialect follows the rest.
         self._results = {}
         self._absorb(path, old or Document(path))
+        if (path in self.conflicts) != bool(document and document.conflict_line is not None):
+            self.conflicts ^= {path}
         if not self._is_loading:
             self._connect()
 

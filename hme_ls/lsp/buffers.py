@@ -29,8 +29,7 @@ def is_saved(text: str, saved: Document | None) -> bool:
 
 def is_same_text(one: str, other: str) -> bool:
     """Editors drop the byte order mark and even out line ends without calling that a change."""
-    return one == other or _evened(one) == _evened(other)
-
-
-def _evened(text: str) -> str:
-    return with_line_feeds(text.removeprefix(BOM)).removesuffix("\n")
+    if one == other:
+        return True
+    one, other = (with_line_feeds(text.removeprefix(BOM)) for text in (one, other))
+    return abs(len(one) - len(other)) <= 1 and one.removesuffix("\n") == other.removesuffix("\n")

@@ -67,7 +67,7 @@ def _items(file: File) -> Iterator[_Item]:
             taken.add(span.line)
             for note in links.follow(file.workspace, file.mount, file.path, link):
                 yield span, _BELOW_HEADINGS, _name(note), _kind(note)
-    for line, level, title in spans.headings(document):
+    for line, level, title in spans.headings(contents, file.path, range(len(document.lines))):
         if line not in taken:
             name = brief(title, _NAME_LENGTH)
             yield Span.of_lines(document, line), level, name, types.SymbolKind.Namespace

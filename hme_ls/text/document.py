@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from itertools import accumulate
@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar, TypeVarTuple, cast
 
 from hme_ls.text import markdown
 from hme_ls.text.lines import changed_span, count_lines, split_lines
+from hme_ls.text.passages import PASSAGE_SIZE, Passages
 
 BOM = "\ufeff"
 _LINE_END = re.compile(r"\r\n|\n|\r")
@@ -58,8 +59,18 @@ class Document:
         return {}
 
     @cached_property
+    def _passages(self) -> Passages:
+        return Passages.of(self.text)
+
+    def scanned(self, scan: Callable[[str], Result]) -> Iterable[tuple[int, Result]]:
+        """Each passage's offset, and what a pure `scan` finds in it."""
+        if len(self.text) < 2 * PASSAGE_SIZE:
+            return [(0, scan(self.text))]
+        return self._passages.scanned(scan)
+
+    @cached_property
     def data(self) -> bytes:
-        return self.saved.encode()
+        return b"".join([self.bom.encode(), *(data for _, data in self.scanned(str.encode))])
 
     @cached_property
     def lines(self) -> list[str]:
@@ -90,7 +101,7 @@ class Document:
     @property
     def conflict_line(self) -> int | None:
         """The line on which an unresolved merge starts."""
-        if "<<<<<<<" not in self.text or ">>>>>>>" not in self.text:
+        if not any(may for _, may in self.scanned(_may_open_conflict)):
             return None
         markers = [
             (line[0], number)
@@ -108,12 +119,13 @@ class Document:
         return line, offset - self.line_starts[line]
 
     def follow(self, old: "Document") -> Splice:
-        """Where this version differs from `old`. It shares the other lines, and splits no more."""
+        """Where this version differs from `old`. It shares the other lines and passages."""
         offset, old_end, end = changed_span(old.text, self.text)
         start = len(old.lines) - count_lines(old.text[offset:])
         old_stop = start + count_lines(old.text[offset:old_end])
         inserted = split_lines(self.text[offset:end])
         vars(self)["lines"] = old.lines[:start] + inserted + old.lines[old_stop:]
+        vars(self)["_passages"] = old._passages.following(self.text, offset, old_end)
         return Splice(start, old_stop, start + len(inserted))
 
     def spliced(self, start: int, stop: int, new: Sequence[str] = ()) -> str:
@@ -129,6 +141,10 @@ class Document:
 
     def appended(self, new: Sequence[str]) -> str:
         return self.spliced(len(self.lines), len(self.lines), new)
+
+
+def _may_open_conflict(text: str) -> bool:
+    return "<<<<<<<" in text
 
 
 def per_document(

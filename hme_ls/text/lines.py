@@ -5,6 +5,8 @@ import re
 
 _NOT_SPACE = re.compile(r"\S")
 _LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_MOST_COMPARED = 32_768
+"""Characters at a time. Each part is copied, which is quick while it fits the processor's cache."""
 
 
 def split_lines(text: str) -> list[str]:
@@ -53,19 +55,20 @@ def utf16_length(text: str) -> int:
 
 def changed_span(before: str, after: str) -> tuple[int, int, int]:
     """The whole lines that differ: where they start, and where they end in each text."""
-    start = before.rfind("\n", 0, _shared_length(before, after, at_end=False)) + 1
-    tail = _shared_length(before[start:], after[start:], at_end=True)
+    shortest = min(len(before), len(after))
+    start = before.rfind("\n", 0, _shared_length(before, after, shortest, at_end=False)) + 1
+    tail = _shared_length(before, after, shortest - start, at_end=True)
     if not all(len(text) == tail or text[-tail - 1] == "\n" for text in (before, after)):
         line_end = before.find("\n", len(before) - tail)
         tail = 0 if line_end < 0 else len(before) - line_end - 1
     return start, len(before) - tail, len(after) - tail
 
 
-def _shared_length(a: str, b: str, *, at_end: bool) -> int:
+def _shared_length(a: str, b: str, most: int, *, at_end: bool) -> int:
     """How much two texts share at one end, found by bisection so that C does the comparing."""
-    low, high = 0, min(len(a), len(b))
+    low, high = 0, most
     while low < high:
-        middle = (low + high + 1) // 2
+        middle = min((low + high + 1) // 2, low + _MOST_COMPARED)
         if at_end:
             same = a.startswith(b[len(b) - middle : len(b) - low], len(a) - middle)
         else:

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 from hme_ls.engine.checks.check import Check, Overview
 from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind
-from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
 from hme_ls.text import credentials
 from hme_ls.text.document import Document, per_document
 from hme_ls.text.markdown import CONFLICT_MARKER
 
 
-@by_passage
 def _may_hold_secret(text: str) -> bool:
     """A private key spans lines, and perhaps passages, so its first line alone makes it suspect."""
     return "PRIVATE KEY" in text or bool(credentials.find(text))
@@ -27,7 +25,7 @@ def _in_text(document: Document) -> list[Problem]:
 
 
 def _secrets(document: Document) -> Iterator[Problem]:
-    if any(may for _, may in _may_hold_secret(document)):
+    if any(may for _, may in document.scanned(_may_hold_secret)):
         for secret in credentials.find(document.text):
             message = f"This looks like {secret.kind}. Revoke it, and note only where it is kept."
             span = Span.between(document, secret.start, secret.end)

@@ -5,14 +5,12 @@ A lesson may talk about all three, so only a plain statement of one counts.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from hme_ls.engine.checks.check import Check, Overview
 from hme_ls.engine.checks.problem import File, Problem, ProblemKind
 from hme_ls.engine.entries import spans
-from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
-from hme_ls.text import frontmatter, markdown
-from hme_ls.text.document import Document, per_document
 
 _FLAGS = re.ASCII | re.IGNORECASE
 _PERIOD = r"(?:week|month|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
@@ -54,8 +52,8 @@ _CONTEXT = 600
 _MOST_IN_A_FILE = 1000
 
 
-@by_passage
 def _scan(text: str) -> list[tuple[str, int, int]]:
+    """The advice for each detail that is plainly stated, and where that starts and ends."""
     text = text.replace("\N{NO-BREAK SPACE}", " ")
     lowered = text.lower()
     return [
@@ -63,6 +61,7 @@ def _scan(text: str) -> list[tuple[str, int, int]]:
         for advice, hints, pattern in _PATTERNS
         if any(map(lowered.__contains__, hints))
         for match in pattern.finditer(text)
+        if _is_statement(text, *match.span("it"))
     ]
 
 
@@ -70,24 +69,14 @@ def _find(file: File, overview: Overview) -> Iterator[Problem]:
     # A daily log is an account of its day, and its name says which.
     if file.contents.is_data(file.path) or _DATED_FILE.search(file.path):
         return
-    for problem in _in_text(file.document):
-        entry = spans.entry_on(file.contents, file.path, problem.span.line)
+    document = file.document
+    found = {at + a: (at + b, what) for at, hits in document.scanned(_scan) for what, a, b in hits}
+    for start in spans.in_prose(file.contents, file.path, islice(found, _MOST_IN_A_FILE)):
+        end, advice = found[start]
+        span = Span.between(document, start, end)
+        entry = spans.entry_on(file.contents, file.path, span.line)
         if entry and entry.live:
-            yield problem
-
-
-@per_document
-def _in_text(document: Document) -> list[Problem]:
-    text = document.text
-    found = [(what, at + a, at + b) for at, hits in _scan(document) for what, a, b in hits]
-    if not found:
-        return []
-    prose, body = markdown.prose(text), frontmatter.read(text).body_offset
-    return [
-        Problem(document.path, Span.between(document, start, end), VOLATILE, advice)
-        for advice, start, end in found[:_MOST_IN_A_FILE]
-        if start >= body and not prose[start].isspace() and _is_statement(text, start, end)
-    ]
+            yield Problem(file.path, span, VOLATILE, advice)
 
 
 def _is_statement(text: str, start: int, end: int) -> bool:

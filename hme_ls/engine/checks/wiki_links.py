@@ -3,26 +3,25 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from rapidfuzz import fuzz
 
 from hme_ls.engine.changes import rename
 from hme_ls.engine.checks.check import Check, Overview, on_note_names
 from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted, texts_of
-from hme_ls.engine.entries import links, lookup, spans
+from hme_ls.engine.entries import links, lookup
 from hme_ls.engine.entries.backlinks import Backlinks
-from hme_ls.engine.entries.passages import by_passage
 from hme_ls.engine.entries.spans import Span
 from hme_ls.errors import Refusal
 from hme_ls.model import Entry
 from hme_ls.storage import files
-from hme_ls.text.document import Document
-from hme_ls.text.markdown import Link, wiki_links
+from hme_ls.text.markdown import Link
 from hme_ls.text.names import bare_name, composed
 
 _MOST_SUGGESTIONS = 3
-_MANY_ENTRIES = 100
-_BRACKETED = re.compile(r"\[\[([^\[\]\n]{0,500})")
+_AFTER_BRACKETS = re.compile(r"\[\[([^\[\]|\n]{0,500})")
+_AFTER_MEM = re.compile(r"mem:([\w./-]{0,202})")
 
 
 def _find(file: File, overview: Overview) -> Iterator[Problem]:
@@ -42,45 +41,30 @@ def _find(file: File, overview: Overview) -> Iterator[Problem]:
 
 
 def _doubtful_links(file: File) -> list[Link]:
-    """The wiki links that need following.
+    """The wiki links that need following."""
+    near = links.links_near(file.contents, file.path, _doubtful_lines(file))
+    return [link for link in near if link.wiki]
 
-    A file of thousands of entries is checked at each keystroke. There, an entry is parsed only if
-    it has something in brackets that is not exactly the name of one live note of the store.
+
+def _doubtful_lines(file: File) -> Iterator[int]:
+    """The lines with what may be a link, and is not exactly the name of one live note here.
+
+    A file of thousands of entries is checked at each keystroke, so only these are parsed.
     """
-    contents, document = file.contents, file.document
-    if len(file.entries) >= _MANY_ENTRIES and "mem:" not in document.text:
-        names = Counter(entry.name for entry in contents.entries.values() if entry.live)
-        sure = {name for name, count in names.items() if count == 1}
-        lines = [
-            document.position(offset + start)[0]
-            for offset, found in _bracketed(document)
-            if not found.keys() <= sure
-            for text in found.keys() - sure
-            for start in found[text]
-        ]
-        entries = {line: spans.entry_on(contents, file.path, line) for line in lines}
-        if all(entries.values()):
-            parsed = {entry.line: entry for entry in entries.values() if entry}
-            return [link for entry in parsed.values() for link in _links_of(document, entry)]
-    return [link for link in links.links_in(contents, file.path) if link.wiki]
+    names = Counter([entry.name for entry in file.contents.entries.values() if entry.live])
+    sure = {name for name, count in names.items() if count == 1}
+    for offset, targets in file.document.scanned(_targets):
+        if not sure.issuperset(targets):
+            for target in targets.keys() - sure:
+                yield from (file.document.position(offset + at)[0] for at in targets[target])
 
 
-@by_passage
-def _bracketed(text: str) -> dict[str, list[int]]:
-    """Each text that follows `[[`, with the offsets at which it does."""
+def _targets(text: str) -> dict[str, list[int]]:
+    """Each text that follows `[[` or `mem:`, with the offsets at which it does."""
     found = defaultdict(list)
-    for match in _BRACKETED.finditer(text):
+    for match in chain(_AFTER_BRACKETS.finditer(text), _AFTER_MEM.finditer(text)):
         found[match[1]].append(match.start())
     return found
-
-
-def _links_of(document: Document, entry: Entry) -> Iterator[Link]:
-    offset = document.line_starts[entry.line]
-    for link in wiki_links(entry.source):
-        (start, end), (first, last) = link.span, link.target_span
-        yield link._replace(
-            span=(offset + start, offset + end), target_span=(offset + first, offset + last)
-        )
 
 
 def _fixes(file: File, problem: Problem) -> Iterator[Fix]:

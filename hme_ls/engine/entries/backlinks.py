@@ -4,12 +4,11 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from hme_ls.dialects.contents import Contents, name_key
-from hme_ls.engine.entries import links
-from hme_ls.engine.entries.passages import by_passage
+from hme_ls.engine.entries import links, spans
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Entry
 from hme_ls.text.document import Document, per_document
@@ -86,14 +85,17 @@ class Backlinks:
         }
 
     def _take_in(self, workspace: Workspace) -> None:
-        changed = list(changed_files(self._seen, workspace))
-        for tag, path in changed:
-            for key in mentions(self._seen, tag, path):
+        changes = [
+            (path, mentions(self._seen, tag, path), mentions(workspace, tag, path))
+            for tag, path in changed_files(self._seen, workspace)
+        ]
+        for path, old, new in changes:
+            for key in set(old).difference(new):
                 self._sources[key].discard(path)
                 if not self._sources[key]:
                     del self._sources[key]
-        for tag, path in changed:
-            for key in mentions(workspace, tag, path):
+        for path, old, new in changes:
+            for key in set(new).difference(old):
                 self._sources[key].add(path)
         self._seen = workspace
 
@@ -129,13 +131,12 @@ def mentions(workspace: Workspace | None, tag: str, path: str) -> tuple[str, ...
 
 @per_document
 def _mentions(document: Document, contents: Contents) -> tuple[str, ...]:
-    keys = set[str]().union(*(found for _, found in _keys(document)))
+    keys = set[str]().union(*(found for _, found in document.scanned(_keys)))
     if contents.index_is_generated and document.path == contents.index:
         keys.update(_links_by_key(document, contents))
     return tuple(keys)
 
 
-@by_passage
 def _keys(text: str) -> tuple[str, ...]:
     return tuple(map(name_key, set(_names(text))))
 
@@ -164,18 +165,27 @@ def _references(
 ) -> Iterator[Reference]:
     mount = holder(workspace, path)
     document = mount.contents.documents[path]
-    table = _links_by_key(document, mount.contents)
-    alike = {link for key in keys for link in table.get(key, ())}
-    for link in sorted(alike, key=lambda link: link.span):
-        if any(other.id == note.id for other in links.follow(workspace, mount, path, link)):
-            yield Reference(mount, document, link)
+    for offset, stretch in spans.stretches(mount.contents, path, _lines_near(document, keys)):
+        table = _links_by_key(stretch, mount.contents)
+        alike = {link for key in keys for link in table.get(key, ())}
+        for link in sorted(alike, key=lambda link: link.span):
+            if any(other.id == note.id for other in links.follow(workspace, mount, path, link)):
+                yield Reference(mount, document, link.shifted(offset))
+
+
+def _lines_near(document: Document, keys: set[str]) -> Iterator[int]:
+    """The lines of each passage that may mention one of `keys`."""
+    passages = [*document.scanned(_keys), (len(document.text), ())]
+    for (start, found), (end, _) in pairwise(passages):
+        if not keys.isdisjoint(found):
+            yield from range(document.position(start)[0], document.position(end - 1)[0] + 1)
 
 
 @per_document
 def _links_by_key(document: Document, contents: Contents) -> dict[str, list[Link]]:
     """An index can hold thousands of links, and only those spelled like a note need following."""
     table: dict[str, list[Link]] = {}
-    for link in links.links_in(contents, document.path):
+    for link in links.sorted_links(document, contents):
         for key in set(map(name_key, link.readings())):
             table.setdefault(key, []).append(link)
     return table

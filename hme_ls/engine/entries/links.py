@@ -2,6 +2,7 @@
 
 import os
 from bisect import bisect_left
+from collections.abc import Iterable
 
 from hme_ls.dialects.contents import Contents, name_key, stem
 from hme_ls.dialects.table import is_other_layer
@@ -15,11 +16,20 @@ from hme_ls.text.markdown import Link, normal_target, wiki_links
 
 def links_in(contents: Contents, path: str) -> list[Link]:
     """A file's links, in order. Each line that a dialect generates in an index counts as one."""
-    return _sorted_links(contents.document(path), contents)
+    return sorted_links(contents.document(path), contents)
+
+
+def links_near(contents: Contents, path: str, lines: Iterable[int]) -> list[Link]:
+    """The links on some lines, and perhaps others, in order."""
+    found: list[Link] = []
+    for offset, stretch in spans.stretches(contents, path, lines):
+        within = sorted_links(stretch, contents)
+        found += [link.shifted(offset) for link in within] if offset else within
+    return found
 
 
 @per_document
-def _sorted_links(document: Document, contents: Contents) -> list[Link]:
+def sorted_links(document: Document, contents: Contents) -> list[Link]:
     return sorted(contents.links(document), key=lambda link: link.span)
 
 
@@ -119,7 +129,8 @@ def _starts_pointer(contents: Contents, link: Link) -> bool:
 
 
 def _links_between(contents: Contents, document: Document, first: int, last: int) -> list[Link]:
-    starts, found = document.line_starts, links_in(contents, document.path)
+    starts = document.line_starts
+    found = links_near(contents, document.path, range(first, last + 1))
     low, high = (
         bisect_left(found, starts[min(line, len(starts) - 1)], key=lambda link: link.span[0])
         for line in (first, last + 1)

@@ -1,0 +1,66 @@
+"""A long text in runs of whole lines, which its next version shares except where it has changed.
+
+So a keystroke costs a scan of one passage. This also keeps each call into `re` short, and no other
+client is served during one.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
+
+Found = TypeVar("Found")
+
+PASSAGE_SIZE = 4096
+"""A passage is cut once it has this many characters."""
+
+
+class Passage(NamedTuple):
+    size: int
+    results: dict[object, Any]
+    """What each scan has found in it."""
+
+
+class Passages(NamedTuple):
+    text: str
+    parts: list[Passage]
+
+    @classmethod
+    def of(cls, text: str) -> "Passages":
+        return cls(text, list(_cut(text, 0, len(text))))
+
+    def following(self, text: str, start: int, old_end: int) -> "Passages":
+        """The passages of `text`, which differs from this one only from `start` to `old_end`."""
+        offsets = list(accumulate(map(attrgetter("size"), self.parts), initial=0))
+        low, high = (bisect_right(offsets, at, hi=len(self.parts)) for at in (start, old_end))
+        low = max(low - 1, 0)
+        parts, done, shift = self.parts[:low], offsets[low], 0
+        end = offsets[high] + len(text) - len(self.text)
+        # Several small edits, as of a rename, leave most passages between them as they were.
+        for number in range(low + 1, high - 1):
+            was, stop = offsets[number : number + 2]
+            near = max(was + shift - PASSAGE_SIZE, done), min(stop + shift + PASSAGE_SIZE, end)
+            if (at := text.find(self.text[was:stop], *near)) > 0 and text[at - 1] == "\n":
+                parts += *_cut(text, done, at), self.parts[number]
+                done, shift = at + stop - was, at - was
+        return Passages(text, [*parts, *_cut(text, done, end), *self.parts[high:]])
+
+    def scanned(self, scan: Callable[[str], Found]) -> Iterator[tuple[int, Found]]:
+        offset = 0
+        for size, results in self.parts:
+            if scan not in results:
+                results[scan] = scan(self.text[offset : offset + size])
+            yield offset, results[scan]
+            offset += size
+
+
+def _cut(text: str, start: int, end: int) -> Iterator[Passage]:
+    """A passage ends with a blank line if one is near, and leaves no small remainder."""
+    last_cut = max(end - PASSAGE_SIZE // 2, 0)
+    while start < end:
+        least = start + PASSAGE_SIZE
+        blank = text.find("\n\n", least, min(least + PASSAGE_SIZE, end))
+        stop = text.find("\n", max(blank + 1, least), last_cut) + 1 or end
+        yield Passage(stop - start, {})
+        start = stop
