@@ -25,7 +25,8 @@ _WORDS = re.compile(
     | (?P<secret>
         (?:key|token|secret|passw(?:or)?d|passphrase|credential)s?(?![a-z])
         | (?<![a-z])(?:pass|pwd|pw|pat|psk|auth|authorization|bearer|basic|creds?|cookie|sig
-          |session(?:id)?|totp|hmac|jwt|fernet|cipher|login=?$|[sa]k(?!-))(?![a-z])
+          |sessionid|session(?=\W{0,2}=|["']?:)
+          |totp|hmac|jwt|fernet|cipher|login=?$|[sa]k(?!-))(?![a-z])
         | 密钥|秘钥|私钥|令牌|密码|口令|凭证|凭据|授权码|加签|鉴权
       )
     """,
