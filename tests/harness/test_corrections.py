@@ -58,6 +58,18 @@ async def test_every_spelling_of_global(start, key, word):
     assert [entry["scope"] for entry in await agent.entries()] == ["global"] * 3
 
 
+async def test_arguments_in_the_place_of_others(start):
+    agent = await start("notes")
+    await agent.use(
+        "memory_write", title="kiln", body="Open the damper", evidence=["saw it", "twice"]
+    )
+    assert "Open the damper" in await agent.use("memory_read", path="kiln.md")
+    assert "kiln" in await agent.use("recall", q=["open", "damper"], scope="all", tier="any")
+
+    await agent.use("memory", action="add", content="Use pnpm")
+    assert "Removed" in await agent.use("memory", action="remove", content="Use pnpm")
+
+
 async def test_a_refusal_names_only_what_the_tool_takes(start):
     agent = await start(progressive=False)
     tools = (await agent.ask("harness/describe"))["tools"]

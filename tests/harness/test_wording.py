@@ -129,7 +129,7 @@ async def test_mistakes(start, expect):
     await agent.fail("memory", action="replace", target="user", content="New")
     await agent.fail("memory", action="add", target="user", content="ghp_" + "a1B2" * 9)
     await agent.fail("archive", action="add", tag="build", content="Uses make")
-    await agent.fail("recall", query=["a", "b"])
+    await agent.fail("recall", query={"a": "b"})
     await agent.fail("recall", query="word " * 2000)
     await agent.fail("memory_write", topic="a", entry_type="fact", content="Text", evidence=" ")
     await agent.fail("memory_write", topic=" ", content="Text", **NOTE)

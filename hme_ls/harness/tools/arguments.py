@@ -6,7 +6,7 @@ all mean what they obviously mean, and older arguments still work without taking
 
 import re
 from contextlib import suppress
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import msgspec
 from msgspec import inspect as shapes
@@ -21,10 +21,11 @@ Expected = Annotated[Value, msgspec.Meta(extra_json_schema={"expected": True})]
 """An argument that the schema requires, although some calls can do without it."""
 
 _SAME_NAMES = (
-    ("entry", "topic", "name", "id", "old_text"),
+    ("entry", "topic", "name", "id", "title", "path", "old_text"),
     ("find", "old_text", "old_string"),
     ("replacement", "replace", "new_text", "new_string"),
-    ("content", "text", "new_text"),
+    ("content", "text", "body", "new_text"),
+    ("query", "q", "text"),
     ("scope", "namespace", "target"),
     ("entry_type", "type"),
 )
@@ -42,7 +43,8 @@ _NOT_FOR_A_MODEL = {"title", "default", "minimum", "maxLength", "maxItems", "exp
 
 
 class Arguments(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    pass
+    are_filters: ClassVar[bool] = False
+    """Whether "all" as a choice means the same as making none."""
 
 
 def schema(kind: type[Arguments]) -> dict[str, Any]:
@@ -80,6 +82,8 @@ def _tidied(kind: type[Arguments], given: dict[str, Any]) -> dict[str, Any]:
         is_blank = isinstance(renamed[key], str) and not renamed[key].strip()
         if renamed[key] is None or (is_blank and name != "replacement"):
             continue
+        if kind.are_filters and name != "query" and renamed[key] in ("all", "any", "both"):
+            continue
         value = _as_meant(fields[name].type, renamed[key]) if name in fields else renamed[key]
         if value is not None:
             tidied[name] = value
@@ -101,6 +105,9 @@ def _as_meant(annotation: object, value: object) -> object:
         return _as_list(value)
     if isinstance(wanted, shapes.StrType) and type(value) in (int, float):
         return str(value)
+    if isinstance(wanted, shapes.StrType) and isinstance(value, list):
+        is_text = all(isinstance(item, str) for item in value)
+        return ("\n".join(value) or None) if is_text else value
     return value
 
 

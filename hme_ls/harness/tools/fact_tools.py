@@ -87,9 +87,10 @@ def _write(
 
 
 def _named(arguments: MemoryArguments | ArchiveArguments) -> str:
-    if not arguments.entry:
-        raise InvalidParams("Say which fact: give `entry`, with its id or some of its words.")
-    return arguments.entry
+    """Unless `content` is a new text, it can name the fact too."""
+    if named := arguments.entry or (arguments.action != "replace" and arguments.content):
+        return named
+    raise InvalidParams("Say which fact: give `entry`, with its id or some of its words.")
 
 
 def _found_elsewhere(call: Call, refusal: Refusal) -> Entry | None:

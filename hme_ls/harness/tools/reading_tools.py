@@ -81,6 +81,7 @@ def memory_activate(call: Call, arguments: Arguments) -> str:
 
 
 class ListArguments(Everything, kw_only=True):
+    are_filters = True
     tier: Tier | None = None
     category: Annotated[Category | None, doc("Of the archive.")] = None
     offset: Annotated[int, doc("How many entries to skip.", ge=0)] = 0

@@ -26,6 +26,7 @@ _EXCERPT_LENGTH = 240
 
 
 class RecallArguments(Arguments, kw_only=True):
+    are_filters = True
     query: str
     limit: Unlisted[int] = _DEFAULT_HITS
     scope: Unlisted[Scope | None] = None
@@ -40,6 +41,7 @@ def recall(call: Call, arguments: RecallArguments) -> str:
 
 
 class SearchArguments(Arguments, kw_only=True):
+    are_filters = True
     query: str
     tier: Tier | None = None
     category: Annotated[Category | None, doc("Of the archive.")] = None
