@@ -16,6 +16,7 @@ CITATIONS = """\
 In backticks: `‹src/old.py›`, `‹src/old.py›:12`, `‹./src/old.py›`, `‹src/old.py›::test_it`.
 Bare: see ‹src/old.py›. In bold: **‹src/old.py›**, and with backslashes: `‹src\\old.py›`.
 Links: [it](‹../../../src/old.py›#L3), [it](‹src/old.py›), [it](‹docs/Read%20me.md›).
+Mentioned: @‹src/old.py›, and in italics: _‹src/old.py›_.
 From a subfolder: `‹views/list.ts›`, by name: `‹list.ts›`, `‹Dockerfile›`, `‹docs/Read me.md›`.
 Folders: `‹legacy/›`, `‹web/app/views›`, `‹app/views/›`. A route: ‹web/[id]/(shop)/page.tsx›
 Saved on a Mac: ‹src/cafe\u0301.py›
@@ -51,6 +52,8 @@ We deleted `src/old.py` and `legacy/`.
 - If `‹src/old.py›` is deleted, the build breaks
 - 不要删除 `‹src/old.py›`
 - `src/old.py` no longer exists
+- `src/old.py` is deprecated and was removed in v3
+- `src/old.py` 已经不用了，已删
 - ~~Use `src/old.py`. It is quick.~~
 - 删除了 `src/old.py`
 - `src/old.py` 已迁移到 `src/kept.py`
@@ -102,6 +105,8 @@ def test_commands(project):
     text = (
         "`‹npm run seed›`, `‹pnpm seed›`, ‹pnpm run test:e2e›, `‹just ship› prod`.\n"
         "We ship by running ‹make release› or `‹make -j4 release›`.\n"
+        "`‹yarn seed›`, `‹bun run seed›`, `‹pnpm --filter web seed›`, `‹make -C tools release›`.\n"
+        "Not ours: `make -C ../other release`, `bun seed`, `npm seed`.\n"
         "Fine: `npm run build`, `npm run never`, `pnpm deploy`, `make all`, `make test-unit`.\n"
         "Always make changes on a branch, then just ship them. `make release` was removed.\n"
     )

@@ -8,18 +8,26 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+_OPTIONS = (
+    r"(?: +(?:-j ?\d*|-[ksBr]|--silent"
+    r"|(?:-[CF]|--(?:filter|prefix|dir|cwd|workspace))[ =](?:\./)?[\w@][\w@./-]*))*"
+)
+"""Those that leave the name after them a command of this project."""
+_RUNNERS = ("npm ", "yarn ", "bun ", "make ", "just ")
 _CITED = re.compile(
-    r"(?P<runner>npm run(?:-script)?|pnpm(?: run)?|make|just)"
-    r"(?: +(?:-j ?\d*|-[ksB]|--silent))* +(?P<name>\w(?:[\w:./-]*\w)?)"
+    rf"(?:(?P<manager>p?npm|yarn|bun)(?P<run>{_OPTIONS} +run(?:-script)?)?|(?P<runner>make|just))"
+    rf"{_OPTIONS}"
+    r" +(?P<name>\w(?:[\w:./-]*\w)?)"
     r"(?![\w*{<=]|[:-][*{<])",
     re.ASCII,
 )
 _INTRODUCED = re.compile(r"(?:\b(?:run|runs|running|use|with|via)|[$:]|&&|[^\0-\u2e7f]) ?\Z", re.I)
-_OWN_COMMANDS_OF_PNPM = {
+_OWN_COMMANDS = {
     *("add", "audit", "create", "deploy", "dlx", "exec", "fetch", "init", "install", "link"),
     *("list", "outdated", "pack", "patch", "prune", "publish", "rebuild", "remove", "run"),
     *("setup", "store", "update", "version", "why"),
 }
+"""Of pnpm and yarn, which take any other word for a script."""
 _MANIFESTS = {
     "package.json": "script",
     **dict.fromkeys(("Makefile", "makefile", ".mk"), "make"),
@@ -42,7 +50,7 @@ class CitedCommand(NamedTuple):
 
 
 def cited_commands(text: str) -> list[CitedCommand]:
-    if not any(runner in text for runner in ("npm ", "make ", "just ")):
+    if not any(runner in text for runner in _RUNNERS):
         return []
     return [
         CitedCommand(match.start(), match[0], command)
@@ -56,10 +64,10 @@ def _command(text: str, match: re.Match[str]) -> str | None:
     before = text[max(start - 20, 0) : start]
     if re.search(r"[\w-]\Z", before, re.ASCII):
         return None
-    if runner == "pnpm" and name in _OWN_COMMANDS_OF_PNPM:
-        return None
-    if "npm" in runner:
-        return f"script {name}"
+    if manager := match["manager"]:
+        is_short_form = manager in ("pnpm", "yarn") and name not in _OWN_COMMANDS
+        is_script = match["run"] or is_short_form or (manager == "npm" and name == "test")
+        return f"script {name}" if is_script else None
     # "make changes" and "just test it" are English.
     is_code = text.count("`", 0, start) % 2 == 1
     return f"{runner} {name}" if is_code or _INTRODUCED.search(before) else None

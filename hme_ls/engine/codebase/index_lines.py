@@ -10,7 +10,7 @@ from hme_ls.model import Entry
 from hme_ls.text.lines import count_lines
 from hme_ls.text.names import digest
 
-_MAY_CITE = re.compile(r"[./\\]\w|\w/|(?:npm|make|just) ")
+_MAY_CITE = re.compile(r"[./\\]\w|\w/|(?:npm|yarn|bun|make|just) ")
 
 
 def with_entries(contents: Contents, path: str) -> list[Entry]:

@@ -15,7 +15,7 @@ _SENTENCE_END = r"[.!?;]\s|[。！？；]|\n\s*(?:\n|[-*+#>|]|\d+[.)])"
 
 _GONE = (
     r"(?:deleted|removed|dropped|renamed|moved|relocated|replaced|superseded|retired|eliminated"
-    r"|merged|folded|split|consolidated|migrated)"
+    r"|merged|folded|split|consolidated|migrated|axed|scrapped|purged|decommissioned|inlined)"
 )
 _KIND = r"(?:files?|folders?|director(?:y|ies)|dirs?|modules?|scripts?|packages?|targets?|tests?)"
 _LIST = rf"(?:[\s,、+&/和及与]|{_OTHER}|\band\b|\bor\b|\([^()]*\))*+"
@@ -46,6 +46,7 @@ _MOVED_FROM = rf"\b(?:moved|renamed|migrated|extracted)\b.* from (?:the )?{_LIST
 _AFTER = (
     rf"(?::\d[\d:-]*)?\)?{_LIST}(?:{_KIND}\b)?"
     r"(?:[\s,:—–-]*(?:which|that|it|they) |[\s,]*)(?:"
+    r"(?:(?:is|are|was|were) \w+,? (?:and|but) )?"
     r"(?:is|are|was|were|got|ha(?:s|ve|d)(?: \w+)? been)(?: (?:now|since|later|all|both|\w+ly))?"
     rf" (?:{_GONE}|gone)\b"
     rf"|[\s(（:：|—–-]*(?:now |since |later )?(?:{_GONE}|gone)"
@@ -53,7 +54,7 @@ _AFTER = (
     r"|no longer exists?|do(?:es)?(?: not|n['’]?t) exist|became|(?:is|are) now \0|used to|went away"
     r"|(?:is|are)(?: no longer| not|n['’]?t) (?:there|present|in the (?:repo|project|tree))"
     r"|(?:→|-+>|=>)\s*\0"
-    r"|[\s(（:：,，—-]*(?:文件|目录|脚本|模块)?(?:在\w{1,8}?[时中后])?(?:[均都也]|整\w|全部)*"
+    r"|[\s(（:：,，—-]*(?:文件|目录|脚本|模块)?(?:已?经?不再?使?用了?[,，])?(?:在\w{1,8}?[时中后])?(?:[均都也]|整\w|全部)*"
     r"(?:(?:现?已经?|被)\w{0,2}?(?:删|移|迁|废弃|退役|合并|拆|[改更]名|重命名|不存在)"
     r"|(?:删[除掉]?|移除|废弃|退役)了?(?!\w)"
     r"|[移迁][到至入]|迁移[到至]|[改更]名|重命名|不再?存在|并入|合并到|拆成|拆分为)"

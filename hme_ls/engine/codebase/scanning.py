@@ -26,6 +26,8 @@ _LINE_NUMBER = re.compile(r"(?::|#L)([1-9]\d{0,6})")
 _QUALIFIER = re.compile(r"[A-Za-z0-9]:")
 """Before a path it names another place, as in `owner/repo:src/main.py` or `host:8080/a/b`."""
 _EMPHASIS = re.compile(r"(?:\*{2,3}(?=\w|\.\w+/)|\*(?=\w.*\*))?(.*?)\.*(?:(?<=[\w/])\*{1,3}\.*)?")
+_MARKED_FILE = re.compile(r"(?:@([\w-]+/[\w./-]+\.\w+)|_([^_*][^*]*\.[A-Za-z]+)_)\.*")
+"""A file as people mention it to an agent, or in italics. `@scope/name` is a package."""
 _UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _BETWEEN_UNSPACED = re.compile(f"[^{_UNSPACED_SCRIPT}]+")
 _UP_TO_EXTENSION = re.compile(rf".+?(?:\.[A-Za-z0-9]+(?=[{_UNSPACED_SCRIPT}])|\Z)")
@@ -84,7 +86,7 @@ def _words(text: str) -> Iterator[tuple[int, int]]:
             continue
         if word.endswith(("/", "_", "-", ".")) and text.startswith(("{", "<"), match.end()):
             continue
-        first, last = _without_emphasis(word)
+        first, last = _without_marks(word)
         if "*" not in word[first:last] and _has_separator(word[first:last]):
             yield start + first, start + last
             if not word.isascii():
@@ -123,8 +125,10 @@ def _run_into_words(text: str, start: int, end: int) -> Iterator[tuple[int, int]
                 yield at, piece.end()
 
 
-def _without_emphasis(word: str) -> tuple[int, int]:
-    """Where the path is in `**src/a.py**` or `src/a.py.`. In `src/**` the stars are a pattern."""
+def _without_marks(word: str) -> tuple[int, int]:
+    """Where the path is in `**a/b.c**`, `@a/b.c` or `a/b.c.`. In `a/**` the stars are a pattern."""
+    if marked := _MARKED_FILE.fullmatch(word):
+        return marked.span(marked.lastindex or 0)
     if "*" not in word:
         return 0, len(word.rstrip("."))
     found = _EMPHASIS.fullmatch(word)

@@ -6,7 +6,7 @@ this can concern. Its results are saved, so that a new process has them before i
 
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple, TypeVar
@@ -112,6 +112,18 @@ class Tracker:
             return judged.stale
         found = resolve(self.codebase, contents, entry) if self.codebase else []
         return [resolved for resolved in found if resolved.stale]
+
+    def in_doubt(self, contents: Contents, entries: Iterable[Entry]) -> list[Entry]:
+        """Those of `entries` that the last survey has not found sound, as they now read."""
+        judged = self._judged.get(contents.tag, {})
+        return [
+            entry
+            for entry in entries
+            if not (last := judged.get(entry.id))
+            or last.stale is None
+            or last.stale
+            or not (last.entry is entry or last.is_for(entry))
+        ]
 
     def _steps(self) -> Iterator[None]:
         """Several threads may take the steps of one survey, but no two surveys run at once."""
