@@ -8,16 +8,22 @@ ends, so each must be safe to lose.
 import logging
 import threading
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 Job = Iterator[object]
+Item = TypeVar("Item")
 
 _LONGEST_PAUSE = 0.25
 """Seconds. A stream of requests slows the jobs down, but cannot stop them."""
 _GAP = 0.005
 """Seconds after a request in which no step starts: other threads are still sending its results."""
+_SHORT_REQUEST = 0.05
+"""Seconds. An older request is long itself, or waits for a lock, so nobody gives way to it."""
+_LEAST_WORK = 0.002
+"""Seconds that a long loop runs between two stops."""
+_POLL = 0.0005
 
 
 class _Queued(NamedTuple):
@@ -30,7 +36,8 @@ class Background:
         self._changed = threading.Condition()
         """Guards the fields below."""
         self._queue: dict[Hashable, _Queued] = {}
-        self._open_requests = 0
+        self._open_requests: list[tuple[int, float]] = []
+        """The thread of each, and when it began."""
         self._quiet_from = 0.0
         self._is_closed = False
         self.thread = threading.Thread(target=self._run, name="background", daemon=True)
@@ -56,14 +63,26 @@ class Background:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Hold back further steps while a request is being answered."""
+        request = threading.get_ident(), time.monotonic()
         with self._changed:
-            self._open_requests += 1
+            self._open_requests.append(request)
         try:
             yield
         finally:
             with self._changed:
-                self._open_requests -= 1
+                self._open_requests.remove(request)
                 self._quiet_from = time.monotonic() + _GAP
+
+    def giving_way(self, items: Iterable[Item], after: float = _SHORT_REQUEST) -> Iterator[Item]:
+        """`items`, for a loop that stops for other threads' requests from `after` seconds on.
+
+        Beside a busy thread, a request waits for the interpreter after each of its system calls.
+        """
+        next_stop = time.monotonic() + after
+        for item in items:
+            if time.monotonic() > next_stop and self._wait_for_short_requests():
+                next_stop = time.monotonic() + _LEAST_WORK
+            yield item
 
     def close(self) -> None:
         """Drop all jobs, without waiting for a running step."""
@@ -104,6 +123,17 @@ class Background:
             if not self._open_requests and now >= self._quiet_from:
                 return
             self._changed.wait(_GAP)
+
+    def _wait_for_short_requests(self) -> bool:
+        """Returns whether there was one. Those that begin meanwhile are not waited for."""
+        has_waited = False
+        for request in self._open_requests.copy():
+            thread, end = request[0], request[1] + _SHORT_REQUEST
+            if thread != threading.get_ident():
+                while request in self._open_requests and time.monotonic() < end:
+                    time.sleep(_POLL)
+                    has_waited = True
+        return has_waited
 
     def _first_due(self) -> tuple[Hashable, _Queued] | None:
         now = time.monotonic()

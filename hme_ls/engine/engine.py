@@ -137,7 +137,7 @@ class Engine:
         return opened
 
     def _open_store(self, place: Place) -> _Open:
-        indexer = Indexer()
+        indexer = Indexer(self.background)
 
         def changed(store: Store, contents: Contents, paths: Collection[str], by: object) -> None:
             indexer.note(contents)

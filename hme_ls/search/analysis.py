@@ -82,8 +82,9 @@ class Tokens(NamedTuple):
     """For each passage, its number of tokens. Pairs of stems are not counted."""
 
 
-def tokenize(some: Sequence[Passage]) -> Tokens:
-    codes, owners = unpack_all([passage.codes() for passage in some])
+def tokenize(some: Sequence[Passage], coded: Sequence[bytes]) -> Tokens:
+    """`coded` holds the `codes` of each passage."""
+    codes, owners = unpack_all(coded)
     at_stems = (codes & LOW == STEM).nonzero()[0]
     stems, stem_owners = codes[at_stems], owners[at_stems]
     together = stem_owners[1:] == stem_owners[:-1]
@@ -109,20 +110,22 @@ def passages_of(entry: Searchable) -> Iterator[Passage]:
 class Batch:
     """Some passages, in slots counted from 0, with their postings and substring filters."""
 
-    def __init__(self, some: list[Passage]) -> None:
-        self.passages = some
-        codes, slots, self.lengths = tokenize(some)
+    def __init__(self, prepared: list[tuple[Passage, bytes, bytes | bytearray | None]]) -> None:
+        self.passages, coded, filtered = zip(*prepared, strict=True)
+        codes, slots, self.lengths = tokenize(self.passages, coded)
         self.postings = make_segment(codes, slots)
-        self.filters = substring_filter.filters_of(list(map(_filtered_text, some)))
+        self.filters = substring_filter.filters_of(filtered)
 
 
 def batches(entries: Iterable[Searchable]) -> Iterator[Batch]:
-    """The entries' passages in order, in groups that take little time and room to analyse."""
-    group: list[Passage] = []
-    size = 0
+    """The entries' passages in order, in groups that take little time and room to analyse.
+
+    The slow part is done as each entry is taken, so `entries` can spread it out.
+    """
+    group, size = [], 0
     for entry in entries:
         for passage in passages_of(entry):
-            group.append(passage)
+            group.append((passage, passage.codes(), _filtered_text(passage)))
             size += passage.end - passage.start
             if size >= _BATCH_CHARACTERS or len(group) >= _BATCH_PASSAGES:
                 yield Batch(group)

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import Stemmer
@@ -12,10 +13,21 @@ from hme_ls.search.index import Searchable, SearchIndex
 STEMMER_VERSION: str = Stemmer.version()
 
 
-def dumped(index: SearchIndex) -> bytes:
-    written = io.BytesIO()
+class _Parts(io.RawIOBase):
+    """Collects what is written. Growing one buffer would hold up every thread while it moves."""
+
+    def __init__(self) -> None:
+        self.parts: list[bytes] = []
+
+    def write(self, data: Any) -> int:
+        self.parts.append(bytes(data))
+        return len(self.parts[-1])
+
+
+def dumped(index: SearchIndex) -> list[bytes]:
+    written = _Parts()
     np.savez(written, **index.arrays())  # type: ignore[arg-type]
-    return written.getvalue()
+    return written.parts
 
 
 def loaded(path: str, entries: Iterable[Searchable]) -> SearchIndex:

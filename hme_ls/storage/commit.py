@@ -54,7 +54,7 @@ def commit(
                 cleanup.callback(files.discard, item.staged)
         record = None
         if len(plan) > 1:
-            _verify(plan)
+            _verify(plan[1:])  # The first file is checked in its turn, while nothing has changed.
             steps = [Step.of(item.edit, item.real, item.staged) for item in plan]
             record = journal.begin(folders, steps)
         stamps = [files.stamp(item.staged) if item.staged else None for item in plan]
@@ -95,7 +95,7 @@ def _stage(edit: Edit, fence: str | None, mode: int = 0) -> _Staged:
             f"{edit.path} would pass {MAX_FILE_BYTES >> 20} MiB. Remove entries from it first."
         )
         raise Refusal("too-large", message)
-    return _Staged(edit, real, before, files.stage(real, after, mode))
+    return _Staged(edit, real, before, files.stage(real, after, mode=mode))
 
 
 def _verify(plan: list[_Staged]) -> None:

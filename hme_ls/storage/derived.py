@@ -76,13 +76,13 @@ class Derived:
             return file.read()
         return None
 
-    def write(self, name: str, data: bytes) -> bool:
+    def write(self, name: str, *parts: bytes) -> bool:
         """Replace a file in one step, without waiting for the disk. Returns whether that worked."""
         with suppress(OSError):
             if not os.path.isdir(self.folder):
                 self._state.prepare()
                 _drop_outdated(self._state, self._owner)
-            files.write(self.path(name), data, durably=False)
+            files.write(self.path(name), *parts, durably=False)
             return True
         return False
 

@@ -138,8 +138,8 @@ def discard_staged(folder: str) -> None:
             discard(path)
 
 
-def stage(path: str, data: bytes, mode: int = 0, *, durably: bool = True) -> str:
-    """Write `data` beside `path`, with `mode` or else that file's own, ready to take its place."""
+def stage(path: str, *parts: bytes, mode: int = 0, durably: bool = True) -> str:
+    """Write `parts` beside `path`, with `mode` or else that file's own, ready to take its place."""
     folder = os.path.dirname(path)
     make_folder(folder)
     staged = os.path.join(folder, _STAGED_PREFIX + secrets.token_hex(6))
@@ -147,7 +147,7 @@ def stage(path: str, data: bytes, mode: int = 0, *, durably: bool = True) -> str
         with open(staged, "xb") as file:
             with contextlib.suppress(FileNotFoundError):
                 os.chmod(staged, mode or stat.S_IMODE(os.stat(path).st_mode))
-            file.write(data)
+            file.writelines(parts)
             if durably:
                 file.flush()
                 sync(file.fileno())
@@ -166,9 +166,9 @@ def install(staged: str | None, path: str) -> None:
     return os.replace(staged, path) if staged else os.unlink(path)
 
 
-def write(path: str, data: bytes, *, durably: bool = True) -> None:
+def write(path: str, *parts: bytes, durably: bool = True) -> None:
     """Replace one file atomically."""
-    staged = stage(path, data, durably=durably)
+    staged = stage(path, *parts, durably=durably)
     try:
         install(staged, path)
     except BaseException:

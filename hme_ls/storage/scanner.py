@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import chain, filterfalse
 from typing import NamedTuple
 
+from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
 from hme_ls.model import Place
 from hme_ls.storage import files, parse_cache
@@ -34,8 +35,8 @@ class Scan(NamedTuple):
 class Scanner:
     """It has no lock of its own: its store's mutex guards it."""
 
-    def __init__(self, place: Place, cache: Derived) -> None:
-        self._fence, self._cache = place.fence, cache
+    def __init__(self, place: Place, cache: Derived, background: Background) -> None:
+        self._fence, self._cache, self._background = place.fence, cache, background
         self._stamps: dict[str, files.Stamp] = {}
         self.listing = Listing([], {}, {})
         """Replaced whenever the folders are listed anew."""
@@ -147,7 +148,7 @@ class Scanner:
 
     def _load(self, draft: Contents, stale: Mapping[str, files.Stamp]) -> Iterator[str]:
         """Read files into `draft`, and yield those that differ."""
-        for path, stamp in stale.items():
+        for path, stamp in self._background.giving_way(stale.items()):
             self._set_stamp(path, stamp)
             document, fault = None, None
             try:

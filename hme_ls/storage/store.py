@@ -50,8 +50,8 @@ class Store:
         self._mutex = threading.RLock()
         """Guards the fields below. A writer does not hold it while waiting for a lock or a disk."""
         cache = derived.Derived(state, derived.PARSED_NOTES, self.state_folder)
-        self._scanner = Scanner(place, cache)
-        self._recorder = Recorder(self.history, self._scanner.mode, self._are_current)
+        self._scanner = Scanner(place, cache, background)
+        self._recorder = Recorder(self.history, self._scanner.mode, self._are_current, background)
         self._is_changing = False
         self._postponed: set[str] = set()
         """Paths that were to be checked while a change was being committed."""

@@ -25,7 +25,7 @@ long_texts = st.tuples(texts, texts).map(lambda ends: (" ." * 700).join(ends))
 def plain_scores(entries, query):
     """Each entry's best passage, by the library over all of them, with Lucene's idf."""
     passages = [passage for entry in entries for passage in passages_of(entry)]
-    tokens = [tokenize([passage]) for passage in passages]
+    tokens = [tokenize([passage], [passage.codes()]) for passage in passages]
     plain = BM25Plus([found.codes.tolist() for found in tokens], k1=K1, b=B, delta=0)
     plain.doc_len = [found.lengths[0] for found in tokens]  # Pairs of stems add no length.
     plain.avgdl = sum(plain.doc_len) / len(passages)

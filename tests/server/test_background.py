@@ -3,6 +3,7 @@
 import itertools
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -93,6 +94,31 @@ async def test_a_request_that_never_ends_does_not_stop_the_jobs(background):
     with background.paused():
         background.submit("a", steps(done, "a", 2))
         await eventually(lambda: len(done) == 2)
+
+
+def test_a_long_loop_stops_for_a_request_of_another_thread(background, monkeypatch):
+    now, pauses, begun, finish = [0.0], [], threading.Event(), threading.Event()
+
+    def request():
+        with background.paused():
+            begun.set()
+            finish.wait()
+
+    def sleep(_):
+        pauses.append(len(done))
+        finish.set()
+        other.join()
+
+    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: now[0], sleep=sleep))
+    other, done = threading.Thread(target=request), []
+    with background.paused():
+        for item in background.giving_way("abc"):
+            done.append(item)
+            if item == "b":
+                now[0] += 1
+                other.start()
+                begun.wait()
+    assert (done, pauses) == (["a", "b", "c"], [2])
 
 
 def test_closing_waits_for_nothing(background, release):

@@ -4,6 +4,7 @@ An editor that never searches never loads NumPy, nor pays for either.
 """
 
 import threading
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hme_ls import __version__
@@ -25,7 +26,8 @@ _SLOW_TO_ANALYSE = 4 * _WORTH_SAVING
 
 
 class Indexer:
-    def __init__(self) -> None:
+    def __init__(self, background: Background) -> None:
+        self._background = background
         self._building = threading.Lock()
         """Held while the word index is brought up to date."""
         self._noting = threading.Lock()
@@ -54,10 +56,10 @@ class Indexer:
                 contents, behind, self._behind = self._contents, self._behind, set()
             if self._index is None:
                 files = derived.Derived(state, derived.WORD_INDEX, state_folder)
-                self._index = self._built(_searchables(contents), files)
+                self._index = self._built(list(self._searchables(contents)), files)
             elif contents and behind:
                 gone = [id for id in behind if id not in contents.entries]
-                self._index.update(_searchables(contents, sorted(behind)), gone)
+                self._index.update(self._searchables(contents, sorted(behind)), gone)
             return self._index
 
     def is_slow_to_build(self) -> bool:
@@ -89,33 +91,32 @@ class Indexer:
         name = f"{__version__}-{saved_index.STEMMER_VERSION}.npz"
         index = saved_index.loaded(files.path(name), entries)
         missing = [entry for entry in entries if entry.key not in index.slots]
-        index.update(missing)
+        index.update(self._background.giving_way(missing))
         if sum(len(entry.text) for entry in missing) >= _WORTH_SAVING:
-            data = saved_index.dumped(index)
+            parts = saved_index.dumped(index)
             for old in files.names():
                 files.discard(old)
             if not self._behind:  # What has changed meanwhile may have been purged.
-                files.write(name, data)
+                files.write(name, *parts)
         return index
 
     def _texts_of(self, id: str) -> list[str]:
         entry = self._contents.entries.get(id) if self._contents else None
         return texts_to_encode(entry) if entry else []
 
+    def _searchables(
+        self, contents: Contents | None, ids: list[str] | None = None
+    ) -> Iterator["Searchable"]:
+        """The words of all entries, or of those among `ids` that still exist."""
+        from hme_ls.search.analysis import Searchable
 
-def _searchables(contents: Contents | None, ids: list[str] | None = None) -> list["Searchable"]:
-    """The words of all entries, or of those among `ids` that still exist."""
-    from hme_ls.search.analysis import Searchable
-
-    if contents is None:
-        return []
-    entries = contents.entries
-    found = []
-    for entry in entries.values() if ids is None else filter(None, map(entries.get, ids)):
-        title, summary, body = contents.searchable(entry)
-        if entry.name is None:  # A heading says no more about a fact than its own words do.
-            title, summary, body = "", "", "\n".join(filter(None, (body, summary, title)))
-        elif entry.evidence:  # Many notes share theirs: "the tests passed".
-            body = entry.text + body[len(entry.text) :].replace(entry.evidence, "", 1)
-        found.append(Searchable(entry.id, body, title, summary, entry.evidence))
-    return found
+        if contents is None:
+            return
+        entries = contents.entries.values() if ids is None else map(contents.entries.get, ids)
+        for entry in self._background.giving_way(filter(None, entries)):
+            title, summary, body = contents.searchable(entry)
+            if entry.name is None:  # A heading says no more about a fact than its own words do.
+                title, summary, body = "", "", "\n".join(filter(None, (body, summary, title)))
+            elif entry.evidence:  # Many notes share theirs: "the tests passed".
+                body = entry.text + body[len(entry.text) :].replace(entry.evidence, "", 1)
+            yield Searchable(entry.id, body, title, summary, entry.evidence)

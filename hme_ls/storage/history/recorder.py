@@ -2,11 +2,12 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
 
+from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
@@ -28,7 +29,9 @@ class Recorder:
         history: History,
         mode_of: Callable[[str], int],
         are_current: Callable[[Iterable[str]], bool],
+        background: Background,
     ) -> None:
+        self._giving_way = background.giving_way
         self._history, self._mode_of, self._are_current = history, mode_of, are_current
         self._external = ExternalEdits(history)
         self._unchecked: set[str] = set()
@@ -70,7 +73,7 @@ class Recorder:
         """Note the outcome of our own commit. `written` dates the texts that it made or moved."""
         self._external.end_bursts()
         present = [contents.entries[id] for id in ids if id in contents.entries]
-        sightings = [self._sighting(contents, entry, written.get(entry.id)) for entry in present]
+        sightings = self._sightings(contents, present, written)
         with suppress(OSError):
             self._history.record((), sightings, [id for id in ids if id not in contents.entries])
 
@@ -104,7 +107,7 @@ class Recorder:
         written = self._dates(contents, changes)
         self._history.record(
             changes,
-            (self._sighting(contents, entry, written.get(id)) for id, entry in present.items()),
+            self._sightings(contents, present.values(), written),
             were.keys() - present.keys(),
             [change for change in planned if change not in made],
         )
@@ -114,7 +117,7 @@ class Recorder:
     def _differing(self, contents: Contents) -> set[str]:
         """The unchecked ids whose entries are not as history last saw them."""
         seen, differing = self._history.last_seen(), set()
-        for id in self._unchecked:
+        for id in self._giving_way(self._unchecked):
             entry, last, found = contents.entries.get(id), seen.get(id), ""
             if entry:
                 found = records.fingerprint(entry, *self._file_traits(contents, entry.path))
@@ -134,13 +137,17 @@ class Recorder:
                     dates[new.id] = WriteTime(_modified(contents, new), "edited")
         return dates
 
-    def _sighting(self, contents: Contents, entry: Entry, written: WriteTime | None) -> Sighting:
+    def _sightings(
+        self, contents: Contents, entries: Iterable[Entry], dates: Mapping[str, WriteTime]
+    ) -> Iterator[Sighting]:
         """A text keeps its date for as long as it stays, or if it returns as with a git branch."""
-        last = None if written else self._history.last_seen().get(entry.id)
-        if last and last.wording == records.wording(entry):
-            written = last.written
-        written = written or WriteTime(_modified(contents, entry), "seen")
-        return Sighting(self.as_saved(contents, entry), written)
+        seen = self._history.last_seen()
+        for entry in self._giving_way(entries):
+            written, last = dates.get(entry.id), seen.get(entry.id)
+            if not written and last and last.wording == records.wording(entry):
+                written = last.written
+            written = written or WriteTime(_modified(contents, entry), "seen")
+            yield Sighting(self.as_saved(contents, entry), written)
 
     def _file_traits(self, contents: Contents, path: str) -> tuple[str, int]:
         document = contents.documents.get(path)
