@@ -59,7 +59,7 @@ def check(run: Invocation) -> int:
     examples=["--dry-run", "--merge deploy release"],
 )
 def maintain(run: Invocation) -> None:
-    """Archive exact twins, and report entries that look alike or are stale."""
+    """Archive exact duplicates, and report entries that look alike or are stale."""
     if run.options.merge or run.options.keep:
         _merge(run)
         return
