@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from hme_ls.engine.entries import timeline
 from hme_ls.engine.history import lineage
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change
-from hme_ls.storage.history.external_edits import OUTSIDE
-
-_LONGEST_PAUSE = 2.0
-"""Seconds. The stores and files of one loss are noticed one after another."""
+from hme_ls.storage.history.external_edits import BURST_SECONDS, OUTSIDE
 
 
 def latest(workspace: Workspace, change_id: str | None = None) -> list[Change]:
@@ -23,22 +22,41 @@ def latest(workspace: Workspace, change_id: str | None = None) -> list[Change]:
         if any(c.id == change_id if change_id else c.action == "remove" for c in stroke):
             last = _last_of_their_entries(changes)
             open_changes = [c for c in stroke if c.id in last and _stands(workspace, c)]
-            return sorted(open_changes, key=_position)
+            return sorted(_with_pointers(open_changes, stroke), key=_position)
     if change_id:
         raise Refusal("no-match", "History holds no change by another program with that id.")
     return []
 
 
 def _strokes(changes: list[Change]) -> Iterator[list[Change]]:
-    """Each run of changes by other programs, with no pause and no change of ours in it."""
+    """Each run of changes by other programs, with no long pause and no change of ours in it."""
     stroke: list[Change] = []
     for change in changes:
-        if stroke and (change.author != OUTSIDE or abs(stroke[-1].at - change.at) > _LONGEST_PAUSE):
+        if stroke and (change.author != OUTSIDE or abs(stroke[-1].at - change.at) > BURST_SECONDS):
             yield stroke
             stroke = []
         if change.author == OUTSIDE:
             stroke.append(change)
     yield stroke
+
+
+def _with_pointers(changes: list[Change], stroke: list[Change]) -> list[Change]:
+    """Files go one by one, so a note and its pointer can be lost in two changes. Join those.
+
+    If the index went first, the note was last seen without a pointer. If the note went first, its
+    dead pointer was seen as a fact.
+    """
+    sources = {change.before[0].identity: change.before[0].source for change in changes}
+    listed = {
+        old.identity: old
+        for change in stroke
+        for old, new in zip(change.before, change.after, strict=False)
+        if old.source == new.source and old.pointer and not new.pointer
+        if new.source == sources.get(old.identity)
+    }
+    joined = [replace(c, before=(listed.get(c.before[0].identity, c.before[0]),)) for c in changes]
+    pointers = {change.before[0].pointer for change in joined} - {""}
+    return [c for c in joined if c.before[0].source.rstrip("\r\n") not in pointers]
 
 
 def _position(change: Change) -> tuple[bool, str, int]:
