@@ -2,11 +2,21 @@
 
 import asyncio
 import os
+from unittest import mock
 
 import pytest
+from hypothesis import HealthCheck, settings
 
-from tests.support import HME_LS, RpcClient, hme_ls
+from hme_ls.server.dial import stop_daemon
+from tests.support import HME_LS, RpcClient
 from tests.support import require as require_program
+from tests.support.forking import FORKS, ForkedServer
+
+# The same examples in every run, however busy the machine is.
+settings.register_profile(
+    "steady", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("steady")
 
 
 @pytest.fixture
@@ -21,9 +31,8 @@ def home(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith(hosts_variables)]:
         monkeypatch.delenv(name)
     yield folder
-    if (folder / ".hme-ls" / "daemon").is_dir():
-        stopped = hme_ls("stop", env=os.environ | {"HOME": str(folder), "USERPROFILE": str(folder)})
-        assert stopped.returncode == 0, stopped.stderr
+    with mock.patch.dict(os.environ, HOME=str(folder), USERPROFILE=str(folder)):
+        stop_daemon()
 
 
 @pytest.fixture
@@ -35,7 +44,10 @@ def workspace(tmp_path):
 
 @pytest.fixture
 async def connect(home, workspace):
-    """`await connect(...)` starts `hme-ls serve` and returns an initialized RpcClient."""
+    """`await connect(...)` starts `hme-ls serve` and returns an initialized RpcClient.
+
+    Without a daemon the server is a fork. To have a newly started program, give a `command`.
+    """
     clients = []
 
     async def connect(
@@ -48,14 +60,15 @@ async def connect(home, workspace):
         daemon=False,
         initialize=True,
         name="tests",
-        command=HME_LS,
+        command=None,
         **spawn_options,
     ):
-        client = await RpcClient.spawn(
-            [*command, "serve", *([] if daemon else ["--no-daemon"])],
-            env=os.environ | {key: str(value) for key, value in (environment or {}).items()},
-            **spawn_options,
-        )
+        env = os.environ | {key: str(value) for key, value in (environment or {}).items()}
+        if command or daemon or spawn_options or not FORKS:
+            line = [*(command or HME_LS), "serve", *([] if daemon else ["--no-daemon"])]
+            client = await RpcClient.spawn(line, env=env, **spawn_options)
+        else:
+            client = RpcClient(await ForkedServer.start(env))
         clients.append(client)
         if initialize:
             declared = {} if editor else {"experimental": {"hme": {"editor": False}}}

@@ -1,5 +1,5 @@
 # The everyday suite again: with the lowest versions that pyproject.toml allows, and on the newest
-# Python that conda-forge has.
+# Python that conda-forge has. That run starts each server anew, where the others fork it.
 export UV_PYTHON_DOWNLOADS=never
 
 run_suite() {
@@ -16,4 +16,5 @@ run_suite() {
 }
 
 run_suite lowest-versions "$PWD/.venv/bin/python" lowest-direct
+export HME_LS_TEST_COLD=1
 run_suite newest-python "$HME_LS_CI_CACHE/python-3.15/bin/python" highest

@@ -1,11 +1,13 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from hme_ls.server import endpoint
+from tests.support import HME_LS
 
 
 class Probe:
@@ -53,8 +55,8 @@ def probe(home):
 
 @pytest.fixture
 def connect(probe, connect):
-    """Sets `probe` up first, so that clients leave before its daemons are killed."""
-    return connect
+    """Sets `probe` up first, so that clients leave before its daemons are killed. No forks."""
+    return partial(connect, command=HME_LS)
 
 
 @pytest.fixture(params=[False, True], ids=["alone", "daemon"])

@@ -1,16 +1,12 @@
 """Run one request in another process, which dies at its Nth change to the file system."""
 
 import itertools
-import multiprocessing
 import os
 
 from tests.support.embedded import Embedded
+from tests.support.forking import processes
 
 KILLED = 137
-
-# Where it can, each process is forked from one that has imported everything.
-processes = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
-processes.set_forkserver_preload([__name__, "hme_ls.search.index"])
 
 
 def crash(settings, method, params, step):
