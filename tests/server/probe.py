@@ -79,6 +79,17 @@ class Connection(process.Connection):
         serving.connection = self
         return super()._route(message)
 
+    def close(self, farewell=None):
+        self._closed = True
+        (Path.home() / "closing").touch()
+        super().close(farewell)
+
+
+class Process(process.Process):
+    def idle_for(self):
+        """The first client may take any time to come."""
+        return super().idle_for() if hellos else 0.001
+
 
 class Service(process.Service):
     def connect(self, hello, notify):
@@ -97,6 +108,6 @@ class Service(process.Service):
 if __name__ == "__main__":
     process.Connection, process.Service = Connection, Service
     if sys.argv[1] == "daemon":
-        daemon._LOOK_SECONDS = 0.1
+        daemon.Process, daemon._LOOK_SECONDS = Process, 0.1
         daemon.Daemon().run(float(sys.argv[2]))
     sys.exit(main())

@@ -6,16 +6,14 @@ import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
-import venv
 from pathlib import Path
 
 import pytest
 
-import hme_ls as package
 from hme_ls.server import endpoint
 from hme_ls.server.endpoint import Endpoint
 from tests.support import eventually, frame, hme_ls
+from tests.support.installation import install
 
 
 async def pid(client):
@@ -108,10 +106,9 @@ async def test_a_dead_daemons_port_is_not_dialled(connect):
 
 
 async def test_it_leaves_when_idle_but_not_before(probe, connect):
-    client = await connect(daemon=True, initialize=False)
-    daemon = probe.start_daemon(idle=1)
-    await client.request("initialize", capabilities={"experimental": {"hme": {"editor": False}}})
-    await asyncio.sleep(1.3)
+    daemon = probe.start_daemon(idle=0.2)
+    client = await connect(daemon=True)
+    await asyncio.sleep(0.5)
     assert await pid(client) == daemon.pid
     await client.close()
     await eventually(lambda: daemon.poll() == 0)
@@ -187,21 +184,11 @@ async def test_a_long_request_holds_up_only_its_client(probe, connect):
     await eventually(lambda: "ended write" in probe.events())
 
 
-def install(folder, version):
-    """A separate installation of this code under another version number."""
-    venv.create(folder, symlinks=os.name != "nt")
-    paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
-    site = Path(paths["purelib"])
-    shutil.copytree(Path(package.__file__).parent, site / "hme_ls")
-    (site / "hme_ls" / "__init__.py").write_text(f"__version__ = {version!r}\n")
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    return [Path(paths["scripts"], "python"), "-P", "-m", "hme_ls"], site / "hme_ls"
-
-
 async def test_a_newer_version_takes_over_and_stays(probe, connect, tmp_path):
     probe.start_daemon()
     old = await connect(daemon=True)
-    command, code = install(tmp_path / "newer", "10.0.0")
+    command, code = install(tmp_path / "newer")
+    (code / "__init__.py").write_text("__version__ = '10.0.0'\n")
     new = await connect(daemon=True, command=command)
     status = await new.request("server/status")
     assert status["version"] == "10.0.0"
@@ -217,7 +204,7 @@ async def test_a_newer_version_takes_over_and_stays(probe, connect, tmp_path):
 
 
 async def test_a_daemon_that_cannot_start_is_not_waited_for(connect, tmp_path):
-    command, code = install(tmp_path / "broken", "1.0")
+    command, code = install(tmp_path / "broken")
     (code / "server" / "daemon.py").write_text("raise SystemExit(1)")
     client = await connect(daemon=True, command=command, stderr=subprocess.PIPE)
     await client.request("server/status")
