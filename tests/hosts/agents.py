@@ -67,7 +67,7 @@ def call(tool, **arguments):
     return Call(tool, arguments)
 
 
-def call_ours(tool, **arguments):
+def call_ours(tool, /, **arguments):
     return Call(tool, arguments, is_ours=True)
 
 

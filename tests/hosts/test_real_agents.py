@@ -107,7 +107,18 @@ def test_codex_gets_a_whole_snapshot_at_the_start_and_after_compaction(home, wor
         assert "truncated" not in snapshot
     assert "A summary" in text_of(last)
     (ours,) = [tool for tool in first["tools"] if tool.get("name") == "mcp__hme"]
-    assert "recall" in [tool["name"] for tool in ours["tools"]]
+    names = [tool["name"] for tool in ours["tools"]]
+    assert "recall" in names
+    assert "memory_promote" not in names
+
+
+@in_own_network
+def test_codex_reaches_the_tools_that_are_not_in_view(home, workspace):
+    promote = call_ours("memory_more", tool="memory_promote", arguments={"topic": CORE})
+    with project(workspace) as session, closing(Codex(home, workspace)) as codex:
+        codex.turn("Make that global", promote, "Done.")
+        (entry,) = session.call("memory/list", {"scope": "global"})["entries"]
+    assert entry["text"] == CORE
 
 
 @in_own_network
