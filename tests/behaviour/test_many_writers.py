@@ -45,20 +45,24 @@ async def test_five_processes_lose_nothing(start, dialect):
 async def test_kills_under_load_lose_and_double_nothing(start, dialect):
     chance, numbers, acknowledged = random.Random(8), itertools.count(), {}
 
+    async def write_one(memory):
+        text = f"Entry {next(numbers)}."
+        entry = await memory.add(text, text)
+        acknowledged[text] = None
+        await memory.act("archive/move", id=entry["id"])
+        acknowledged[text] = "archive"
+
     async def write(memory):
         with contextlib.suppress(ConnectionError):
             while True:
-                text = f"Entry {next(numbers)}."
-                entry = await memory.add(text, text)
-                acknowledged[text] = None
-                await memory.act("archive/move", id=entry["id"])
-                acknowledged[text] = "archive"
+                await write_one(memory)
 
     async def work_until_killed():
         for _ in range(6):
             memory = await start(dialect, **ROOMY)
             pid = (await memory.call("server/status"))["pid"]
-            await memory.add(*[f"Entry {next(numbers)}."] * 2)
+            for _ in range(2):
+                await write_one(memory)
             writing = asyncio.create_task(write(memory))
             await asyncio.sleep(chance.uniform(0.05, 0.4))
             os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))

@@ -5,6 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from hme_ls.hosts.dsh.installer import executable
@@ -38,8 +39,8 @@ class Command:
 
 
 @pytest.fixture
-def command(dsh, tmp_path):
-    return Command(dsh, tmp_path / "sidecar")
+def command(hasty, tmp_path):
+    return Command(hasty, tmp_path / "sidecar")
 
 
 def notices(turn):
@@ -63,18 +64,18 @@ def until_back(dsh, session):
     ],
     ids=["missing", "dying", "babbling", "hung"],
 )
-def test_a_broken_executable_costs_one_notice_until_it_is_mended(dsh, command, script, cause):
+def test_a_broken_executable_costs_one_notice_until_it_is_mended(hasty, command, script, cause):
     if script:
         command.does(script)
 
-    first = dsh.turn("one", bash("true"), say("done"))
-    second = dsh.turn("two", say("done"), session=first.session)
+    first = hasty.turn("one", bash("true"), say("done"))
+    second = hasty.turn("two", say("done"), session=first.session)
 
     assert (first.text, second.text, second.finish_reason) == ("done", "done", "completed")
     assert [cause in notice for notice in notices(second)] == [True]
     command.works()
-    until_back(dsh, first.session)
-    last = dsh.turn("three", REMEMBER, session=first.session)
+    until_back(hasty, first.session)
+    last = hasty.turn("three", REMEMBER, session=first.session)
     assert last.results[0].startswith("Saved")
     assert sum(text.startswith("# Memory\n") for text in last.requests[0].user_texts) == 1
     assert len(notices(last)) == 1
@@ -117,21 +118,22 @@ def test_a_tool_call_waits_through_the_death_of_either_process(dsh, command, oth
     assert len(other("memory/list")["entries"]) == 2
 
 
-def test_a_sidecar_that_freezes_is_replaced(dsh, command):
+def test_a_sidecar_that_freezes_is_replaced(hasty, command):
     command.works()
-    session = dsh.turn("one").session
+    session = hasty.turn("one").session
     os.kill(command.pid, signal.SIGSTOP)
 
-    frozen = dsh.turn("two", bash("true"), REMEMBER, say("done"), session=session)
+    frozen = hasty.turn("two", bash("true"), REMEMBER, say("done"), session=session)
 
     assert frozen.text == "done"
     assert ["within 2 s" in notice for notice in notices(frozen)] == [True]
     assert frozen.results[-1].startswith("Saved")
-    until_back(dsh, session)
+    until_back(hasty, session)
 
 
-def test_a_reminder_that_is_late_is_dropped_without_a_notice(dsh, command, other, tmp_path):
+def test_a_reminder_that_is_late_is_dropped_without_a_notice(hasty, command, other, tmp_path):
     other("memory/write", tier="archive", content="Never edit files under vendor/ by hand")
+    other("recall", query="warm", peek=True)
     gate = Path(__file__).with_name("hold_first_prompt.py")
     command.does(f"'{sys.executable}' '{gate}' '{tmp_path}/go' | '{executable()}' \"$@\"")
 
@@ -139,23 +141,23 @@ def test_a_reminder_that_is_late_is_dropped_without_a_notice(dsh, command, other
         (tmp_path / "go").touch()
         return say("done")
 
-    late = dsh.turn("Edit vendor/a.ts", release)
-    again = dsh.turn("Edit vendor/a.ts", session=late.session)
+    late = hasty.turn("Edit vendor/a.ts", release)
+    again = hasty.turn("Edit vendor/a.ts", session=late.session)
 
     assert (late.text, "by hand" in str(late.requests[0].body)) == ("done", False)
     assert "by hand" in again.requests[0].user_texts[-1]
     assert notices(again) == []
 
 
-def test_a_daemon_that_freezes_is_worked_around(dsh, other):
-    session, daemon = dsh.turn("one").session, other("server/status")["pid"]
-    dsh.command(session, "/memory")  # Answered after the turn's end, so no lock is still held.
+def test_a_daemon_that_freezes_is_worked_around(hasty, other):
+    session, daemon = hasty.turn("one").session, other("server/status")["pid"]
+    hasty.command(session, "/memory")  # Answered after the turn's end, so no lock is still held.
     os.kill(daemon, signal.SIGSTOP)
     try:
-        frozen = dsh.turn("two", say("done"), session=session)
+        frozen = hasty.turn("two", say("done"), session=session)
         assert (frozen.text, len(notices(frozen))) == ("done", 1)
-        until_back(dsh, session)
-        assert dsh.turn("three", REMEMBER, session=session).results[0].startswith("Saved")
+        until_back(hasty, session)
+        assert hasty.turn("three", REMEMBER, session=session).results[0].startswith("Saved")
     finally:
         os.kill(daemon, signal.SIGCONT)
 
@@ -182,5 +184,4 @@ def test_the_sidecar_gets_no_keys_and_nothing_from_the_workspace(dsh, command, t
     assert seen.keys() - {"_", "SHLVL"} == {"PATH", "HOME", "DSH_HOME", "PWD"}
     assert seen["PWD"] == str(dsh.home)
     dsh.stop()
-    with pytest.raises(ProcessLookupError):
-        os.kill(command.pid, 0)
+    wait_for(lambda: not psutil.pid_exists(command.pid))

@@ -91,5 +91,7 @@ def test_a_compaction_within_a_turn_gives_the_digest_its_summary(dsh, other):
 
     dsh.turn("some words " * 800, listing, Reply(error="the model is gone"))
 
-    wait_for(lambda: other("memory/recent")["conversations"])
-    assert "loops on Safari" in other("memory/recent")["conversations"][0]["outcome"]
+    def outcomes():
+        return [digest["outcome"] for digest in other("memory/recent")["conversations"]]
+
+    wait_for(lambda: "loops on Safari" in "".join(outcomes()[:1]))

@@ -27,7 +27,7 @@ async def conversations(agent):
 
 
 def files_with(folder, text):
-    return [p for p in folder.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+    return [folder / name for name, data in tree(folder).items() if text.encode() in data]
 
 
 async def test_one_short_masked_digest_for_each_conversation(start, home, workspace):

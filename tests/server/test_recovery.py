@@ -98,7 +98,7 @@ async def test_an_orderly_end_finishes_one_request_and_passes_on_the_rest(probe,
     await eventually(lambda: "began first" in probe.events())
     changing = endpoint.lock(endpoint.CHANGING, 30)
     daemon.terminate()
-    await asyncio.sleep(0.5)
+    await eventually((probe.home / "closing").exists)
     probe.release()
     assert daemon.wait() == 0
     successor = probe.start_daemon()

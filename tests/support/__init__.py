@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.rpc import RpcClient, RpcError, frame
 
-__all__ = ["HME_LS", "RpcClient", "RpcError", "eventually", "frame", "hme_ls", "require"]
+__all__ = ["HME_LS", "RpcClient", "RpcError", "becomes", "eventually", "frame", "hme_ls", "require"]
 
 HME_LS = [sys.executable, "-m", "hme_ls"]
 
@@ -38,3 +38,11 @@ async def eventually(condition, timeout=30):
         assert time.monotonic() < deadline, "the condition never came true"
         await asyncio.sleep(0.01)
     return value
+
+
+async def becomes(ask, expected, timeout=30):
+    """Poll until `await ask()` gives `expected`. What a client is told may lag the files."""
+    deadline = time.monotonic() + timeout
+    while (answer := await ask()) != expected:
+        assert time.monotonic() < deadline, f"{answer!r} never became {expected!r}"
+        await asyncio.sleep(0.01)

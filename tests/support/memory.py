@@ -1,6 +1,9 @@
 """Short ways to say what the behaviour tests say most often."""
 
 import json
+import os
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -82,17 +85,21 @@ def put(folder, files):
             content = json.dumps(content, indent=2, ensure_ascii=False)
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        # Not emptied first: a server that looked just then would record a removal.
+        with path.open("r+b" if path.exists() else "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.truncate()
 
 
 def tree(folder):
     """The bytes of every file under a folder, apart from our locks."""
-    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes()
-        for path in paths
-        if path.name != ".hme-ls.lock"
-    }
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    files = {}
+    for path in sorted(paths):
+        if path.is_file() and path.name != ".hme-ls.lock":
+            with suppress(FileNotFoundError):  # A running server has renamed what it staged.
+                files[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return files
 
 
 def read(path):

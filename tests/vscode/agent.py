@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.support import eventually
+from tests.support import becomes, eventually
 from tests.vscode.window import PATIENCE
 
 
@@ -33,6 +33,10 @@ class Agent:
 
     async def texts(self, **filters):
         return [entry["text"] for entry in (await self.request("memory/list", filters))["entries"]]
+
+    async def sees(self, texts, **filters):
+        """A window shows a changed file a moment before the daemon's other clients have it."""
+        await becomes(lambda: self.texts(**filters), texts, PATIENCE)
 
 
 async def until(path, text, *, present=True):

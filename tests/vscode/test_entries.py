@@ -25,7 +25,7 @@ async def test_archive_takes_the_entry_that_was_meant_though_its_line_moves(laun
     await window.choose("lessons")
 
     await until(core, FACTS[1], present=False)
-    assert await agent.texts(tier="archive", category="lessons") == [FACTS[1]]
+    await agent.sees([FACTS[1]], tier="archive", category="lessons")
     await window.row("Archive1").click()
     archived = window.row(f"{FACTS[1]}lessons")
     await archived.hover()
@@ -42,11 +42,11 @@ async def test_commands_at_the_cursor_save_first(launch, agent):
     await window.put_cursor("legacy importer")
     await window.quick_fix("Archive under facts")
     await expect(window.line("legacy importer")).to_have_count(0)
-    assert "Unit Tests run" in core.read_text()
+    await until(core, "Unit Tests run")
 
     await window.menu(window.line("Commit subjects"), "Promote Entry")
     await expect(window.line("Commit subjects")).to_have_count(0)
-    assert await agent.texts(scope="global") == [FACTS[2]]
+    await agent.sees([FACTS[2]], scope="global")
 
 
 async def test_remember_edit_and_remove(launch, agent, workspace):
@@ -92,6 +92,7 @@ async def test_rows_can_be_used_while_the_agent_keeps_writing(launch, agent):
         await window.choose("facts")
         await expect(window.row(fact)).to_have_count(0)
     writing.cancel()
+    await agent.sees([], tier="core")
     assert core.read_text() == ""
 
 

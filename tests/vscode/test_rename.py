@@ -3,8 +3,10 @@
 import pytest
 from playwright.async_api import expect
 
+from tests.support import becomes, eventually
 from tests.support.memory import tree
 from tests.vscode.agent import until
+from tests.vscode.window import PATIENCE
 
 pytestmark = pytest.mark.slow
 
@@ -39,6 +41,14 @@ async def test_a_refused_name_changes_nothing(launch, core):
 
 
 async def test_undo_takes_back_all_of_it_and_keeps_the_agents_fact(launch, agent, core):
+    async def has_heat():
+        names = [note["name"] for note in (await agent.request("memory/list"))["entries"]]
+        reading = {"name": "shipping", "peek": True}
+        return "shipping" in names and (await agent.request("memory/read", reading))["uses"] >= 1
+
+    async def messages():
+        return [found["message"] for found in (await agent.request("memory/check"))["problems"]]
+
     notes = core.parent / "notes"
     await agent.request("memory/read", name="deploy-steps")
     window = await launch()
@@ -49,17 +59,17 @@ async def test_undo_takes_back_all_of_it_and_keeps_the_agents_fact(launch, agent
     await expect(window.line("[[shipping]]")).to_be_visible()
     await until(notes / "MEMORY.md", "(shipping.md)")
     await until(notes / "old-thing.md", "[[shipping]]")
-    assert (await agent.request("memory/read", name="shipping", peek=True))["uses"] >= 1
+    await becomes(has_heat, True, PATIENCE)
     await agent.write("Backups run nightly")
     await expect(window.line("Backups run nightly")).to_be_visible()
 
     await window.keyboard.press("Control+z")
     await expect(window.line("[[deploy-steps]]")).to_be_visible()
     await window.command("File: Save All")
+    await until(core, "[[deploy-steps]]")
     assert "Backups run nightly" in core.read_text()
-    assert not any(b"shipping" in data for data in tree(notes).values())
-    problems = (await agent.request("memory/check"))["problems"]
-    assert [problem["message"] for problem in problems] == ['No note is named "missing".']
+    await eventually(lambda: b"shipping" not in b"".join(tree(notes).values()), PATIENCE)
+    await becomes(messages, ['No note is named "missing".'], PATIENCE)
 
 
 async def test_the_tab_of_a_renamed_note_follows_it(launch, core):

@@ -53,11 +53,10 @@ async def test_upkeep_does_only_what_was_shown_and_ticked(launch, agent):
         file.write("Lint  first §\nLint first §\n")
     await window.button("OK", window.picker).click()
 
-    await until(core, "Use  tabs", present=False)
+    await agent.sees(["Use  tabs", f"{INVOICES} now"], tier="archive")
     assert core.read_text() == (
         "Unit Tests run with pnpm §\nUse tabs §\nLint  first §\nLint first §\n"
     )
-    assert await agent.texts(tier="archive") == ["Use  tabs", f"{INVOICES} now"]
     await expect(window.unsaved_tabs).to_have_count(0)
 
 
