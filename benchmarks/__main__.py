@@ -98,7 +98,9 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--seed", default="1", help="another seed gives other stores and queries")
     parser.add_argument("--marksman", default=shutil.which("marksman"), help="default: from PATH")
     parser.add_argument("--previous", metavar="PATH", help="the `hme-ls` of version 0.1")
-    parser.add_argument("--publish", action="store_true", help="rewrite the manual's figures")
+    parser.add_argument(
+        "--publish", action="store_true", help="rewrite the manual's figures, if no part fails"
+    )
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is called {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
@@ -114,9 +116,10 @@ def main() -> int:
     for result in measure(options.names or usual, options):
         run.results.append(result)
         print(report.line(result), flush=True)
-    if options.publish:
+    has_failed = any(gap.is_failure for gap in run.of(Gap))
+    if options.publish and not has_failed:
         pages.publish(run)
-    return any(gap.is_failure for gap in run.of(Gap))
+    return has_failed
 
 
 if __name__ == "__main__":
