@@ -92,6 +92,7 @@ class Usage:
                 self.version += 1
 
     def count(self, entries: Iterable[Entry], now: float) -> None:
+        self.refresh()  # So that a file which cannot take them is reported at once.
         with self._mutex:
             for file, key in map(self._slot, entries):
                 file.unsaved[key] = Use(file.unsaved.get(key, _UNUSED).count + 1, now)
