@@ -79,3 +79,10 @@ async def test_a_fresh_clone_has_the_dates_of_its_commits(opened, tmp_path, dept
     memory = opened(tmp_path / "clone")
     await eventually(lambda: list(map(memory.age, ["ferry", "kiln", "tide"])) == expected)
     assert memory.age("lamps") is None
+
+
+def test_a_date_in_the_future_is_no_age(opened, workspace):
+    note = ".dsh/hme/notes/kiln.md"
+    put(workspace, {note: f"---\nupdated: {to_iso(ago(-365))}\n---\nThe kiln is hot\n"})
+    os.utime(workspace / note, (ago(200), ago(200)))
+    assert opened(workspace).age("kiln") == (200, True)

@@ -40,7 +40,7 @@ class Ages:
         """None when nothing is known, as for a file that has only just been copied here."""
         last = self._last_seen.get(entry.id)
         how, updated = last.written.how if last else "seen", self._updated(entry, last)
-        if how == "written" or (how == "seen" and entry.updated):
+        if how == "written" or (how == "seen" and self._own_date(entry)):
             return Age(updated, True)
         committed = self._committed(entry)
         if committed and committed.time <= updated + _COMMIT_DELAY:
@@ -50,9 +50,14 @@ class Ages:
         return age if age.time and (age.is_exact or age.days(self._now)) else None
 
     def _updated(self, entry: Entry, last: SeenHead | None) -> float:
-        if last and (last.written.how != "seen" or not entry.updated):
-            return max(last.written.time, entry.updated)
-        return entry.updated or self._contents.document(entry.path).modified
+        own_date = self._own_date(entry)
+        if last and (last.written.how != "seen" or not own_date):
+            return max(last.written.time, own_date)
+        return own_date or self._contents.document(entry.path).modified
+
+    def _own_date(self, entry: Entry) -> float:
+        """0 for a date in the future, which is a slip. A day ahead may be another time zone."""
+        return entry.updated if entry.updated <= self._now + DAY else 0
 
     def _committed(self, entry: Entry) -> CommitDate | None:
         date = self._commit_dates.of(entry)
