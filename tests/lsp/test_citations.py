@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.lsp.conftest import CAPABILITIES, path_of
-from tests.support import eventually
+from tests.support import becomes, eventually
 from tests.support.memory import put
 
 CORE = "Rates live in `src/billing.py:2` §\nDocs are in docs/guide.md §\n"
@@ -73,17 +73,19 @@ async def test_diagnostics_follow_the_code(edit, core, workspace, git):
     def published():
         return editor.published()[core]["diagnostics"]
 
+    async def stale_rows():
+        groups = (await editor.request("editor/view", {}))["rows"]
+        return [
+            row["description"] for g in groups if g["label"] == "Stale" for row in g["children"]
+        ]
+
     git("switch", "-qc", "moved")
     git("mv", "src/billing.py", "src/rates.py")
     moved = ["`src/billing.py` has moved to `src/rates.py`."]
     await eventually(lambda: [d["message"] for d in published()] == moved)
     await editor.expect(core, STALE)
     assert "It has moved to src/rates.py." in await editor.hover(core, "billing")
-    stale = (await editor.request("editor/view", {}))["rows"][0]
-    assert (stale["label"], stale["children"][0]["description"]) == (
-        "Stale",
-        "gone: src/billing.py (now src/rates.py)",
-    )
+    await becomes(stale_rows, ["gone: src/billing.py (now src/rates.py)"])
 
     git("commit", "-qm", "Move")
     git("switch", "-q", "main")

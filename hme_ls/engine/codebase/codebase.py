@@ -74,7 +74,8 @@ class Codebase:
         trail = self._renames(path)
         if self.tree.has(trail[-1]):
             return Move(trail[-1], is_recorded=True)
-        if (move := self._uncommitted.get(trail[-1])) and self.tree.has(move.to):
+        move = None if trail[-1] in self.record.removals else self._uncommitted.get(trail[-1])
+        if move and self.tree.has(move.to):
             return move
         name = name_of(trail[-1])
         if name.partition(".")[0].lower() in _COMMON_STEMS:
@@ -122,8 +123,6 @@ class Codebase:
         has_news |= yield from self._read_manifests(changed)
         if changed:
             self._is_uncommitted_current = False
-        elif self._uncommitted and not self._is_uncommitted_current:
-            has_news = True  # A move may have been staged.
         return None if has_news or ".gitignore" in changed else set(map(name_of, changed))
 
     def trace(self, path: str) -> Generator[None, None, bool]:
@@ -191,6 +190,7 @@ class Codebase:
         self._indexed.update(new)
 
     def _read_commits(self) -> Generator[None, None, bool]:
+        """Returns whether git may know more than it did."""
         if (checkout := self._checkout) is None:
             return False
         shallow = os.path.join(checkout.common_folder, "shallow")
@@ -205,7 +205,8 @@ class Codebase:
         count, self._is_uncommitted_current = len(self.record.commits), False
         yield from self._from_git(read_commits)
         self.record.head_stamp = str(stamps) if all(map(files.is_settled, stamps)) else ""
-        return len(self.record.commits) != count
+        may_be_staged = not all(move.is_recorded for move in self._uncommitted.values())
+        return len(self.record.commits) != count or may_be_staged
 
     def _read_manifests(self, changed: set[str]) -> Generator[None, None, bool]:
         """Take in the commands that are defined now. Returns whether they differ."""
