@@ -1,10 +1,8 @@
 """Duplicates, candidates, turn counts and tidy-up requests, in every dialect."""
 
-import asyncio
-
 import pytest
 
-from tests.support import eventually, samples
+from tests.support import becomes, eventually, samples
 from tests.support.memory import put, read, refused, tree
 
 LONG = (
@@ -189,9 +187,7 @@ async def test_turns_are_counted_across_restarts_and_start_upkeep(memory, start)
     for expected in (False, False, True):
         process = await start(memory.dialect, maintainEveryTurns=3)
         assert (await process.call("memory/endTurn"))["upkeep"] == expected
-    async with asyncio.timeout(30):
-        while not await memory.texts(tier="archive"):
-            await asyncio.sleep(0.01)
+    await becomes(lambda: process.texts(tier="archive"), ["Run  the tests"])
     assert await memory.texts(tier="archive") == ["Run  the tests"]
     assert (await memory.changes())[0]["author"] == "upkeep"
 
