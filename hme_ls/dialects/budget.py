@@ -14,6 +14,13 @@ Rank = Callable[[Entry], tuple[float, ...]]
 _PERSONAL_KINDS = ("feedback", "user")
 
 
+class Shortlist(NamedTuple):
+    """The `contenders` that are hot enough to be shown, and the order of all entries."""
+
+    notes: Sequence[Entry]
+    rank: Rank
+
+
 class Line(NamedTuple):
     """A line or a block that the model may see, and the entries that it states or points to."""
 

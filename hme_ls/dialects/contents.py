@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hme_ls.dialects.budget import Line, Rank
+from hme_ls.dialects.budget import Line, Shortlist
 from hme_ls.dialects.note_names import NameMatch, name_key
 from hme_ls.dialects.parsed_files import TAG_LENGTH, Edit, ParsedFiles, remembered, stem
 from hme_ls.dialects.usage_formats import UsageFormat
@@ -191,18 +191,16 @@ class Contents(ParsedFiles):
         """The first line of an oversized file that does not fit its cap."""
 
     @abstractmethod
-    def view(self, settings: Settings, rank: Rank) -> list[Line]:
+    def view(self, settings: Settings, shortlist: Shortlist) -> list[Line]:
         """What the model sees of this store."""
 
-    def contenders(self, entries: Iterable[Entry]) -> list[Entry] | None:
-        """The notes among `entries` that compete for a line of the view, in a fixed order.
+    def contenders(self, entries: Iterable[Entry]) -> list[Entry]:
+        """The notes among `entries` that compete for a line of the view, in a fixed order."""
+        return []
 
-        A dialect that answers can have its view made from the hottest alone, with `view_of`.
-        """
-        return None
-
-    def view_of(self, notes: Sequence[Entry], rank: Rank) -> list[Line]:
-        raise NotImplementedError
+    def most_listed(self, settings: Settings) -> int:
+        """How many notes the view can have room for."""
+        return 0
 
     def searchable(self, entry: Entry) -> Words:
         title = [entry.name or "", *entry.aliases]
@@ -308,7 +306,7 @@ class Contents(ParsedFiles):
     def list_note(self, note: Entry) -> None:
         """Add a pointer to a hand-kept index."""
 
-    def reindex(self, settings: Settings, ranking: Callable[[], Rank]) -> None:
+    def reindex(self, settings: Settings, shortlist: Callable[[], Shortlist]) -> None:
         """Bring a generated index up to date."""
 
     def free_path(self, name: str, note: Entry | None = None) -> str:

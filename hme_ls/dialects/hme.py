@@ -9,7 +9,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from hme_ls.dialects import facts, origin
-from hme_ls.dialects.budget import Line, Rank
+from hme_ls.dialects.budget import Line, Shortlist
 from hme_ls.dialects.contents import Contents, Folder
 from hme_ls.dialects.fact_files import FactFiles
 from hme_ls.dialects.facts import Shape
@@ -83,7 +83,7 @@ class Hme(FactFiles):
         position = outline.at(over)
         return over if position is None else outline.starts[position]
 
-    def view(self, settings: Settings, rank: Rank) -> list[Line]:
+    def view(self, settings: Settings, shortlist: Shortlist) -> list[Line]:
         core, lines = self.place.core, []
         outline, end = self._outline(core), self.first_line_over(self.gauges(settings)[0])
         for start, block in zip(outline.starts, outline.blocks, strict=True):

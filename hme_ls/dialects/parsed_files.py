@@ -7,11 +7,11 @@ import copy
 import os
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
-from itertools import chain, count, takewhile
-from operator import attrgetter
+from itertools import chain, compress, count, repeat, takewhile
+from operator import attrgetter, is_not
 from typing import Any, NamedTuple, Self, TypeVar, TypeVarTuple, cast
 
 import msgspec
@@ -254,6 +254,15 @@ class ParsedFiles(ABC):
     def has_unchanged(self, version: Entry) -> bool:
         entry = self.entries.get(version.id)
         return entry is not None and _STATE(entry) == _STATE(version)
+
+    def changed_since(self, earlier: Mapping[str, Entry]) -> Iterator[str]:
+        """The ids of the entries that are new, or differ from `earlier` in more than position."""
+        # Drafts keep their entries in order, so most are passed over without a lookup.
+        entries, were = self.entries.values(), chain(earlier.values(), repeat(None))
+        for entry in compress(entries, map(is_not, entries, were)):
+            was = earlier.get(entry.id)
+            if was is None or _differs(was, entry):
+                yield entry.id
 
     def twin_of(self, version: Entry) -> Entry | None:
         """The entry that `version` was a numbered repeat of: for the id `x-2`, the entry `x`."""

@@ -9,6 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hme_ls.dialects import candidate_file
+from hme_ls.dialects.budget import Shortlist
 from hme_ls.dialects.table import DIALECTS
 from hme_ls.errors import Refusal
 from hme_ls.model import Place
@@ -120,7 +121,8 @@ def test_any_text_parses_and_reloading_equals_a_fresh_parse(dialect, texts, tmp_
     assert len(warm.entries) == sum(map(len, warm.by_file.values()))
     for gauge in warm.gauges(Settings()):
         assert warm.first_line_over(gauge) >= 0
-    assert all(line.text for line in warm.view(Settings(), lambda entry: (0,)))
+    everything = Shortlist(warm.contenders(warm.entries.values()), lambda entry: (0,))
+    assert all(line.text for line in warm.view(Settings(), everything))
     for entry in list(warm.entries.values()):
         if entry.live and entry.name is not None:
             draft = warm.draft()

@@ -6,12 +6,13 @@ generations are read, and each store is written in its own.
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from operator import attrgetter
 
 import msgspec
 from msgspec.structs import replace
 
-from hme_ls.dialects.budget import Line, Rank, hottest
+from hme_ls.dialects.budget import Line, Shortlist, hottest
 from hme_ls.dialects.contents import Pairs, unreadable
 from hme_ls.dialects.layered import (
     index_file,
@@ -23,7 +24,7 @@ from hme_ls.dialects.layered import (
 )
 from hme_ls.dialects.layered.meta_file import Record
 from hme_ls.dialects.layered.parsing import LayeredFiles
-from hme_ls.model import Category, Entry, Gauge
+from hme_ls.model import Category, Entry, EntryType, Gauge
 from hme_ls.settings import Settings
 from hme_ls.text.document import Document
 from hme_ls.text.lines import count_lines, utf16_length
@@ -131,13 +132,23 @@ class Layered(LayeredFiles):
             return gauge.limit
         return self.document(self.index).text.count("\n", 0, gauge.limit)
 
-    def view(self, settings: Settings, rank: Rank) -> list[Line]:
+    def contenders(self, entries: Iterable[Entry]) -> list[Entry]:
+        """The index lists no rules."""
+        notes = [note for note in entries if note.live and note.path != self.rules]
+        return sorted(notes, key=attrgetter("path", "line"))
+
+    def most_listed(self, settings: Settings) -> int:
+        if self.is_second_generation:
+            return settings.l1_max_chars // len("[L2] x\n")
+        return settings.max_index_lines
+
+    def view(self, settings: Settings, shortlist: Shortlist) -> list[Line]:
         index, block = index_file.with_block(self.document(self.index))
         if self.is_second_generation:
-            lines = [Line(index_file.label(note), (note,)) for note in self._live()]
-            chosen = hottest(lines, rank, size=settings.l1_max_chars)
+            lines = [Line(index_file.label(note), (note,)) for note in shortlist.notes]
+            chosen = hottest(lines, shortlist.rank, size=settings.l1_max_chars)
         else:
-            chosen = self._choose(settings, rank, len(index.lines) - len(block))
+            chosen = index_file.choose(*shortlist, _room(settings, index, block))
         head, tail = index.lines[: block.start - 1], index.lines[block.stop + 1 :]
         rules = self.document(self.rules)
         if not rules_file.is_ours(rules):
@@ -148,25 +159,23 @@ class Layered(LayeredFiles):
             laid_down += [Line(text, (rule,)) for text in rule.text.splitlines() if text.strip()]
         return [*_manual(head), *chosen, *(laid_down if laid_down[1:] else [])]
 
-    def reindex(self, settings: Settings, ranking: Callable[[], Rank]) -> None:
+    def reindex(self, settings: Settings, shortlist: Callable[[], Shortlist]) -> None:
         index, block = index_file.with_block(self.document(self.index))
         if self.is_second_generation:
-            lines = index_file.render_joined(self._live())
+            lines = index_file.render_joined(self.contenders(self.entries.values()))
         else:
-            chosen = self._choose(settings, ranking(), len(index.lines) - len(block))
-            lines = index_file.render(self._live(), chosen)
+            chosen = index_file.choose(*shortlist(), _room(settings, index, block))
+            lines = index_file.render(self._live_counts(), chosen)
         if self.rules in self.edits and rules_file.is_ours(self.document(self.rules)):
             copy = rules_file.copy_for_index(self.document(self.rules), self._live_rules())
             lines, block = [*lines, index_file.END, *copy], range(block.start, len(index.lines))
         self.put(self.index, index.spliced(block.start, block.stop, lines))
 
-    def _choose(self, settings: Settings, rank: Rank, manual_lines: int) -> list[Line]:
-        return index_file.choose(self._live(), rank, settings.max_index_lines - manual_lines)
-
-    def _live(self) -> list[Entry]:
-        """The notes that the index lists, which rules are not."""
-        paths = sorted(self.by_file.keys() - {self.rules})
-        return [note for path in paths for note in self.by_file[path] if note.live]
+    def _live_counts(self) -> dict[EntryType, int]:
+        """Of the notes that the index could list."""
+        paths = self.by_file.keys() - self.fixed_files
+        procedures = sum(note.live for path in paths for note in self.by_file[path])
+        return {"fact": self.live_count - procedures - len(self._live_rules()), "sop": procedures}
 
     def _live_rules(self) -> list[Entry]:
         return [rule for rule in self.by_file.get(self.rules, ()) if rule.live]
@@ -305,6 +314,11 @@ class Layered(LayeredFiles):
         if self._meta is None:
             raise unreadable(self.meta, self.faults[self.meta])
         self.put(self.meta, self._meta.text_with(self._layer(note), self.record_key(note), record))
+
+
+def _room(settings: Settings, index: Document, block: range) -> int:
+    """How many lines the generated block may take."""
+    return settings.max_index_lines - (len(index.lines) - len(block))
 
 
 def _manual(lines: list[str]) -> list[Line]:

@@ -2,18 +2,18 @@
 
 import heapq
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from hme_ls.dialects.budget import Line, Rank, hottest
 from hme_ls.dialects.contents import stem
-from hme_ls.model import Entry
+from hme_ls.model import Entry, EntryType
 from hme_ls.text.document import Document
 from hme_ls.text.markdown import Link
 
 BEGIN, END = "<!-- AUTO-BEGIN -->", "<!-- AUTO-END -->"
 TITLE = "# [Memory Index - L1]"
 BLANK = f"{TITLE}\n{BEGIN}\n{END}\n[RULES]\n"
-_LAYERS = (("fact", "[L2]"), ("sop", "[L3]"))
+_LAYERS: tuple[tuple[EntryType, str], ...] = (("fact", "[L2]"), ("sop", "[L3]"))
 _MORE = " | 另有 {} 条，调用 memory_list 查看"
 _JOINER = " | "
 _LINE = re.compile(
@@ -94,12 +94,12 @@ def choose(notes: Sequence[Entry], rank: Rank, room: int) -> list[Line]:
     return hottest(lines, lambda note: (note.id in leaders, *rank(note)), room)
 
 
-def render(notes: Sequence[Entry], chosen: Sequence[Line]) -> list[str]:
+def render(counts: Mapping[EntryType, int], chosen: Sequence[Line]) -> list[str]:
     """The generated block: each layer's chosen lines, the last one counting the rest."""
     rendered = []
     for entry_type, tag in _LAYERS:
         lines = [line.text for line in chosen if line.entries[0].entry_type == entry_type]
-        if hidden := sum(note.entry_type == entry_type for note in notes) - len(lines):
+        if hidden := counts[entry_type] - len(lines):
             lines[-1] += _MORE.format(hidden)
         rendered += lines or [f"{tag} （空）"]
     return rendered

@@ -9,7 +9,9 @@ from hme_ls.text.lines import one_line, paragraphs
 from hme_ls.text.markdown import CONFLICT_MARKER
 from hme_ls.text.names import composed
 
-_EVIDENCE = re.compile(r"^> 证据[:：] ?(.*(?:\n>(?! 证据).*)*)$\n?", re.MULTILINE)
+# It starts with its own words, which lets `re` skip ahead to them, and then looks for a line start.
+_EVIDENCE = re.compile(r"> 证据(?<![^\n]> 证据)[:：] ?(.*(?:\n>(?! 证据).*)*)$\n?", re.MULTILINE)
+_QUOTED_LINE = re.compile(r"\n> ?")
 # Any line that starts with `## ` starts a fact, even in a code block, so content escapes its own.
 _HEADING_IN_CONTENT = re.compile(r"^(?=\\*## )", re.MULTILINE)
 _ESCAPED_HEADING = re.compile(r"^\\(?=\\*## )", re.MULTILINE)
@@ -36,10 +38,11 @@ def parse(source: str, marker: str) -> Parts:
         topic = composed(one_line(heading[len(marker) :]))
     if found := list(_EVIDENCE.finditer(text)):
         last = found[-1]
-        evidence = one_line(re.sub(r"\n> ?", " ", last[1]))
+        evidence = one_line(_QUOTED_LINE.sub(" ", last[1]))
         text = text[: last.start()] + text[last.end() :]
     if marker == "## ":
-        text = _ESCAPED_HEADING.sub("", text.removeprefix(RULE_MARKER))
+        text = text.removeprefix(RULE_MARKER)
+        text = _ESCAPED_HEADING.sub("", text) if "\\" in text else text
     return Parts(topic, paragraphs(text), evidence)
 
 

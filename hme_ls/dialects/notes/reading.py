@@ -1,14 +1,14 @@
 """Reading a folder of notes: parsing its files, and matching its index with its notes."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from operator import attrgetter, itemgetter
 
 import msgspec
 from msgspec.structs import replace
 
 from hme_ls.dialects import facts
-from hme_ls.dialects.budget import Line, Rank, hottest, personal_first
+from hme_ls.dialects.budget import Line, Shortlist, hottest, personal_first
 from hme_ls.dialects.contents import Folder, Pointer, Words, stem
 from hme_ls.dialects.fact_files import FactFiles
 from hme_ls.dialects.notes import note_file, pointers, view
@@ -231,16 +231,17 @@ class ReadNotes(FactFiles):
                 return number
         return len(index.lines)
 
-    def view(self, settings: Settings, rank: Rank) -> list[Line]:
-        return self.view_of(self.contenders(self.entries.values()), personal_first(rank))
-
     def contenders(self, entries: Iterable[Entry]) -> list[Entry]:
         if not self._has_index:
             return _by_path(note for note in entries if note.live)
         owners = filter({note.id for note in entries}.__contains__, self._index.owners)
         return [self.entries[id] for id in dict.fromkeys(owners)]
 
-    def view_of(self, notes: Sequence[Entry], rank: Rank) -> list[Line]:
+    def most_listed(self, settings: Settings) -> int:
+        return pointers.MAX_LINES
+
+    def view(self, settings: Settings, shortlist: Shortlist) -> list[Line]:
+        notes, rank = shortlist.notes, personal_first(shortlist.rank)
         if self._has_index:
             by_line = {fact.line: fact for fact in self.by_file.get(self.index, ())}
             ids = {note.id for note in notes}

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hme_ls.dialects.contents import TAG_LENGTH, Contents, Edit, unreadable
 from hme_ls.engine.changes.caps import check_caps
-from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.entries.shortlists import shortlist
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import Reason, Refusal
 from hme_ls.model import Action, Change, Entry
@@ -110,7 +110,7 @@ class Transaction:
 
     def reindex(self, mount: Mount) -> None:
         draft, workspace = self.draft(mount), self.workspace
-        draft.reindex(workspace.settings, lambda: Heat(mount, workspace.now, draft).ranking())
+        draft.reindex(workspace.settings, lambda: shortlist(workspace, mount, draft))
 
     def finish(self) -> None:
         for mount in self.involved:

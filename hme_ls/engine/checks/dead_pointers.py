@@ -7,7 +7,7 @@ from hme_ls.engine.checks import wiki_links
 from hme_ls.engine.checks.check import Check, Overview, on_note_names
 from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted, texts_of
 from hme_ls.engine.entries import links
-from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.entries.shortlists import shortlist
 from hme_ls.engine.entries.spans import Span
 from hme_ls.text.markdown import Link, normal_target
 
@@ -23,7 +23,7 @@ def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     contents, index, workspace = file.contents, file.document, file.workspace
     if contents.index_is_generated:
         draft = file.draft()
-        draft.reindex(workspace.settings, Heat(file.mount, workspace.now).ranking)
+        draft.reindex(workspace.settings, lambda: shortlist(workspace, file.mount, draft))
         if file.path in draft.edits:
             yield Fix("Bring the index up to date", texts_of(draft), is_certain=True)
         return

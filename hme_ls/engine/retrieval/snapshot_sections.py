@@ -1,10 +1,7 @@
 """What the snapshot shows of each store, and how stores share a budget."""
 
-import heapq
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import compress
-from operator import is_not
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,9 +9,8 @@ import msgspec
 
 from hme_ls.dialects.budget import Line, Rank, ancestors, hottest, personal_first
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.entries.heat import Heat
+from hme_ls.engine.entries.shortlists import heat_conditions, shortlist
 from hme_ls.engine.stores.workspace import Mount, Workspace
-from hme_ls.model import Entry
 from hme_ls.storage.store import Store
 from hme_ls.text import credentials
 from hme_ls.text.lines import one_line
@@ -24,8 +20,6 @@ Measure = Callable[[str], int]
 """The length of a text in the unit of a budget."""
 
 _DEEPEST_INDENT = 8
-_SHORTLIST = 250
-"""More notes than an index has lines: some may prove too long, and leave their room to others."""
 
 
 class Quoted(msgspec.Struct, frozen=True, array_like=True):
@@ -68,7 +62,6 @@ class _Kept(NamedTuple):
 
     contents: Contents
     conditions: tuple[object, ...]
-    shortlist: list[Entry] | None
     section: Section
 
 
@@ -85,44 +78,14 @@ def sections(workspace: Workspace) -> list[Section]:
 
 def _section(workspace: Workspace, mount: Mount) -> Section:
     """Every turn asks for this, so it is kept until the files, the heat or the hour change."""
-    contents, settings, usage = mount.contents, workspace.settings, mount.store.usage
-    usage.refresh()
-    conditions = settings, usage.version, workspace.now // 3600
+    contents, conditions = mount.contents, heat_conditions(workspace, mount)
     kept = _kept.get(mount.store)
-    if kept and kept.conditions != conditions:
-        kept = None
-    if kept and kept.contents is contents:
+    if kept and kept.contents is contents and kept.conditions == conditions:
         return kept.section
-    notes = _contenders(contents, kept)
-    rank = personal_first(Heat(mount, workspace.now).ranking(notes))
-    if notes is None:
-        lines = contents.view(settings, rank)
-    else:
-        notes = heapq.nlargest(_SHORTLIST, notes, key=rank)
-        lines = contents.view_of(notes, rank)
-    section = Section.of(contents, lines, rank)
-    _kept[mount.store] = _Kept(contents, conditions, notes, section)
+    hot = shortlist(workspace, mount, contents)
+    section = Section.of(contents, contents.view(workspace.settings, hot), personal_first(hot.rank))
+    _kept[mount.store] = _Kept(contents, conditions, section)
     return section
-
-
-def _contenders(contents: Contents, kept: _Kept | None) -> list[Entry] | None:
-    """The notes to rank. After a write, the last shortlist and what has changed are enough.
-
-    That fails once a shortlisted note has gone, since nobody knows which would come next.
-    """
-    entries = contents.entries.values()
-    if (
-        kept
-        and kept.shortlist
-        and (contents.index in contents.documents) == (contents.index in kept.contents.documents)
-    ):
-        shortlist = list(filter(None, (contents.entries.get(note.id) for note in kept.shortlist)))
-        earlier = map(kept.contents.entries.get, contents.entries)
-        changed = compress(entries, map(is_not, entries, earlier))
-        notes = contents.contenders({note.id: note for note in (*shortlist, *changed)}.values())
-        if notes and {note.id for note in notes} >= {note.id for note in kept.shortlist}:
-            return notes
-    return contents.contenders(entries)
 
 
 def within(
