@@ -1,7 +1,6 @@
 """What follows when the agent opens or changes a memory file with its own file tools."""
 
 import os
-from collections.abc import Sequence
 
 from hme_ls.engine import checks
 from hme_ls.engine.conversations.records import ConversationRecord
@@ -29,22 +28,15 @@ def opened(workspace: Workspace, record: ConversationRecord, path: str, output: 
 def edited(workspace: Workspace, record: ConversationRecord, path: str, before: str | None) -> str:
     """Take in the change at once, and describe the problems that it caused."""
     path = _as_mounted(workspace, path)
-    if not (old := workspace.owner(path)):
+    if not workspace.owner(path):
         return ""
-    workspace = workspace.refreshed(path)
-    written = workspace.mounts[old.contents.tag].contents.by_file.get(path, ())
-    record.see(_new_among(written, before or ""))
-    caused = checks.caused_by(workspace, path, before)
+    edit = checks.OwnEdit(workspace.refreshed(path), path, before)
+    record.see(edit.written)
+    caused = edit.problems()
     if not caused:
         return ""
     heading = f"That change to memory caused {replies.count(len(caused), 'problem')}:"
     return replies.lines(heading, *replies.problems(caused, _MOST_PROBLEMS))
-
-
-def _new_among(entries: Sequence[Entry], old_text: str) -> list[Entry]:
-    """The entries with a line that the old text of their file lacks."""
-    old_lines = set(old_text.splitlines())
-    return [entry for entry in entries if not old_lines.issuperset(entry.source.splitlines())]
 
 
 def _first_line(entry: Entry) -> str:

@@ -27,10 +27,13 @@ class Mapper:
         self._lead = self._units(BOM) if buffer and buffer.text.startswith(BOM) else 0
 
     def range(self, span: Span) -> types.Range:
-        return types.Range(
-            start=self._position(span.line, span.column),
-            end=self._position(span.end_line, span.end_column),
-        )
+        start, end = self.ends(span)
+        return types.Range(types.Position(*start), types.Position(*end))
+
+    def ends(self, span: Span) -> tuple[tuple[int, int], tuple[int, int]]:
+        """The editor's line and character for each end of a span."""
+        line, column, end_line, end_column = span
+        return self._position(line, column), self._position(end_line, end_column)
 
     def between(self, start: int, end: int) -> types.Range:
         return self.range(Span.between(self.document, start, end))
@@ -44,11 +47,11 @@ class Mapper:
 
     def edits(self, text: str) -> list[types.TextEdit]:
         """Small edits that give the file this text, so that cursors and marks stay in place."""
-        document, lines = self.document, split_lines(text)
-        if len(lines) != len(document.lines):
-            start, end, new_end = changed_span(document.text, text)
+        start, end, new_end = changed_span(self.document.text, text)
+        were, lines = split_lines(self.document.text[start:end]), split_lines(text[start:new_end])
+        if len(lines) != len(were):
             return [types.TextEdit(range=self.between(start, end), new_text=text[start:new_end])]
-        pairs = zip(document.line_starts, document.lines, lines, strict=False)
+        pairs = zip(accumulate(map(len, were), initial=start), were, lines, strict=False)
         return [self._line_edit(start, old, new) for start, old, new in pairs if old != new]
 
     def _line_edit(self, start: int, old: str, new: str) -> types.TextEdit:
@@ -57,10 +60,10 @@ class Mapper:
         changed = self.between(start + head, start + len(old) - tail)
         return types.TextEdit(range=changed, new_text=new[head : len(new) - tail])
 
-    def _position(self, line: int, column: int) -> types.Position:
+    def _position(self, line: int, column: int) -> tuple[int, int]:
         before = self._line(line)[:column] if column else ""
         units = column if before.isascii() else self._units(before)
-        return types.Position(line=line, character=units + (0 if line else self._lead))
+        return line, units + (0 if line else self._lead)
 
     def _place(self, position: types.Position) -> tuple[int, int]:
         if position.line >= len(self.document.lines):

@@ -1,6 +1,6 @@
 """How an editor names entries in a request, and how we name a place in the answer."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 import msgspec
 from lsprotocol import types
@@ -21,6 +21,11 @@ class Position(msgspec.Struct):
 class Range(msgspec.Struct):
     start: Position
     end: Position
+
+    @classmethod
+    def of(cls, mapper: Mapper, span: Span) -> Self:
+        start, end = mapper.ends(span)
+        return cls(Position(*start), Position(*end))
 
     def span(self, mapper: Mapper) -> Span:
         ends = self.start, self.end

@@ -66,6 +66,8 @@ def changed_span(before: str, after: str) -> tuple[int, int, int]:
 
 def _shared_length(a: str, b: str, most: int, *, at_end: bool) -> int:
     """How much two texts share at one end, found by bisection so that C does the comparing."""
+    if not at_end and most == len(a) and b.startswith(a):
+        return most
     low, high = 0, most
     while low < high:
         middle = min((low + high + 1) // 2, low + _MOST_COMPARED)

@@ -1,5 +1,7 @@
 """Fixes that choose entries, and the problems that one edit causes."""
 
+import os
+
 from hme_ls.engine import checks
 from hme_ls.engine.entries.heat import count_reads
 from tests.support.memory import put, read
@@ -37,7 +39,7 @@ def test_an_edit_is_blamed_only_for_what_it_caused(workspace, open_workspace):
     after = f"Not `[[code]]` but [[new]] §\n{before}{LONG} now §\n"
     put(folder, {"archive.md": "", "notes/a.md": "One", "notes/MEMORY.md": "- [[a]]\n" + after})
     index = str(folder / "notes" / "MEMORY.md")
-    caused = checks.caused_by(open_workspace(), index, "- [[a]]\n" + before)
+    caused = checks.OwnEdit(open_workspace(), index, "- [[a]]\n" + before).problems()
     assert [(problem.code, problem.span.line) for problem in caused] == [
         ("broken-link", 1),
         ("near-duplicate", 153),
@@ -46,7 +48,7 @@ def test_an_edit_is_blamed_only_for_what_it_caused(workspace, open_workspace):
 
 def test_a_new_file_is_blamed_for_all_its_problems(workspace, open_workspace):
     put(folder := workspace / ".dsh/hme/notes", {"MEMORY.md": "# Index\n", "a.md": "One"})
-    caused = checks.caused_by(open_workspace(), str(folder / "a.md"), None)
+    caused = checks.OwnEdit(open_workspace(), str(folder / "a.md"), None).problems()
     assert [problem.code for problem in caused] == ["unlisted-note"]
 
 
@@ -72,3 +74,16 @@ def test_a_full_core_gives_up_a_fact_before_its_correction(workspace, open_works
     [fix] = checks.fixes(memory, problem)
     texts = [entry.text for entry in fix.archives]
     assert new not in texts or old in texts[: texts.index(new)]
+
+
+def test_without_its_old_text_a_long_file_is_blamed_for_its_latest_entries(
+    workspace, open_workspace
+):
+    archive = workspace / ".dsh/hme/archive.md"
+    before = "".join(f"Fact {number} §\n" for number in range(150))
+    put(archive.parent, {"archive.md": before})
+    os.utime(archive, (1e9, 1e9))
+    open_workspace()
+    put(archive.parent, {"archive.md": f"{before}{LONG} §\n"})
+    edit = checks.OwnEdit(open_workspace().refreshed(str(archive)), str(archive), None)
+    assert [entry.text for entry in edit.written] == [LONG]

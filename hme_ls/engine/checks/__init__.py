@@ -8,7 +8,7 @@ import os
 from collections.abc import Collection, Iterator
 
 from hme_ls.engine.checks.checker import Checker, check_setup, file_at, fixes
-from hme_ls.engine.checks.own_edit import caused_by
+from hme_ls.engine.checks.own_edit import OwnEdit
 from hme_ls.engine.checks.problem import File, Fix, Level, Problem
 from hme_ls.engine.checks.repair import repair
 from hme_ls.engine.checks.table import KINDS
@@ -22,8 +22,8 @@ __all__ = [
     "File",
     "Fix",
     "Level",
+    "OwnEdit",
     "Problem",
-    "caused_by",
     "check",
     "check_setup",
     "file_at",

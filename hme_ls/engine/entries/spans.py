@@ -10,7 +10,7 @@ from hme_ls.dialects.contents import Contents
 from hme_ls.model import Entry
 from hme_ls.text import frontmatter, markdown
 from hme_ls.text.document import Document
-from hme_ls.text.lines import split_lines
+from hme_ls.text.lines import count_lines
 from hme_ls.text.names import slug
 
 _MANY_ENTRIES = 100
@@ -51,10 +51,10 @@ class Span(NamedTuple):
 
 
 def last_line(entry: Entry) -> int:
-    return entry.line + max(len(split_lines(entry.source)) - 1, 0)
+    return entry.line + max(count_lines(entry.source) - 1, 0)
 
 
-def headings(contents: Contents, path: str, lines: range) -> Iterator[tuple[int, int, str]]:
+def headings(contents: Contents, path: str, lines: Iterable[int]) -> Iterator[tuple[int, int, str]]:
     """The line, level and title of each heading on these lines."""
     document = contents.document(path)
     marked = ((n, markdown.HEADING.match(document.lines[n])) for n in lines)
