@@ -289,6 +289,11 @@ class ParsedFiles(ABC):
         fits = ((self._spellings(note).match(name), note) for note in notes)
         return [(match, note) for match, note in fits if match is not None]
 
+    def live_notes_named(self, name: str) -> list[Entry]:
+        """Those with exactly this name."""
+        notes = map(self.entries.__getitem__, self._names.ids(name_key(name)))
+        return [note for note in notes if note.name == name and note.live]
+
     def namesakes(self, name: str) -> list[Entry]:
         """The notes whose own name or file `name` could be. Titles and aliases do not count."""
         return [note for match, note in self.matches(name) if match < NameMatch.ALIAS]

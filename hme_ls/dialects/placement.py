@@ -1,7 +1,7 @@
 """Taking a block out of a file, and putting one in under the headings that it belongs to."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import msgspec
 
@@ -119,7 +119,7 @@ def _places(outline: Outline, spot: Spot) -> Iterator[tuple[int, list[str]]]:
     if spot.line is not None:
         numbers = nearest_first(spot.line, len(lines) + 1)
         same = (n for n in numbers if spot.below and line_above(lines, n) == spot.below)
-        for number in (*islice(same, _MOST_SPOTS_TRIED), max(0, min(spot.line, len(lines)))):
+        for number in chain(islice(same, _MOST_SPOTS_TRIED), [max(0, min(spot.line, len(lines)))]):
             position = outline.at(number)
             is_between = position is None or outline.starts[position] == number
             is_unmoved = number == spot.line and line_above(lines, number) == spot.below
@@ -141,12 +141,12 @@ def _new_section(outline: Outline, under: tuple[str, ...]) -> tuple[int, list[st
     """The end of the deepest section of `under` that exists, and the headings that it lacks."""
     at, depth, level = len(outline.document.lines), 0, 1
     for position, block in enumerate(outline.blocks):
-        chain = [heading for heading in block.chain if heading.level < LEAD_IN]
+        outer = [heading for heading in block.chain if heading.level < LEAD_IN]
         shared = 0
-        while shared < min(len(chain), len(under) - 1) and chain[shared].title == under[shared]:
+        while shared < min(len(outer), len(under) - 1) and outer[shared].title == under[shared]:
             shared += 1
         if shared >= max(depth, 1):
-            at, depth, level = outline.lines(position).stop, shared, chain[shared - 1].level
+            at, depth, level = outline.lines(position).stop, shared, outer[shared - 1].level
     if not depth and outline.blocks:
         # Under a `#` heading, only another `#` starts afresh.
         level -= any(heading.level == 1 for heading in outline.blocks[-1].chain)

@@ -22,13 +22,17 @@ class SavedFile(NamedTuple):
     """For a note that fills its file, where its text is. It then has no text or source either."""
 
 
+_decode_file = msgspec.msgpack.Decoder(SavedFile).decode
+
+
 class SavedParse(msgspec.Struct, array_like=True):
-    files: list[SavedFile]
+    files: list[msgspec.Raw]
+    """Each a `SavedFile`. One call for them all would hold up every other client."""
     names: dict[str, list[str]]
     conflicts: list[str]
 
 
-def saved_file(root: str, document: Document, entries: list[Entry]) -> SavedFile:
+def saved_file(root: str, document: Document, entries: list[Entry]) -> msgspec.Raw:
     path, body = document.path, None
     if len(entries) == 1 and entries[0].source is document.text:
         start = document.text.rfind(entries[0].text)
@@ -36,12 +40,14 @@ def saved_file(root: str, document: Document, entries: list[Entry]) -> SavedFile
     bare = [
         replace(e, path="", text="", source="") if body else replace(e, path="") for e in entries
     ]
-    return SavedFile(
+    file = SavedFile(
         relative(root, path), document.text, document.bom, document.modified, bare, body
     )
+    return msgspec.Raw(msgspec.msgpack.encode(file))
 
 
-def restored_file(root: str, file: SavedFile) -> tuple[Document, list[Entry]]:
+def restored_file(root: str, saved: msgspec.Raw) -> tuple[Document, list[Entry]]:
+    file = _decode_file(saved)
     path, text = absolute(root, file.path), file.text
     if file.body:
         entries = [replace(file.entries[0], path=path, source=text, text=text[slice(*file.body)])]

@@ -83,8 +83,10 @@ class Notes(ReadNotes):
         note = self._written(path, 0)
         if note.pointer and version.pointer:
             self._swap_pointer(note, version.pointer)
-        elif version.live and (version.pointer or version.unlisted):
-            return self._relist(path, json.loads(version.unlisted or "null"), version)
+        elif version.live and version.unlisted:
+            return self._relist(path, json.loads(version.unlisted), version)
+        elif version.live and version.pointer:
+            return self._list(path, version)
         return self.entries[note.id]
 
     def retitle(self, note: Entry, name: str, path: str) -> None:
@@ -162,8 +164,8 @@ class Notes(ReadNotes):
         return bool(note.pointer or self._file_links_to(note))
 
     def _file_links_to(self, note: Entry) -> list[Link]:
-        key, links = name_key(note.path), self.document(self.index).file_links
-        return [k for k in links if name_key(k.target) == key and self._owner(k) == note.id]
+        links = self._index.file_links_with_key(name_key(note.path))
+        return [link for link in links if self._owner(link) == note.id]
 
     def _swap_pointer(self, note: Entry, new: str) -> None:
         number = next(self._index.lines_of({note.id}))

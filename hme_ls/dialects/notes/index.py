@@ -10,7 +10,7 @@ from hme_ls.dialects.notes.pointers import parse_pointer
 from hme_ls.text.blocks import ITEM, Block, indentation
 from hme_ls.text.document import Document, Splice
 from hme_ls.text.lines import paragraphs
-from hme_ls.text.markdown import Link, without_comments
+from hme_ls.text.markdown import Link, file_links, without_comments
 from hme_ls.text.outline import Outline
 
 
@@ -79,6 +79,20 @@ class Index:
 
     def lines_of(self, ids: Collection[str]) -> Iterator[int]:
         return compress(count(), map(ids.__contains__, self.owners))
+
+    def file_links_with_key(self, key: str) -> Iterator[Link]:
+        """A block is not parsed if all that it links to is known, and has another key."""
+        document, outline = self.outline.document, self.outline
+        numbers = [
+            number
+            for number, (line, link) in enumerate(zip(document.lines, self.links, strict=True))
+            if self.keys[number] == key or line.count("](") > bool(link and not link.wiki)
+        ]
+        for position in sorted({at for at in map(outline.at, numbers) if at is not None}):
+            # On its own, a nested item would read as a block of code.
+            source = outline.source(position).lstrip(" \t")
+            offset = document.line_starts[outline.lines(position).stop] - len(source)
+            yield from (k.shifted(offset) for k in file_links(source) if name_key(k.target) == key)
 
     def resolved(self, numbers: Collection[int], owner: Callable[[Link], str]) -> "Index":
         """This index, with the pointers on these lines followed anew."""

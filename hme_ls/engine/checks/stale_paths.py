@@ -20,7 +20,8 @@ def _find(file: File, overview: Overview) -> Iterator[Problem]:
     if tracker is None or not staleness.is_checked(file.workspace, file.mount):
         return
     contents = file.contents
-    for entry in [entry for entry in index_lines.with_entries(contents, file.path) if entry.live]:
+    in_doubt = tracker.in_doubt(contents, index_lines.with_entries(contents, file.path))
+    for entry in [entry for entry in in_doubt if entry.live]:
         for found in tracker.stale_in(contents, entry):
             if found.stale:
                 span = span_of(found, entry, file.document)

@@ -38,6 +38,8 @@ def follow(workspace: Workspace, mount: Mount, path: str, link: Link) -> list[En
     if not link.wiki:
         note = mount.contents.file_linked(path, link)
         return [note] if note else []
+    if len(notes := mount.contents.live_notes_named(link.target)) == 1:
+        return notes  # Nothing in another store could come closer.
     for name in link.readings():
         if notes := lookup.resolve(workspace, name, mount):
             return _nearest(notes, path) if notes[1:] else notes
