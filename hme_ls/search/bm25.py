@@ -1,18 +1,17 @@
 """Scoring a shortlist of passages with rank-bm25, given the statistics of the whole corpus."""
 
-import numpy as np
-from rank_bm25 import BM25Plus
+from rank_bm25 import BM25Okapi
 
 from hme_ls.search.postings import Floats
 
 K1 = 0.9
 B = 0.4
 
-TermCounts = dict[int, int]
+TermCounts = dict[int, float]
 """How often a passage holds each of a query's terms, which are named by their position."""
 
 
-class Shortlist(BM25Plus):  # type: ignore[misc]
+class Shortlist(BM25Okapi):  # type: ignore[misc]
     """Each passage is one document, with its true length and its true count of each query term.
 
     That is all that BM25 reads of a document, and the index has it: cutting the passages into
@@ -23,9 +22,9 @@ class Shortlist(BM25Plus):  # type: ignore[misc]
     def __init__(
         self, counts: list[TermCounts], lengths: list[float], average: float, idf: Floats
     ) -> None:
-        self.k1, self.b, self.delta = K1, B, 0
+        self.k1, self.b = K1, B
         self.doc_freqs, self.corpus_size = counts, len(counts)
-        self.doc_len, self.avgdl = np.array(lengths), average
+        self.doc_len, self.avgdl = lengths, average
         self.idf = dict(enumerate(idf.tolist()))
 
     def scores(self) -> list[float]:

@@ -61,8 +61,8 @@ class Corpus:
     def may_contain(self, phrase: bytes) -> Integers:
         """The first slots of the entries that may contain `phrase`."""
         rows = substring_filter.rows_of(phrase)
-        parts = zip(self._indexes, self._starts, strict=True)
-        return np.concatenate([index.may_contain(rows) + start for index, start in parts])
+        first, *others = [index.may_contain(rows) for index in self._indexes]
+        return np.concatenate([first, *map(np.add, others, self._starts[1:])]) if others else first
 
     def occurrences(self, codes: Integers) -> Occurrences:
         first, *others = [index.occurrences(codes) for index in self._indexes]
@@ -131,6 +131,7 @@ class Lookup:
         estimates = np.zeros(self._corpus.size, np.float32)
         np.add.at(estimates, self._found.slots, scores)
         real = estimates.take(self.real_slots)
-        estimates *= estimates >= (real.max() * _HINTED_SHARE if len(real) else np.inf)
+        least = real.item(real.argmax()) * _HINTED_SHARE if len(real) else np.inf
+        np.putmask(estimates, estimates < least, 0)
         estimates[self.real_slots] = real
         return estimates

@@ -6,7 +6,6 @@ and a look-up reads a handful of arrays. NumPy lets go of the GIL while it sorts
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +21,6 @@ MOST_COUNT = (1 << _COUNT_BITS) - 1  # BM25 has all but stopped rising by then.
 _SEGMENT_RATIO = 6
 _SMALLEST_SEGMENT = 8192
 _LARGEST_SEGMENT = 2_000_000  # A merge needs room for a second copy.
-_SPAN = np.array([0, LOW])
 _NONE = np.empty(0, np.int64)
 
 
@@ -62,13 +60,6 @@ def _are_merged(older: int, newer: int) -> bool:
     return is_like and older + newer <= _LARGEST_SEGMENT
 
 
-class Found(NamedTuple):
-    """The postings of some terms, and for each the position of its term."""
-
-    postings: Integers
-    terms: Integers
-
-
 class Postings:
     """A set of postings. It never changes, so the next one can be built while it is read."""
 
@@ -102,14 +93,15 @@ class Postings:
             sizes -= segment.searchsorted(terms)
         return sizes
 
-    def find(self, terms: Integers) -> Found:
-        """The postings of `terms`. Those of one slot come in the order of the terms."""
-        bounds = (terms[:, None] | _SPAN).ravel()
-        parts, owners = [_NONE], [0]
+    def find(self, terms: Integers) -> tuple[Integers, Integers]:
+        """The postings of `terms`, and for each the position of its term."""
+        ceilings = terms | LOW
+        parts, owners, sizes = [_NONE], [0], [0]
         for segment in self.segments:
-            edges = iter(segment.searchsorted(bounds).tolist())
-            for term, (start, end) in enumerate(zip(edges, edges, strict=True)):
+            starts, ends = segment.searchsorted(terms), segment.searchsorted(ceilings)
+            for term, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
                 if start < end:
                     parts.append(segment[start:end])
                     owners.append(term)
-        return Found(np.concatenate(parts), np.array(owners).repeat(list(map(len, parts))))
+                    sizes.append(end - start)
+        return np.concatenate(parts), np.array(owners).repeat(sizes)

@@ -103,12 +103,15 @@ _GO_DATABASE = re.compile(r"\w:([^\s/:]{3,200})@tcp\(")
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
-def find(text: str, *, eager: bool) -> Iterator[Secret]:
+def find(text: str, *, eager: bool) -> list[Secret]:
+    found = []
     for start, value, is_literal in _values_in_places(text):
         is_assumed = eager and is_literal and value and not values.is_stand_in(value)
         if is_assumed or values.is_password(value, is_literal=is_literal):
-            yield Secret("a password", start, start + len(value))
-    yield from _near_talk_of_passwords(text)
+            found.append(Secret("a password", start, start + len(value)))
+    if _SIGN_IN_WORD.search(text):
+        found += _near_talk_of_passwords(text)
+    return found
 
 
 def _near_talk_of_passwords(text: str) -> Iterator[Secret]:

@@ -1,7 +1,6 @@
 """Private keys in PEM form, whole or in part."""
 
 import re
-from collections.abc import Iterator
 
 from hme_ls.text.credentials.secret import Secret
 
@@ -15,8 +14,9 @@ _BLOCK = re.compile(
 _LINE = re.compile(r"(?=[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?\Z)(?=.*[A-Z])(?=.*[a-z]).*")
 
 
-def find(text: str) -> Iterator[Secret]:
+def find(text: str) -> list[Secret]:
     if _LINE.fullmatch(text):
-        yield Secret("a line of a private key", 0, len(text))
-    for block in _BLOCK.finditer(text):
-        yield Secret("a private key", *block.span())
+        return [Secret("a line of a private key", 0, len(text))]
+    if "PRIVATE KEY" not in text:
+        return []
+    return [Secret("a private key", *block.span()) for block in _BLOCK.finditer(text)]

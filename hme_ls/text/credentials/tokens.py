@@ -2,17 +2,16 @@
 
 import re
 import string
-from collections.abc import Iterator
 
 from hme_ls.text.credentials import providers, values
 from hme_ls.text.credentials.labels import label
 from hme_ls.text.credentials.secret import Secret
 
-_SHORTEST = 16
 _LONGEST_JUDGED = 400
 _CHARACTERS = string.ascii_letters + string.digits + "_-+/."
 # With every token character as `a`, finding a long token is one search for a row of them.
 _OUTLINE = bytes(ord("a") if chr(byte) in _CHARACTERS else ord(" ") for byte in range(256))
+_LONG_TOKEN = b"a" * 16
 
 _WORDS = r"[a-z]{0,15}+(?:[A-Z][a-z]{2,14}+|[A-Z](?=[A-Z][a-z]{2}))*+"
 _RUN = re.compile(rf"(?<![A-Za-z0-9])(?!{_WORDS}(?![A-Za-z0-9]))[A-Za-z0-9]{{10,}}")
@@ -28,19 +27,17 @@ _WEBHOOK = re.compile(r"//[\w.-]*(?:hooks\.|/(?:[\w/-]*/)?(?:web)?hooks?/)")
 _TELEGRAM_BOT = re.compile(r"\d{8,10}:\Z")
 
 
-def find(text: str) -> Iterator[Secret]:
-    for start, end in _long_tokens(text):
-        token = text[start:end][:_LONGEST_JUDGED]
-        if _is_generated(token) and (secret := _judge(text, start, end)):
-            yield secret
-
-
-def _long_tokens(text: str) -> Iterator[tuple[int, int]]:
+def find(text: str) -> list[Secret]:
     outline = text.encode("ascii", "replace").translate(_OUTLINE) + b" "
-    end = 0
-    while (start := outline.find(b"a" * _SHORTEST, end)) >= 0:
-        end = outline.find(b" ", start)
-        yield start, start + len(text[start:end].rstrip("."))
+    found, stop = [], 0
+    while (start := outline.find(_LONG_TOKEN, stop)) >= 0:
+        stop = outline.find(b" ", start)
+        token = text[start:stop].rstrip(".")
+        if _is_generated(token[:_LONGEST_JUDGED]) and (
+            secret := _judge(text, start, start + len(token))
+        ):
+            found.append(secret)
+    return found
 
 
 def _is_generated(token: str) -> bool:
