@@ -55,7 +55,7 @@ def until_meaning(client: Client) -> None:
     while (reply := client.call("recall", query="anything", peek=True))["mode"] != "meaning":
         if reply["modelState"] not in ("loading", "ready"):
             raise Failure(f"the model is {reply['modelState']}")
-        time.sleep(0.1)
+        time.sleep(0.02)
 
 
 def _ask(client: Client, query: Query) -> list[dict[str, Any]]:

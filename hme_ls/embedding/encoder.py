@@ -6,7 +6,8 @@ result to the vectors of the reference implementation.
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple, TypeVar
 
@@ -93,8 +94,11 @@ class Encoder:
 
     def __init__(self, folder: str) -> None:
         try:
-            self.checksum = model_files.verified_checksum(folder)
-            self._load(folder)
+            with ThreadPoolExecutor(1) as beside:  # The tokenizer takes longest, without the GIL.
+                tokenizer = beside.submit(_read_tokenizer, folder)
+                self.checksum = model_files.verified_checksum(folder)
+                self._read_weights(folder)
+                self._tokenizer = tokenizer.result()
         except (OSError, ValueError, KeyError, RuntimeError, msgspec.DecodeError) as error:
             raise ModelError(f"The model in {folder} cannot be loaded: {error}.") from None
         vectors = self.encode(_UNRELATED_TEXTS, 32)
@@ -108,24 +112,24 @@ class Encoder:
 
     def encode(self, texts: Sequence[str], most_tokens: int) -> Array:
         """A unit vector for the first `most_tokens` tokens of each text."""
-        most_tokens = min(most_tokens, len(self._positions) - 2)
-        try:
-            vectors = self._forward([self._tokens(text, most_tokens) for text in texts])
-        except (OSError, ValueError, KeyError) as error:
-            raise ModelError(f"The model's weights cannot be used: {error}.") from None
-        if not np.isfinite(vectors).all():
-            raise ModelError("The model's weights cannot be used: they give no numbers.")
+        *_, vectors = self.encode_in_steps(texts, most_tokens)
         return vectors
 
-    def _load(self, folder: str) -> None:
+    def encode_in_steps(self, texts: Sequence[str], most_tokens: int) -> Iterator[Array]:
+        """What comes out of each layer in turn. The last is what `encode` gives."""
+        most_tokens = min(most_tokens, len(self._positions) - 2)
+        try:
+            yield from self._forward([self._tokens(text, most_tokens) for text in texts])
+        except (OSError, ValueError, KeyError) as error:
+            raise ModelError(f"The model's weights cannot be used: {error}.") from None
+
+    def _read_weights(self, folder: str) -> None:
         def affine(name: str) -> _Affine:
             weight = np.ascontiguousarray(weights.tensor(f"{name}.weight").T)
             return _Affine(weight, weights.tensor(f"{name}.bias"))
 
         self._config = _read_json(os.path.join(folder, model_files.CONFIG), _Config)
         self._pooling = _read_json(os.path.join(folder, model_files.POOLING), _Pooling)
-        with open(os.path.join(folder, model_files.TOKENIZER), "rb") as file:
-            self._tokenizer = SentencePieceProcessor(model_proto=file.read())
         self._weights = weights = Weights(os.path.join(folder, model_files.WEIGHTS))
         first_position = 2 if self._config.model_type == "xlm-roberta" else 0
         self._positions = weights.tensor("embeddings.position_embeddings.weight")[first_position:]
@@ -142,7 +146,7 @@ class Encoder:
         pieces = self._tokenizer.encode(data.decode())[:most]
         return [_START, *[piece + 1 if piece else _UNKNOWN for piece in pieces], _END]
 
-    def _forward(self, texts: list[list[int]]) -> Array:
+    def _forward(self, texts: list[list[int]]) -> Iterator[Array]:
         """The texts stand one below the other, unpadded. Only attention takes them one by one."""
         epsilon = self._config.layer_norm_eps
         spans = [slice(*ends) for ends in pairwise(accumulate(map(len, texts), initial=0))]
@@ -151,6 +155,7 @@ class Encoder:
         states = self._input_norm.normalize(states, epsilon)
         for layer in self._layers[:-1]:
             states = self._apply(layer, states, spans, states, spans)
+            yield states
         if self._pooling.pooling_mode_cls_token:  # Only each text's first token is wanted.
             firsts = states[[span.start for span in spans]]
             rows = [slice(row, row + 1) for row in range(len(texts))]
@@ -159,7 +164,9 @@ class Encoder:
             states = self._apply(self._layers[-1], states, spans, states, spans)
             vectors = np.stack([states[span].mean(axis=0) for span in spans])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return vectors
+        if not np.isfinite(vectors).all():
+            raise ValueError("they give no numbers")
+        yield vectors
 
     def _apply(
         self, layer: _Layer, wanted: Array, rows: list[slice], states: Array, spans: list[slice]
@@ -197,6 +204,11 @@ def _gelu(values: Array) -> Array:
     gate *= values
     gate *= 0.5
     return gate
+
+
+def _read_tokenizer(folder: str) -> SentencePieceProcessor:
+    with open(os.path.join(folder, model_files.TOKENIZER), "rb") as file:
+        return SentencePieceProcessor(model_proto=file.read())
 
 
 def _read_json(path: str, shape: type[Shape]) -> Shape:

@@ -12,8 +12,6 @@ FILES = (CONFIG, POOLING, TOKENIZER, WEIGHTS)
 CHECKSUM = "checksum"
 """Written by `install`: the `checksum` of the four files."""
 
-_BLOCK = 1 << 20
-
 Setting = bool | str
 """The setting `model`: on, off, another model's name on the hub, or a folder that holds one."""
 
@@ -47,13 +45,14 @@ def model_folder(root: str, name: str) -> str:
 
 def checksum(folder: str) -> str:
     """Identifies a model by its bytes. It is quick enough to take at every load."""
+    import hashlib
+
     import xxhash
 
     digest = xxhash.xxh3_64()
     for name in FILES:
         with open(os.path.join(folder, name), "rb") as file:
-            while block := file.read(_BLOCK):
-                digest.update(block)
+            hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()
 
 

@@ -27,7 +27,7 @@ class Model:
     fault: str = ""
 
     def load(self) -> None:
-        """This takes a few tenths of a second, so it is for the background queue."""
+        """This takes about half a second, so no request may call it."""
         try:
             from hme_ls.embedding.encoder import Encoder
 

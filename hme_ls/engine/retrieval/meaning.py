@@ -1,5 +1,6 @@
 """Search by meaning in a workspace: its model, and the vectors of its stores."""
 
+import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -88,11 +89,14 @@ def if_loaded(workspace: Workspace, model: Model | None = None) -> Meaning | Non
 
 
 def start_loading(workspace: Workspace) -> Model:
-    """The workspace's model. If it is installed and idle, it is loaded for the searches to come."""
+    """The workspace's model. If it is installed and idle, it is loaded for the searches to come.
+
+    That is one long call into C, which can run beside this search and would hold up the queue.
+    """
     model = workspace.models.get(workspace.settings.model)
     if model.state == "idle":
         model.state = "loading"
-        workspace.background.submit(model, _loading(workspace, model))
+        threading.Thread(target=_load, args=(workspace, model), name="model", daemon=True).start()
     return model
 
 
@@ -128,9 +132,12 @@ def model_status(workspace: Workspace) -> ModelStatus:
     return ModelStatus(model.state, model_name(workspace.settings.model), detail, done, total)
 
 
-def _loading(workspace: Workspace, model: Model) -> Iterator[object]:
+def _load(workspace: Workspace, model: Model) -> None:
+    def starting_vectors() -> Iterator[object]:
+        yield if_loaded(workspace)
+
     model.load()
-    yield if_loaded(workspace)
+    workspace.background.submit(model, starting_vectors())
 
 
 def _vectors(
