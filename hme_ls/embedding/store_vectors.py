@@ -128,7 +128,9 @@ class StoreVectors:
                 batch.append((entry, row))
                 size += len(entry.texts[row].encode("utf-8", "ignore"))
         if batch:
-            vectors = self.encoder.encode([entry.texts[row] for entry, row in batch], MOST_TOKENS)
+            texts = [entry.texts[row] for entry, row in batch]
+            layers = self.encoder.encode_in_steps(texts, MOST_TOKENS)
+            *_, vectors = self._background.giving_way(layers, after=0)
             for (entry, row), vector in zip(batch, vectors, strict=True):
                 entry.vectors[row] = vector
                 self._unsaved.append((entry.key, entry.texts[row], vector))

@@ -32,7 +32,7 @@ _MOST_TIES = 16
 _SHORTEST_PHRASE = 4
 """Letters. That an entry contains fewer, as "hook" does "ok", makes no strong hit."""
 _QUERY_TOKENS = 128
-_PROMPT_TOKENS = 48
+_PROMPT_TOKENS = 32
 """Fewer than for a query, since every turn waits for them."""
 _TELLING_EVIDENCE = 8.0
 """With less, meaning tells better than words which passage of a note was meant."""
