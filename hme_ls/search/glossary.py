@@ -3,7 +3,8 @@
 People ask in one language about what an agent wrote down in the other, or in another word.
 """
 
-from itertools import permutations
+import re
+from itertools import permutations, zip_longest
 
 from hme_ls.search import tokens
 from hme_ls.search.lexicon import EVERYDAY_WORDS
@@ -87,23 +88,43 @@ _MEANINGS = """
 """
 
 
+def related(codes: list[int]) -> list[int]:
+    """The terms that can stand for those of a text. The 数据 in 数据库 does not mean "data"."""
+    return [
+        other
+        for term, following in zip_longest(codes, codes[1:])
+        if term in RELATED and (term, following) not in _LONGER_WORDS
+        for other in RELATED[term].values()
+    ]
+
+
+def _terms(text: str) -> list[tokens.Term]:
+    return [(term, kind) for term, kind in tokens.terms(text) if kind < tokens.PREFIX]
+
+
 def _term(word: str) -> tokens.Term:
     """A word's stem, or its last two characters, which tell 数据库 from 数据."""
-    return [(term, kind) for term, kind in tokens.terms(word) if kind < tokens.PREFIX][-1]
+    return _terms(word)[-1]
 
 
 def _relate() -> dict[int, dict[str, int]]:
-    related: dict[int, dict[str, int]] = {}
+    by_code: dict[int, dict[str, int]] = {}
     for meaning in _MEANINGS.split(","):
         words = dict(map(_term, meaning.split()))
         for (term, kind), (other, other_kind) in permutations(words.items(), 2):
             relation = tokens.SYNONYM if kind == other_kind else tokens.TRANSLATION
-            related.setdefault(code(term) | kind, {})[other] = code(other) | relation
-    return related
+            by_code.setdefault(code(term) | kind, {})[other] = code(other) | relation
+    return by_code
 
 
 RELATED = _relate()
 """For the code of a term, the terms that can stand for it, with their codes."""
 
-EVERYDAY = {code(term) for term, kind in tokens.terms(EVERYDAY_WORDS) if kind < tokens.PREFIX}
+_LONGER_WORDS = {
+    tuple(code(term) | kind for term, kind in _terms(word))
+    for word in re.findall(r"[^\0-\x7f]{3}", _MEANINGS)
+}
+"""The codes of the two terms in each Chinese word of three characters."""
+
+EVERYDAY = {code(term) for term, _ in _terms(EVERYDAY_WORDS)}
 """The codes of the everyday words."""

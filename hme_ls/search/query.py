@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hme_ls.search import tokens
-from hme_ls.search.glossary import EVERYDAY, RELATED
+from hme_ls.search.glossary import EVERYDAY, RELATED, related
 from hme_ls.search.lexicon import BASE_FORMS, STOP_WORDS
 from hme_ls.search.postings import Floats, Integers
 from hme_ls.search.term_hashes import LOW, code
@@ -46,7 +46,7 @@ def query_terms(query: str, other_stems: Iterable[str] = ()) -> Terms:
     coded = memoryview(tokens.term_codes(query)).cast("q").tolist()
     stems = [term for term in coded if term & LOW == tokens.STEM]
     coded += [code(stem) | tokens.STEM for stem in other_stems]
-    coded += [other for term in coded if term in RELATED for other in RELATED[term].values()]
+    coded += related(coded)
     coded += map(tokens.pair, stems, stems[1:])
     neighbours = _NEIGHBOURS.findall(query.lower())
     coded += [_compound(a + b) for a, b in neighbours if a not in STOP_WORDS]

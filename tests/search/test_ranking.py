@@ -108,6 +108,12 @@ def test_no_match_gives_no_hits(query):
     assert keys(index_of(FACTS), query) == []
 
 
+def test_a_chinese_word_is_translated_whole():
+    index = index_of({"server": "Restart the server", "service": "Register the service"})
+    assert keys(index, "服务器在哪里") == ["server"]
+    assert keys(index, "服务在哪里")[0] == "service"
+
+
 def test_every_substring_is_found():
     index = index_of(FACTS)
     for key, text in FACTS.items():
