@@ -9,6 +9,8 @@ says on what.
 import math
 from typing import NamedTuple
 
+import msgspec
+
 from hme_ls.search import tokens
 from hme_ls.search.glossary import EVERYDAY, RELATED
 from hme_ls.search.postings import Integers
@@ -34,7 +36,7 @@ _WORTH_OF_KIND = {
 }
 
 
-class Signals(NamedTuple):
+class Signals(msgspec.Struct, frozen=True, gc=False):
     """What is known of one match."""
 
     evidence: float
@@ -109,7 +111,7 @@ def same_subject(signals: Signals) -> float:
     # In a store of one or two entries, the usual closeness is little more than this one's.
     usual = signals.usual_closeness * signals.store_length / (signals.store_length + 200)
     return _probability(
-        20.4 * signals.closeness - 10 * usual + 5.3 * share_found - 0.64 * size - 3.4
+        20.4 * signals.closeness - 10 * usual + 5.3 * share_found - 0.64 * size - 3.95
     )
 
 

@@ -1,6 +1,7 @@
 """Ranking entries for a query: postings and vectors pick a shortlist, and rank-bm25 scores it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from operator import attrgetter
 
@@ -18,10 +19,13 @@ from hme_ls.search.query import corrections, query_terms
 from hme_ls.search.vectors import Closeness
 
 _LONE_SCORE = 1.0  # The scale of scores when entries contain the query and no term matches.
-_WORDS_WEIGHT = 0.45  # Beside closeness, which counts once.
-_FEEBLE_SCORE = 10.0  # Where even the best BM25 score is about this, words count half.
-_LEAST_CLOSENESS = 0.1  # For an entry that shares no word with the query.
+_WORDS_WEIGHT = 0.6  # For holding all of a long query, beside closeness, which counts once.
+_FEEBLE_QUERY = 10.0  # Where all of a query's words weigh only this, they count half.
+_NOTE_ALLOWANCE = 0.05  # A passage says several things, so it is less close to each than a fact.
+_LEAST_CLOSENESS = 0.05  # For an entry that shares no word with the query.
 _EXTRA_CANDIDATES = 16
+_OWN_KINDS = {tokens.STEM, tokens.WHOLE, tokens.PREFIX, tokens.CHARACTER}
+"""Of the terms that a text has itself, and that do not merely stand for them."""
 
 Accept = Callable[[str], bool]
 
@@ -111,15 +115,25 @@ class _Search:
             if key not in pool and (slots := self._corpus.slots(key)):
                 pool[key] = self._best_slot(slots)
         estimate = self._lookup.estimates.item
-        scores = {key: self._sum(estimate(slot), closeness.of(key)) for key, slot in pool.items()}
+        scores = {
+            key: self._sum(slot, estimate(slot), closeness.of(key)) for key, slot in pool.items()
+        }
         best = sorted(scores, key=scores.__getitem__, reverse=True)
         last = scores[best[self._limit - 1]] if len(best) > self._limit else -1.0
         return {key: pool[key] for key in best[: self._limit + self._ties] if scores[key] >= last}
 
-    def _sum(self, words: float, close: float | None) -> float:
+    def _sum(self, slot: int, words: float, close: float | None) -> float:
         """An entry that waits for its vector is taken to be as close as any."""
         close = self._closest if close is None else max(close, 0)
-        return close + _WORDS_WEIGHT * words / (self._best + _FEEBLE_SCORE)
+        allowance = _NOTE_ALLOWANCE if self._corpus.passage(slot).entry.name else 0.0
+        return close + allowance + words * self._worth_of_words
+
+    @cached_property
+    def _worth_of_words(self) -> float:
+        """What a point of BM25 adds. Words count by the share of the query that an entry holds."""
+        terms = zip(self._lookup.weights.tolist(), self._lookup.terms.kinds.tolist(), strict=True)
+        whole_query: float = sum([weight for weight, kind in terms if kind in _OWN_KINDS])
+        return _WORDS_WEIGHT / (whole_query + _FEEBLE_QUERY)
 
     def _scored(self, shortlist: dict[str, int]) -> list[Found]:
         corpus, lookup, closeness = self._corpus, self._lookup, self._closeness
@@ -139,7 +153,7 @@ class _Search:
                 closeness=closeness.of(key) if closeness else None,
                 usual_closeness=closeness.usual if closeness else 0.0,
             )
-            score = self._sum(words, signals.closeness) if closeness else words
+            score = self._sum(slot, words, signals.closeness) if closeness else words
             found.append(Found(key, score, self._offset(slot, held), False, signals))
         return found
 
