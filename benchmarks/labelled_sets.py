@@ -1,8 +1,8 @@
 """Stores with labelled queries: from files that you supply, and from our own in `labelled/`.
 
-Ours are model-written and model-labelled. A line there has a `text`, which is a prompt or a failed
-command, and unless nothing should come of it the `fact` that it needs. A `rewrite` says the same as
-its fact, or the opposite.
+Ours are model-written and model-labelled. A line there has a `text`, which is a prompt, a failed
+command or a file's path, and unless nothing should come of it the `fact` that it needs. A `rewrite`
+says the same as its fact, or the opposite. A `fact` alone is one that nothing should bring.
 """
 
 import json
@@ -56,21 +56,28 @@ def supplied(path: Path) -> list[Store]:
 
 def ours(folders: list[Path]) -> Iterator[tuple[str, list[Store]]]:
     """Our sets by name. Short lines from the notes in `folders` fill the store of 3,000 facts."""
-    english, chinese, failures = (
-        _rows(_OURS / f"{name}.jsonl") for name in ("english", "chinese", "failures")
-    )
+    rows_of = {path.stem: _rows(path) for path in _OURS.glob("*.jsonl")}
+    english, failures = rows_of["english"], rows_of["failures"]
     others = [row["fact"] for row in english if "fact" in row]
-    for name, rows in [("English facts", english), ("Chinese facts", chinese)]:
+    fact_sets = {
+        "English facts": english,
+        "Chinese facts": rows_of["chinese"],
+        "later English facts": rows_of["english-later"],
+        "later Chinese facts": rows_of["chinese-later"],
+    }
+    for name, rows in fact_sets.items():
         yield f"five {name}", _in_fives(rows, "prompt")
         yield f"all {name}", [_store(rows, "prompt"), *_in_halves(rows)]
     yield "failures, five facts", _in_fives(failures, "failure")
     yield "failures, 76 facts", [_store(failures, "failure", others)]
     pasted = [row | {"text": _in_a_log(row["text"])} for row in failures]
     yield "pasted logs, 76 facts", [_store(pasted, "prompt", others)]
+    yield "paths", [_store(rows_of["paths"], "path")]
     if filler := _short_lines(folders)[: 3000 - len(others)]:
-        size = f"{len(filler) + len(others):,} facts"
-        yield size, [_store(english, "prompt", filler)]
-        yield f"failures, {size}", [_store(failures, "failure", filler + others[16:])]
+        among = f"among {len(filler):,} lines"
+        for name, rows in fact_sets.items():
+            yield f"{name} {among}", [_store(rows, "prompt", filler)]
+        yield f"failures {among}", [_store(failures, "failure", filler + others[16:])]
 
 
 def _store(rows: list[Row], cause: str, others: list[str] | None = None) -> Store:
@@ -79,6 +86,7 @@ def _store(rows: list[Row], cause: str, others: list[str] | None = None) -> Stor
         if "fact" in row
         else Query("none", row["text"], set(), cause)
         for row in rows
+        if "text" in row
     ]
     return Store([row["fact"] for row in rows if "fact" in row] + (others or []), queries)
 

@@ -156,6 +156,28 @@ async def test_a_long_note_that_names_a_folder_in_passing_is_left_out(start, wor
     assert "outage" in await remind(agent, "ops/cron/daily.sh", "path")
 
 
+@pytest.mark.parametrize(
+    ("fact", "meant", "other"),
+    [
+        ("Never edit src/generated/**.", "src/generated/a/b.ts", "src/a.ts"),
+        ("Keep `src/**/*.ts` strict", "src/a.ts", "src/a.css"),
+        ("A person reviews all *.snap files", "web/Cart.test.tsx.snap", "web/snap.ts"),
+        ("不要修改charts/*.yaml文件", "deploy/charts/values.yaml", "charts/README.md"),
+        ("**Send** Accept: */* and *.csv to /api/*. It is *slow*.", "a.csv", "api/a.ts"),
+        ("InvoiceMailer.send() blocks the Invoice", "app/InvoiceMailer.kt", "app/Invoice.kt"),
+        ("The Dockerfile and ci/Jenkinsfile pin it", "Dockerfile", "docs/Jenkinsfile"),
+    ],
+)
+async def test_a_file_brings_the_rules_that_mean_it_by_a_pattern_or_a_name(
+    start, workspace, fact, meant, other
+):
+    put(workspace / ".dsh/hme", {"archive.md": f"## Facts\n{fact} §\n"})
+    agent = await start()
+
+    assert await remind(agent, other, "path") == ""
+    assert fact in await remind(agent, meant, "path")
+
+
 async def test_an_entry_that_another_has_replaced_never_comes(start):
     agent = await start()
     await agent.ask("memory/write", session="earlier", tier="core", content=VENDOR)

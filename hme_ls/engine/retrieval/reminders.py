@@ -14,7 +14,8 @@ from hme_ls.engine.citations import cited_files
 from hme_ls.engine.conversations import paths
 from hme_ls.engine.conversations.records import Cause, ConversationRecord, fingerprint
 from hme_ls.engine.entries.heat import Heat
-from hme_ls.engine.retrieval import relevance
+from hme_ls.engine.retrieval import file_rules, relevance
+from hme_ls.engine.retrieval.file_rules import SHORT_ENTRY
 from hme_ls.engine.retrieval.relevance import Match
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry
@@ -26,7 +27,6 @@ _PATH_IN_PROMPT = re.compile(r"(?<![\w/:.@-])(?:[\w.@-]+/)+[\w.@-]*[\w/]", re.AS
 _PROMPT_START = 500
 """Paths further down belong to something that was pasted, and not to the request."""
 _LONGEST_PATH = 4096
-_SHORT_ENTRY = 700
 _COMMON_FILE = re.compile(r"(?:__init__|index|main|mod|lib|README|CLAUDE|AGENTS|SKILL)\.\w+")
 _CALLS_ITSELF_SUPERSEDED = re.compile(
     r"\W{0,6}(?:status\W{1,4})?(?:superseded|obsolete|已废弃|已过时|已作废)(?: by\b| ?[^\w ]|$)",
@@ -53,7 +53,7 @@ def find(workspace: Workspace, audience: Audience, text: str, cause: Cause) -> l
     named = _PATH_IN_PROMPT.findall(text[:_PROMPT_START]) if cause == "prompt" else []
     citing = (match for path in named[:MOST_ENTRIES] for match in _citing(workspace, path))
     # A long note that cites a file can wait until the agent opens that file.
-    rules = (match for match in citing if len(match.entry.text) <= _SHORT_ENTRY)
+    rules = (match for match in citing if len(match.entry.text) <= SHORT_ENTRY)
     return _news(workspace, audience, chain(filter(_is_strong_enough, ranked), rules))
 
 
@@ -69,18 +69,25 @@ def _is_strong_enough(match: Match) -> bool:
 
 
 def _citing(workspace: Workspace, path: str) -> Iterator[Match]:
-    """The entries that cite a file, facts first: a fact that cites one is about nothing else."""
-    found = cited_files.citing(workspace, paths.absolute(workspace, path), include_archive=True)
+    """The entries that cite a file, facts first: a fact that cites one is about nothing else.
+
+    The rules that mean it in another way follow.
+    """
+    path = paths.absolute(workspace, path)
+    found = cited_files.citing(workspace, path, include_archive=True)
     for citing in sorted(found, key=lambda citing: citing.entry.name is not None):
         if not _is_in_passing(citing):
             offset = max(citing.entry.text.find(citing.written), 0)
             yield Match(citing.entry, score=1.0, likelihood=1.0, offset=offset)
+    if relative := paths.relative(workspace, path):
+        for entry in file_rules.about(workspace, relative):
+            yield Match(entry, score=1.0, likelihood=1.0)
 
 
 def _is_in_passing(citing: cited_files.Citing) -> bool:
     """Whether a long note merely uses a word that many paths have, like `scripts/` or `main.py`."""
     entry, cited = citing.entry, citing.written
-    if len(entry.text) <= _SHORT_ENTRY or cited in entry.description:
+    if len(entry.text) <= SHORT_ENTRY or cited in entry.description:
         return False
     if citing.by == "folder":
         return "/" not in cited.strip("./")
