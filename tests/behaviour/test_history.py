@@ -53,12 +53,13 @@ async def test_one_rollback_brings_back_all_that_was_lost(memory, start):
 @pytest.mark.parametrize("order", [("MEMORY.md", "kiln.md"), ("kiln.md", "MEMORY.md")])
 async def test_a_note_and_its_pointer_come_back_whichever_went_first(start, order):
     memory = await start("notes")
-    files = {"MEMORY.md": "- [Kiln](kiln.md) — before firing\n", "kiln.md": "Open the damper\n"}
+    index = "- Fridays are for [firing](kiln.md)\n- [Kiln](kiln.md) — before firing\n"
+    files = {"MEMORY.md": index, "kiln.md": "Open the damper\n"}
     put(memory.root, files)
     for name in order:
         await memory.call("memory/check")
         (memory.root / name).unlink()
-    assert len((await memory.call("memory/rollbackLost"))["entries"]) == 1
+    assert len((await memory.call("memory/rollbackLost"))["entries"]) == 2
     assert {name: read(memory.root / name) for name in files} == files
 
 
