@@ -195,7 +195,7 @@ class RollbackLostResult(Shape, kw_only=True):
 
 @method("memory/rollbackLost")
 def roll_back_lost(client: Client, params: RollbackLostParams) -> RollbackLostResult:
-    """Bring back all that another program, such as `git clean`, took at one stroke.
+    """Bring back all that another program, such as `git clean`, took in one go.
 
     An entry that has been changed or written anew since stays as it is.
     """

@@ -1,4 +1,4 @@
-"""What another program took away at one stroke, as `git clean` and `git reset --hard` do."""
+"""What another program took away in one go, as `git clean` and `git reset --hard` do."""
 
 from collections.abc import Iterator
 
@@ -18,29 +18,29 @@ def latest(workspace: Workspace, change_id: str | None = None) -> list[Change]:
     Entries that are back, or that have been changed or written anew since, are left out.
     """
     changes = timeline.log(workspace)
-    for stroke in _strokes(changes):
-        if any(c.id == change_id if change_id else c.action == "remove" for c in stroke):
+    for run in _runs(changes):
+        if any(c.id == change_id if change_id else c.action == "remove" for c in run):
             last = _last_of_their_entries(changes)
-            open_changes = [c for c in stroke if c.id in last and _stands(workspace, c)]
-            return sorted(_with_pointers(open_changes, stroke), key=_position)
+            open_changes = [c for c in run if c.id in last and _stands(workspace, c)]
+            return sorted(_with_pointers(open_changes, run), key=_position)
     if change_id:
         raise Refusal("no-match", "History holds no change by another program with that id.")
     return []
 
 
-def _strokes(changes: list[Change]) -> Iterator[list[Change]]:
+def _runs(changes: list[Change]) -> Iterator[list[Change]]:
     """Each run of changes by other programs, with no long pause and no change of ours in it."""
-    stroke: list[Change] = []
+    run: list[Change] = []
     for change in changes:
-        if stroke and (change.author != OUTSIDE or abs(stroke[-1].at - change.at) > BURST_SECONDS):
-            yield stroke
-            stroke = []
+        if run and (change.author != OUTSIDE or abs(run[-1].at - change.at) > BURST_SECONDS):
+            yield run
+            run = []
         if change.author == OUTSIDE:
-            stroke.append(change)
-    yield stroke
+            run.append(change)
+    yield run
 
 
-def _with_pointers(changes: list[Change], stroke: list[Change]) -> list[Change]:
+def _with_pointers(changes: list[Change], run: list[Change]) -> list[Change]:
     """Files go one by one, so a note and its pointer can be lost in two changes. Join those.
 
     If the index went first, the note was last seen without a pointer. If the note went first, its
@@ -49,7 +49,7 @@ def _with_pointers(changes: list[Change], stroke: list[Change]) -> list[Change]:
     sources = {change.before[0].identity: change.before[0].source for change in changes}
     listed = {
         old.identity: old
-        for change in stroke
+        for change in run
         for old, new in zip(change.before, change.after, strict=False)
         if old.source == new.source and old.pointer and not new.pointer
         if new.source == sources.get(old.identity)
