@@ -24,6 +24,7 @@ _PRIOR_PASSAGES = 30
 _EXPECTED_SHARE = {term & ~LOW: _COMMON_SHARE for term in RELATED}
 _EXPECTED_SHARE |= dict.fromkeys(EVERYDAY, _EVERYDAY_SHARE)
 
+_ASKED_KINDS = (tokens.STEM, tokens.WHOLE)
 _WORTH_OF_KIND = {
     tokens.STEM: 1.0,
     tokens.WHOLE: 0.8,
@@ -72,11 +73,14 @@ class Surprise(NamedTuple):
         passages = passage_count - 1 + _PRIOR_PASSAGES
         columns = zip(terms.codes.tolist(), terms.kinds.tolist(), holders.tolist(), strict=True)
         for position, (term, kind, count) in enumerate(columns):
+            if not count and kind not in _ASKED_KINDS:  # Most are such, and count for nothing.
+                by_term.append(0.0)
+                continue
             is_word = kind < tokens.PREFIX or kind == tokens.SYNONYM
             expected = _EXPECTED_SHARE.get(term, _RARE_SHARE) if is_word else _COMMON_SHARE
             others = max(count - 1, 0) + expected * _PRIOR_PASSAGES
             by_term.append(_WORTH_OF_KIND[kind] * math.log(passages / others))
-            if kind in (tokens.STEM, tokens.WHOLE):
+            if kind in _ASKED_KINDS:
                 of_all_words += by_term[-1]
             if kind < tokens.PREFIX and term not in EVERYDAY:
                 telling.add(position)
