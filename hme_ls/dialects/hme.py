@@ -293,6 +293,7 @@ class Hme(FactFiles):
             )
 
 
+@lru_cache(maxsize=64)
 def _category(title: str) -> Category | None:
     """The category that a heading starts with, as `Lessons learned` does."""
     word = re.search(r"[a-z]+|$", title.lower())

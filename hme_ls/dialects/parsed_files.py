@@ -7,6 +7,7 @@ import copy
 import os
 from abc import ABC, abstractmethod
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
@@ -76,6 +77,7 @@ class ParsedFiles(ABC):
         self.conflicts: frozenset[str] = frozenset()
         """The files with an unresolved merge."""
         self._names = NameTable({})
+        self._sole_names: frozenset[str] | None = None
         self._is_loading = False
         self._begin(0.0)
 
@@ -197,6 +199,8 @@ class ParsedFiles(ABC):
     def _touch(self, id: str, was: Entry | None, now: Entry | None) -> None:
         self.touched.add(id)
         self.live_count += bool(now and now.live) - bool(was and was.live)
+        if (was and was.live and was.name) != (now and now.live and now.name):
+            self._sole_names = None
         if was and now and (was.name, was.aliases) == (now.name, now.aliases):
             return
         if (was and was.name is not None) or (now and now.name is not None):
@@ -235,6 +239,7 @@ class ParsedFiles(ABC):
         self.live_count = sum(entry.live for entry in self.entries.values())
         self.conflicts = frozenset(absolute(self.place.root, path) for path in saved.conflicts)
         self._names = NameTable(saved.names)
+        self._sole_names = None
 
     # Ids.
 
@@ -288,6 +293,13 @@ class ParsedFiles(ABC):
         notes = (self.entries[id] for id in self._names.ids(name_key(name)))
         fits = ((self._spellings(note).match(name), note) for note in notes)
         return [(match, note) for match, note in fits if match is not None]
+
+    def sole_names(self) -> frozenset[str]:
+        """The names that exactly one live note has. Drafts share them until one changes."""
+        if self._sole_names is None:
+            names = Counter([entry.name for entry in self.entries.values() if entry.live])
+            self._sole_names = frozenset(name for name, n in names.items() if name and n == 1)
+        return self._sole_names
 
     def live_notes_named(self, name: str) -> list[Entry]:
         """Those with exactly this name."""

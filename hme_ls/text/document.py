@@ -1,7 +1,7 @@
 """One version of one file's text, and the means to make the next version from it."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple, TypeVar, TypeVarTuple, cast
 
 from hme_ls.text import markdown
-from hme_ls.text.lines import changed_span, count_lines, split_lines
+from hme_ls.text.lines import changed_span, split_lines
 from hme_ls.text.passages import PASSAGE_SIZE, Passages
 
 BOM = "\ufeff"
@@ -98,7 +98,7 @@ class Document:
         first = _LINE_END.search(self.text)
         return first[0] if first else "\n"
 
-    @property
+    @cached_property
     def conflict_line(self) -> int | None:
         """The line on which an unresolved merge starts."""
         if not any(may for _, may in self.scanned(_may_open_conflict)):
@@ -121,19 +121,21 @@ class Document:
     def follow(self, old: "Document") -> Splice:
         """Where this version differs from `old`. It shares the other lines and passages."""
         offset, old_end, end = changed_span(old.text, self.text)
-        start = len(old.lines) - count_lines(old.text[offset:])
-        old_stop = start + count_lines(old.text[offset:old_end])
-        inserted = split_lines(self.text[offset:end])
-        vars(self)["lines"] = old.lines[:start] + inserted + old.lines[old_stop:]
-        vars(self)["_passages"] = old._passages.following(self.text, offset, old_end)
+        start, old_stop = (bisect_left(old.line_starts, at) for at in (offset, old_end))
+        inserted, shift = split_lines(self.text[offset:end]), end - old_end
+        lines, starts = old.lines.copy(), old.line_starts[:start]
+        lines[start:old_stop] = inserted
+        starts += accumulate(map(len, inserted), initial=offset)
+        starts += [at + shift for at in old.line_starts[old_stop + 1 :]]
+        passages = old._passages.following(self.text, offset, old_end)
+        vars(self).update(lines=lines, line_starts=starts, _passages=passages)
         return Splice(start, old_stop, start + len(inserted))
 
     def spliced(self, start: int, stop: int, new: Sequence[str] = ()) -> str:
         """The text with lines `start` to `stop` replaced by `new`, in this file's line ends."""
         newline = self.newline
-        # Measured from the end, where most edits are.
-        tail_start = len(self.text) - sum(map(len, self.lines[stop:]))
-        head = self.text[: tail_start - sum(map(len, self.lines[start:stop]))]
+        head_end, tail_start = (self.line_starts[min(n, len(self.lines))] for n in (start, stop))
+        head = self.text[:head_end]
         middle = "".join(_LINE_END.sub(newline, part) + newline for part in new)
         if middle and head and not head.endswith(("\n", "\r")):
             head += newline

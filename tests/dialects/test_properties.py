@@ -175,6 +175,7 @@ def test_small_edits_give_what_a_fresh_parse_gives(dialect, edits):
                 cold.load(each, Document(each, warm.documents[each].text))
         assert (warm.entries, warm.by_file) == (cold.entries, cold.by_file)
         assert warm.document(path).lines == split_lines(warm.document(path).text)
+        assert warm.sole_names() == cold.sole_names()
         assert warm.touched >= warm.entries.keys() ^ before.entries.keys()
 
 

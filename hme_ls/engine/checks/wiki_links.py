@@ -1,7 +1,7 @@
 """`[[links]]` that lead to no note, or to several."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
@@ -52,8 +52,7 @@ def _doubtful_lines(file: File) -> Iterator[int]:
 
     A file of thousands of entries is checked at each keystroke, so only these are parsed.
     """
-    names = Counter([entry.name for entry in file.contents.entries.values() if entry.live])
-    sure = {name for name, count in names.items() if count == 1}
+    sure = file.contents.sole_names()
     for offset, targets in file.document.scanned(_targets):
         if not sure.issuperset(targets):
             for target in targets.keys() - sure:
