@@ -20,6 +20,8 @@ _STAGED_PREFIX = f"{OWN_PREFIX}-staged-"
 _FINE_GRAIN, _COARSE_GRAIN = 50 * 10**6, 2 * 10**9
 _RETRY_PAUSES = (0.002, 0.01, 0.03, 0.1, 0.3, 0.6, 1.0) if sys.platform == "win32" else ()
 """Windows refuses to replace a file while an editor, an indexer or another reader has it open."""
+_MOST_COMPARED = 1 << 17
+"""Bytes at a time, which is quickest while they fit the processor's cache."""
 
 Stamp = tuple[int, int, int, int, int] | None
 """A file's two times, size, inode and mode, which change whenever it does. None for no file."""
@@ -98,9 +100,12 @@ def holds(path: str, data: bytes | None) -> bool:
     """Whether the file has exactly these bytes or, for None, does not exist."""
     try:
         with open(path, "rb", buffering=0) as file:
-            return (
-                data is not None and os.path.getsize(path) == len(data) and file.readall() == data
-            )
+            if data is None:
+                return False
+            done = 0
+            while (part := file.read(_MOST_COMPARED)) and data.startswith(part, done):
+                done += len(part)
+            return not part and done == len(data)
     except FileNotFoundError:
         return data is None
 

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from hme_ls.storage.parse_cache import WORTH_SAVING
 from tests.support.embedded import scratch
 from tests.support.memory import put
@@ -35,9 +37,14 @@ def test_a_saved_parse_is_used_and_corrected_by_the_files():
         assert {"Note number X", "Fresh"} <= {entry["text"] for entry in from_cache[0]}
 
 
-def test_the_snapshot_after_each_change_is_what_a_new_process_gives():
-    with scratch("notes") as (root, open_memory):
-        fill(root, 300)
+@pytest.mark.parametrize("dialect", ["notes", "layered"])
+def test_the_snapshot_after_each_change_is_what_a_new_process_gives(dialect):
+    with scratch(dialect) as (root, open_memory):
+        if dialect == "notes":
+            fill(root, 300)
+        else:
+            facts = "".join(f"## n{n}\nNote {n}\n\n" for n in range(300))
+            put(root, {"facts.md": f"# [Facts - L2]\n{facts}", "sops/cold.md": "# cold\nSteps"})
         memory = open_memory()
         note = {"tier": "note", "content": "Text", "evidence": "seen"}
         steps = [("memory/write", note | {"name": f"new{n}"}) for n in range(5)]
@@ -49,4 +56,6 @@ def test_the_snapshot_after_each_change_is_what_a_new_process_gives():
         for method, params in steps:
             memory.call("memory/snapshot")
             memory.call(method, **params)
-            assert memory.call("memory/snapshot") == open_memory().call("memory/snapshot")
+            fresh = open_memory()
+            assert memory.call("memory/snapshot") == fresh.call("memory/snapshot")
+            assert fresh.call("memory/reindex")["repaired"] == []

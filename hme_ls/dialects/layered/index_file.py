@@ -26,9 +26,11 @@ IsFact = Callable[[str], bool]
 
 
 def label(note: Entry) -> str:
-    if note.entry_type == "sop":
-        return f"[L3] sops/{stem(note.path)}.md"
-    return f"[L2] {note.name}"
+    return f"{'[L3]' if note.entry_type == 'sop' else '[L2]'} {_listed_name(note)}"
+
+
+def _listed_name(note: Entry) -> str:
+    return f"sops/{stem(note.path)}.md" if note.entry_type == "sop" else note.name or ""
 
 
 def block(index: Document) -> range | None:
@@ -109,6 +111,6 @@ def render_joined(notes: Sequence[Entry]) -> list[str]:
     """The generated block of the second generation: one line for each layer, with every name."""
     rendered = []
     for entry_type, tag in _LAYERS:
-        names = [label(n).removeprefix(f"{tag} ") for n in notes if n.entry_type == entry_type]
+        names = [_listed_name(note) for note in notes if note.entry_type == entry_type]
         rendered.append(f"{tag} {_JOINER.join(names) or '（空）'}")
     return rendered

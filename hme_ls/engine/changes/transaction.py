@@ -143,11 +143,17 @@ class Transaction:
                 with suppress(OSError):
                     mount.store.history.record(abandoned=changes)
             raise
-        for mount in mounts:
+        # A reader may see a moving entry in both stores for a moment, but never in neither.
+        for mount in sorted(mounts, key=self._gain, reverse=True):
             mount.store.publish(self.draft(mount), stamps, written, workspace.client)
         for mount in mounts:
             mount.store.pass_on_heat(changes)
         workspace.claim([mount.place for mount in mounts])
+
+    def _gain(self, mount: Mount) -> tuple[int, int]:
+        """How many more entries a store will have, and how many more live ones."""
+        draft, saved = self.draft(mount), mount.contents
+        return len(draft.entries) - len(saved.entries), draft.live_count - saved.live_count
 
     def _was_there(self, entry: Entry) -> bool:
         contents = self.workspace.mount_of(entry).contents
