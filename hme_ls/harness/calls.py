@@ -81,22 +81,24 @@ def call_tool(client: Client, params: CallParams, log: list[LogEvent] | None) ->
     try:
         reply = _run(client, params, log)
     except (Refusal, InvalidParams) as error:
-        text = replies.lines(replies.refused(error), _next_step(error))
+        text = replies.lines(replies.refused(error), _next_step(client, params, error))
         return Reply(text=replies.for_model(text), is_error=True)
     if isinstance(reply, NeedsLog):
         return Reply(text=replies.for_model(reply.text), is_error=False, needs_log=reply.request)
     return Reply(text=replies.for_model(reply), is_error=False)
 
 
-def _next_step(error: Exception) -> str:
+def _next_step(client: Client, params: Params, error: Exception) -> str:
     """What to do about a refusal with these tools. The engine words its own for any client."""
     match getattr(error, "data", None):
         case {"reason": "core-full"}:
             return f"To make room: {write_replies.call('archive', action='move', entry='…')}"
-        case {"elsewhere": {"tier": "core" | "archive" as tier}}:
-            return f"`{write_replies.fact_tool(tier)}` changes a fact there, by that id."
-        case {"elsewhere": _}:
-            return "`memory_edit` changes it, by that id."
+        case {"elsewhere": {"id": id}} if entry := client.workspace(params).get(id):
+            if entry.name is not None:
+                return "`memory_edit` changes that note, and `memory_archive` retires it."
+            if entry.live:
+                return "`memory` changes that fact by its id, and `archive` moves it."
+            return "`archive` changes that fact by its id."
     return ""
 
 

@@ -262,7 +262,7 @@ async def test_a_move_takes_a_global_fact_only_when_asked_to(start):
     agent = await start()
     await agent.use("memory", action="add", target="user", content="Likes tea")
 
-    await agent.fail("archive", action="move", old_text="tea")
+    assert "`archive` moves it" in await agent.fail("archive", action="move", old_text="tea")
     await agent.use("archive", action="move", old_text="tea", scope="global")
 
 

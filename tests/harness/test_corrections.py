@@ -17,7 +17,10 @@ async def make_suggested_call(agent, reply, tool):
 
 @pytest.mark.parametrize(
     ("related", "meant"),
-    [('["a", "b"]', ["a", "b"]), ("a", ["a"]), ("", []), ([""], []), (None, [])],
+    [
+        *(('["a", "b"]', ["a", "b"]), ("a, b", ["a", "b"]), ("a, then b", ["a, then b"])),
+        *(("a", ["a"]), ("", []), ([""], []), (None, [])),
+    ],
 )
 async def test_a_list_in_any_shape(start, related, meant):
     agent = await start()
@@ -68,6 +71,65 @@ async def test_arguments_in_the_place_of_others(start):
 
     await agent.use("memory", action="add", content="Use pnpm")
     assert "Removed" in await agent.use("memory", action="remove", content="Use pnpm")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("memory", {"content": "Node is 22"}),
+        ("memory", {"action": "add", "entry": "Node is 22"}),
+        ("memory", {"action": "add", "fact": "Node is 22", "evidence": "node -v", "tags": []}),
+        ("archive", {"action": "add", "content": "Node is 22", "category": "version"}),
+        ("memory_write", NOTE | {"content": "Node is 22", "type": "reference"}),
+    ],
+)
+async def test_a_save_whose_meaning_is_plain(start, tool, arguments):
+    agent = await start()
+    await agent.use(tool, **arguments)
+
+    assert [entry["text"] for entry in await agent.entries()] == ["Node is 22"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {
+            "file_path": "deploy.md",
+            "old_string": "make",
+            "new_string": "just",
+            "replace_all": False,
+        },
+        {"note": '"deploy"', "old_str": "make", "new_str": "just"},
+        {"entry": "> Run make", "find": "make", "content": "just"},
+        {"old_text": "make", "new_text": "just"},
+    ],
+)
+async def test_an_edit_whose_meaning_is_plain(start, arguments):
+    agent = await start()
+    await agent.use("memory_write", **NOTE)
+    await agent.use("memory_edit", **arguments)
+
+    assert [entry["text"] for entry in await agent.entries()] == ["Run just"]
+
+
+async def test_a_call_whose_meaning_is_in_doubt_changes_nothing(start):
+    agent = await start()
+    await agent.use("memory", content="Run make")
+
+    await agent.fail("memory", entry="make", content="just")
+    await agent.fail("memory", action="replace", old_string="make", new_string="just")
+    await agent.fail("memory_edit", entry="make", content="just")
+    await agent.fail("memory_edit", find="make", replacement="just", replace_all=True)
+
+    assert [entry["text"] for entry in await agent.entries()] == ["Run make"]
+
+
+async def test_a_step_is_appended_to_its_numbered_list(start):
+    agent = await start()
+    await agent.use("memory_write", **NOTE | {"content": "1. Build"})
+    await agent.use("memory_edit", entry="deploy", append="2. Tag")
+
+    assert (await agent.entries())[0]["text"] == "1. Build\n2. Tag"
 
 
 async def test_a_refusal_names_only_what_the_tool_takes(start):
@@ -161,6 +223,13 @@ async def test_a_correction_without_a_scope_finds_a_global_fact(start, tool):
     ]
 
 
+async def test_a_miss_says_that_the_name_is_a_notes(start):
+    agent = await start()
+    await agent.use("memory_write", **NOTE)
+
+    assert "`memory_archive`" in await agent.fail("memory", action="remove", entry="deploy")
+
+
 async def test_a_miss_names_the_tool_for_the_tier_that_has_the_fact(start):
     agent = await start()
     await agent.use("archive", action="add", content="Never edit vendor/ by hand")
@@ -204,4 +273,5 @@ async def test_browsing_by_tier_and_category(start):
     ):
         assert [word in said for word in ("milk", "stains", "brewed")] == [True, False, False]
     assert "stains" in await agent.use("memory_list", tier="archive")
+    assert "offset 1 gives" in await agent.use("memory_list", tier="archive", limit=1)
     assert "stains" not in await agent.use("memory_search", query="tea", tier="core")

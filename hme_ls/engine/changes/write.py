@@ -22,8 +22,9 @@ from hme_ls.model import (
     Tier,
 )
 from hme_ls.text import credentials, frontmatter
+from hme_ls.text.blocks import ITEM
 from hme_ls.text.lines import one_line, paragraphs, with_line_feeds
-from hme_ls.text.markdown import BULLET, first_line
+from hme_ls.text.markdown import first_line
 from hme_ls.text.names import composed
 
 MAX_NAME_LENGTH = 200
@@ -132,7 +133,7 @@ def with_replacement(text: str, find: str, replacement: str) -> str:
 def with_addition(entry: Entry, addition: str) -> str:
     """The entry's text continued: a fact on its line, a list by an item, a note by a paragraph."""
     addition, last_line = paragraphs(addition), entry.text.rpartition("\n")[2].lstrip()
-    is_next_item = BULLET.match(last_line) and BULLET.match(addition.lstrip())
+    is_next_item = ITEM.match(last_line) and ITEM.match(addition)
     is_next_row = last_line.startswith("|") and addition.startswith("|")
     is_tight = entry.name is None or is_next_item or is_next_row
     return entry.text + ("\n" if is_tight else "\n\n") + addition

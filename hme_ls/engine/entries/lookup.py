@@ -254,8 +254,9 @@ def _miss(workspace: Workspace, target: Target, tiers: Sequence[Tier]) -> Refusa
     where += f" of {target.scope} scope" if target.scope and not target.id else ""
     message = f"No entry{where} matches {_quoted(target)}."
     _blame_unreadable(workspace, target, tiers)
-    anywhere = target._replace(scope=None)
-    if others := _matches(workspace, target, ANY_TIER) or _matches(workspace, anywhere, ANY_TIER):
+    as_name = Target(name=target.asked, entry_type=target.entry_type)
+    wider = target, target._replace(scope=None), as_name
+    if others := next(filter(None, (_matches(workspace, t, ANY_TIER) for t in wider)), None):
         first = others[0]
         refusal = _listing(
             "no-match", f"{message} It is in the {first.scope} {first.tier} tier:", others

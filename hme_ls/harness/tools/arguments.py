@@ -21,11 +21,12 @@ Expected = Annotated[Value, msgspec.Meta(extra_json_schema={"expected": True})]
 """An argument that the schema requires, although some calls can do without it."""
 
 _SAME_NAMES = (
-    ("entry", "topic", "name", "id", "title", "path", "old_text"),
-    ("find", "old_text", "old_string"),
-    ("replacement", "replace", "new_text", "new_string"),
-    ("content", "text", "body", "new_text"),
-    ("query", "q", "text"),
+    ("find", "old_text", "old_string", "old_str", "old", "search"),
+    ("entry", "topic", "name", "id", "title", "note", "path", "file", "file_path", "old_text"),
+    ("replacement", "replace", "new_text", "new_string", "new_str", "new", "content"),
+    ("content", "text", "body", "fact", "note", "value", "new_text", "new_content"),
+    ("query", "q", "text", "search", "keywords"),
+    ("limit", "max_results", "top_k"),
     ("scope", "namespace", "target"),
     ("entry_type", "type"),
 )
@@ -36,9 +37,18 @@ _SAME_CHOICES = (
     ("replace", "update", "edit"),
     ("remove", "delete"),
     ("sop", "procedure"),
+    ("fact", "user", "feedback", "project", "reference"),
     ("note", "notes"),
+    ("lessons", "fix", "fixes"),
+    ("facts", "version", "versions"),
 )
+_REMARKS = ("evidence", "reason")
+"""Why the model makes a call. A tool that has no place for that does the same without it."""
 _NO_CHOICE = ("", "null", "none")
+_ENTRY_NAMES = ("entry", "topic", "name")
+_AS_SHOWN = re.compile(r'> (.+)|"([^"]+)"')
+"""A fact or a name with the marks that our replies put on it."""
+_WORDS_WITH_COMMAS = re.compile(r"[^\s,]+(?:, *[^\s,]+)+")
 _NOT_FOR_A_MODEL = {"title", "default", "minimum", "maxLength", "maxItems", "expected"}
 
 
@@ -79,15 +89,24 @@ def _tidied(kind: type[Arguments], given: dict[str, Any]) -> dict[str, Any]:
     for key in sorted(renamed, key=lambda key: key not in fields):
         free = (name for name in _other_names(key) if name in fields and name not in tidied)
         name = key if key in fields else next(free, key)
-        is_blank = isinstance(renamed[key], str) and not renamed[key].strip()
-        if renamed[key] is None or (is_blank and name != "replacement"):
+        value = renamed[key]
+        if _says_nothing(kind, name, value):
             continue
-        if kind.are_filters and name != "query" and renamed[key] in ("all", "any", "both"):
-            continue
-        value = _as_meant(fields[name].type, renamed[key]) if name in fields else renamed[key]
+        if name in _ENTRY_NAMES and (shown := _AS_SHOWN.fullmatch(str(value))):
+            value = shown[1] or shown[2]
+        if name in fields:
+            value = _as_meant(fields[name].type, value)
         if value is not None:
             tidied[name] = value
     return tidied
+
+
+def _says_nothing(kind: type[Arguments], name: str, value: object) -> bool:
+    if isinstance(value, str) and not value.strip():
+        return name != "replacement"  # An empty one deletes.
+    if name not in kind.__struct_fields__ and (name in _REMARKS or not value):
+        return True
+    return kind.are_filters and name != "query" and value in ("all", "any", "both")
 
 
 def _other_names(key: str) -> list[str]:
@@ -120,10 +139,12 @@ def _as_choice(choices: tuple[object, ...], value: str) -> str | None:
 
 
 def _as_list(value: object) -> list[object] | None:
-    """`'["a"]'` and `"a"` both give `["a"]`. Only `[]` itself gives an empty list."""
+    """The list in `'["a", "b"]'`, `"a, b"` or `"a"`. Only `[]` itself gives an empty one."""
     if isinstance(value, str) and value.lstrip().startswith("["):
         with suppress(msgspec.DecodeError):
             value = msgspec.json.decode(value)
+    if isinstance(value, str) and _WORDS_WITH_COMMAS.fullmatch(value):
+        value = [word.strip() for word in value.split(",")]
     items = value if isinstance(value, list) else [value]
     filled = [item for item in items if item is not None and str(item).strip()]
     return filled if filled or not items else None

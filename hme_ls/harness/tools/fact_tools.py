@@ -7,13 +7,13 @@ from hme_ls.api.shapes import EntryParams
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
 from hme_ls.harness.tools import write_replies
-from hme_ls.harness.tools.arguments import Arguments
+from hme_ls.harness.tools.arguments import Arguments, Expected
 from hme_ls.harness.tools.toolbox import Call, tool
 from hme_ls.model import Category, Entry, Scope, Tier
 
 
 class MemoryArguments(Arguments, kw_only=True):
-    action: Literal["add", "replace", "remove"]
+    action: Expected[Literal["add", "replace", "remove"] | None] = None
     content: str = ""
     entry: str = ""
     scope: Scope | None = None
@@ -28,7 +28,7 @@ def memory(call: Call, arguments: MemoryArguments) -> str:
 
 
 class ArchiveArguments(Arguments, kw_only=True):
-    action: Literal["add", "replace", "remove", "move", "restore"]
+    action: Expected[Literal["add", "replace", "remove", "move", "restore"] | None] = None
     content: str = ""
     entry: str = ""
     scope: Scope | None = None
@@ -71,12 +71,12 @@ def _write_where_it_is(
 def _write(
     call: Call, arguments: MemoryArguments | ArchiveArguments, tier: Tier, **fields: Any
 ) -> str:
-    action = arguments.action
+    action, content = _action(arguments), arguments.content
     params = call.params(
         writing.WriteParams,
         action=action,
         tier=tier,
-        content=arguments.content,
+        content=(content or arguments.entry) if action == "add" else content,
         old_text=None if action == "add" else _named(arguments),
         **fields,
     )
@@ -84,6 +84,13 @@ def _write(
     if action == "remove":
         return write_replies.removed(result)
     return write_replies.written(call.workspace.latest(), result)
+
+
+def _action(arguments: MemoryArguments | ArchiveArguments) -> str:
+    """A text alone can only be meant to be added."""
+    if arguments.action is None and (arguments.entry or not arguments.content):
+        raise InvalidParams("Give an `action`: add, replace or remove.")
+    return arguments.action or "add"
 
 
 def _named(arguments: MemoryArguments | ArchiveArguments) -> str:

@@ -10,7 +10,7 @@ from hme_ls.api.shapes import EntryParams, doc
 from hme_ls.engine.entries import lookup
 from hme_ls.engine.stores.namespaces import DEFAULT
 from hme_ls.engine.stores.workspace import Workspace
-from hme_ls.errors import Refusal
+from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness import replies
 from hme_ls.harness.tools import write_replies
 from hme_ls.harness.tools.arguments import Arguments, Expected, Unlisted
@@ -46,7 +46,7 @@ def memory_write(call: Call, arguments: WriteArguments) -> str:
 
 
 class EditArguments(Arguments, kw_only=True):
-    entry: str
+    entry: Expected[str | None] = None
     find: str | None = None
     replacement: str | None = None
     append: str | None = None
@@ -58,7 +58,10 @@ class EditArguments(Arguments, kw_only=True):
 @tool(writes=True)
 def memory_edit(call: Call, arguments: EditArguments) -> str:
     """Change part of a note (by name) or fact, or append to it."""
-    params = call.params(writing.EditParams, **msgspec.structs.asdict(arguments))
+    if not (arguments.entry or arguments.find):
+        raise InvalidParams("Say which one: give `entry`, with its name, id or some of its words.")
+    holding = None if arguments.entry else arguments.find
+    params = call.params(writing.EditParams, old_text=holding, **msgspec.structs.asdict(arguments))
     return _reply(call, writing.edit_entry(call.client, params), arguments.namespace)
 
 

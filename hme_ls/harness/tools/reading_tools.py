@@ -17,7 +17,7 @@ from hme_ls.harness.tools.toolbox import TOOLS, Call, LogRequest, Namespace, Nee
 from hme_ls.model import Category, EntryType, Tier, in_context
 from hme_ls.text.lines import one_line
 
-_INDEX_NAMES = ("index", "l1", "索引")
+_INDEX_NAMES = ("index", "memory.md", "l1", "索引")
 _PAGE = 60
 _PART = 12_000
 """Characters of a note in one reply. The rest of the budget is for quoting and evidence."""
@@ -85,6 +85,7 @@ class ListArguments(Everything, kw_only=True):
     tier: Tier | None = None
     category: Annotated[Category | None, doc("Of the archive.")] = None
     offset: Annotated[int, doc("How many entries to skip.", ge=0)] = 0
+    limit: Unlisted[int] = _PAGE
 
 
 @tool(deferred=True)
@@ -99,7 +100,8 @@ def memory_list(call: Call, arguments: ListArguments) -> str:
         include_archived=arguments.tier == "archive" or arguments.category is not None,
     )
     result = reading.list_entries(call.client, params)
-    page, rest = result.entries[start : start + _PAGE], len(result.entries) - start - _PAGE
+    size = arguments.limit if 0 < arguments.limit < _PAGE else _PAGE
+    page, rest = result.entries[start : start + size], len(result.entries) - start - size
     listed: list[str] = []
     for entry in page:
         kind = f" ({entry.entry_type})" if entry.entry_type else ""
@@ -109,7 +111,7 @@ def memory_list(call: Call, arguments: ListArguments) -> str:
         *replies.unreadable(result.unreadable),
         replies.totals(upkeep.stats(call.client, call.params(Params, namespace=namespace))),
         index_room(call, namespace),
-        f"This page has {_PAGE}; offset {start + _PAGE} gives the next." if rest > 0 else "",
+        f"This page has {size}; offset {start + size} gives the next." if rest > 0 else "",
         replies.DATA if listed else "",
         *listed,
     )

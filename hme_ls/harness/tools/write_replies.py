@@ -38,11 +38,6 @@ def call(tool: str, **arguments: str) -> str:
     return f"{tool} {json.dumps(arguments, ensure_ascii=False)}"
 
 
-def fact_tool(tier: str) -> str:
-    """The tool that changes a one-line fact. One in an index is always shown, like the core."""
-    return "archive" if tier == "archive" else "memory"
-
-
 def _change(workspace: Workspace, old: Entry, new: Entry) -> list[str]:
     """The lines that differ, and the way back if most of the old text is gone."""
     if old.text == new.text:
@@ -79,6 +74,6 @@ def _closest(workspace: Workspace, result: WriteResult) -> list[str]:
 
 def _replacing(other: StoredEntry) -> str:
     if other.name is None:
-        removal = call(fact_tool(other.tier), action="remove", entry=other.id)
+        removal = call("memory" if other.live else "archive", action="remove", entry=other.id)
         return f"To replace it with yours: {removal}"
     return f"To correct it: {call('memory_edit', entry=other.id, find='…', replacement='…')}"
