@@ -46,8 +46,8 @@ BASE_FORMS = {
     for form in forms
 }
 
-# Words of everyday speech and of any request to a programmer, and the endings of files. Sharing one
-# with an entry says little, however few entries hold it. The list is model-written.
+# Words of everyday speech and of any request to a programmer, the endings of files, and digits.
+# Sharing one with an entry says little, however few entries hold it. The list is model-written.
 EVERYDAY_WORDS = """
     able above across actual actually add after again against ago ahead allow almost alone along
     already also although always another answer anything anyway app appear apply area argument
@@ -76,7 +76,7 @@ EVERYDAY_WORDS = """
     traceback try turn two type under understand until up update use useful user usual value
     variable version very via view want warning way week well whatever whether while whole within
     without word work write wrong yeah year yep yes yesterday yet
-    cpp cs jsx md mjs py rb rs sh ts tsx txt yml
+    cpp cs jsx md mjs py rb rs sh ts tsx txt yml 0 1 2 3 4 5 6 7 8 9
     一下 一些 一样 一直 一起 一点 一次 一条 一份 一种 一列 上面 下面 不是 不对 不要 不能 不用
     不行 不同 东西 两个 之前 之后 主要 事情 以后 以前 任何 但是 使用 修改 内容 其他 写个 出来
     出现 分别 刚才 功能 加上 加个 加一 区别 可以 可能 同时 名字 后面 告诉 因为 地方 好像 如果

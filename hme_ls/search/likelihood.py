@@ -115,7 +115,7 @@ def same_subject(signals: Signals) -> float:
     # In a store of one or two entries, the usual closeness is little more than this one's.
     usual = signals.usual_closeness * signals.store_length / (signals.store_length + 200)
     return _probability(
-        20.4 * signals.closeness - 10 * usual + 5.3 * share_found - 0.64 * size - 3.95
+        20.4 * signals.closeness - 13 * usual + 5.3 * share_found - 0.64 * size - 4.0
     )
 
 

@@ -29,6 +29,7 @@ class VectorIndex:
         self._rows: Vectors = np.zeros((0, width), np.float32)
         self._bounds = np.zeros(1, np.intp)
         """Entry number `n` has the rows from `_bounds[n]` up to `_bounds[n + 1]`."""
+        self._is_live = np.zeros(0, np.bool_)
         self._keys: list[str] = []
         self._numbers: dict[str, int] = {}
 
@@ -43,7 +44,8 @@ class VectorIndex:
     def put(self, key: str, vectors: Sequence[Vectors]) -> None:
         """Give an entry these rows, head first. With none, the entry is removed."""
         with self._lock:
-            self._numbers.pop(key, None)
+            if (former := self._numbers.pop(key, None)) is not None:
+                self._is_live[former] = False
             if not vectors:
                 return
             if self._bounds[len(self._keys)] + len(vectors) > len(self._rows):
@@ -51,31 +53,31 @@ class VectorIndex:
             number = len(self._keys)
             start, end = self._bounds[number], self._bounds[number] + len(vectors)
             self._rows[start:end], self._bounds[number + 1] = vectors, end
+            self._is_live[number] = True
             self._keys.append(key)
             self._numbers[key] = number
 
     def cosines(self, query: Vectors) -> "_Cosines":
         with self._lock:
             bounds, keys, numbers = self._bounds[: len(self._keys) + 1], self._keys, self._numbers
-            rows = self._rows[: bounds[-1]]
+            rows, is_live = self._rows[: bounds[-1]], self._is_live[: len(keys)].copy()
         of_rows = of_entries = rows @ query
         if len(of_rows) >= len(bounds):
             closest, heads = np.maximum.reduceat(of_rows, bounds[:-1]), of_rows[bounds[:-1]]
             of_entries = closest + (heads - closest) * np.float32(_HEAD_SHARE)
-        return _Cosines(keys, numbers, bounds, of_rows, of_entries)
+        return _Cosines(keys, numbers, bounds, of_rows, of_entries, of_entries[is_live])
 
     def _make_room(self, needed: int) -> None:
         """Move the live entries to new arrays, with a quarter to spare."""
-        live = np.fromiter(self._numbers.values(), np.intp, len(self._numbers))
         sizes = np.diff(self._bounds[: len(self._keys) + 1])
-        is_live = np.zeros(len(sizes), np.bool_)
-        is_live[live] = True
+        is_live, live = self._is_live[: len(sizes)], len(self._numbers)
         kept = is_live.repeat(sizes).nonzero()[0]
         room = len(kept) + len(kept) // 4 + needed + 64
         rows = np.zeros((room, self._rows.shape[1]), np.float32)
         np.take(self._rows, kept, axis=0, out=rows[: len(kept)], mode="clip")
         self._rows, self._bounds = rows, np.zeros(room + 1, np.intp)
-        self._bounds[1 : len(live) + 1] = sizes[live].cumsum()
+        self._bounds[1 : live + 1] = sizes[is_live].cumsum()
+        self._is_live = np.arange(room) < live
         self._keys = list(self._numbers)
         self._numbers = {key: number for number, key in enumerate(self._keys)}
 
@@ -86,6 +88,7 @@ class _Cosines(NamedTuple):
     bounds: NDArray[np.intp]
     of_rows: Vectors
     of_entries: Vectors
+    of_live_entries: Vectors
 
     def descending(self, wanted: int) -> Iterator[tuple[float, str]]:
         for number in descending(self.of_entries, wanted):
@@ -102,7 +105,7 @@ class Closeness:
     def __init__(self, indexes: Sequence[VectorIndex], query: Vectors, unrelated: float) -> None:
         self._stores = [index.cosines(query) for index in indexes]
         self._unrelated = unrelated
-        cosines = [store.of_entries for store in self._stores]
+        cosines = [store.of_live_entries for store in self._stores]
         mean = sum([part.sum().item() for part in cosines]) / max(sum(map(len, cosines)), 1)
         self.usual = max(self._scaled(mean), 0.0)
         """The average over the entries, but no less than that of unrelated texts."""

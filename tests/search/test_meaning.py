@@ -79,6 +79,13 @@ async def test_a_write_meets_an_entry_in_other_words(connect, store):
     assert [entry["text"] for entry in written["closest"]] == [SHIPPING]
 
 
+async def test_a_shared_digit_does_not_make_an_entry_close(connect, workspace):
+    client = await connect()
+    await client.request("memory/write", tier="core", content="Lives in UTC+8")
+    written = await client.request("memory/write", tier="archive", content="Redis is 8")
+    assert written["closest"] == []
+
+
 async def test_a_client_that_never_searches_never_loads_the_model(connect, store):
     client = await connect()
     await client.request("memory/write", tier="core", content="Ask the physician")
