@@ -1,5 +1,6 @@
 """Texts made of the pieces that mean something to some reader, and settings that repeat."""
 
+import math
 import os
 
 from hypothesis import HealthCheck, Phase, settings
@@ -20,10 +21,14 @@ content = anything.filter(str.strip)
 
 
 def seeded(examples):
-    """The same examples in every run. HME_LS_FUZZ=10 tries ten times as many, and shrinks."""
+    """The same examples in every run: all in CI, and a fifth of them elsewhere.
+
+    HME_LS_FUZZ=10 tries ten times as many, at random, and shrinks.
+    """
     factor = int(os.environ.get("HME_LS_FUZZ", "0"))
+    share = factor or (1 if os.environ.get("CI") else 0.2)
     return settings(
-        max_examples=examples * (factor or 1),
+        max_examples=math.ceil(examples * share),
         derandomize=not factor,
         deadline=None,
         database=None,
