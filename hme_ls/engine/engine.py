@@ -24,7 +24,7 @@ from hme_ls.storage.watch import Watcher
 
 IDLE_SECONDS = 1800.0
 _SAVING_SHARE = 0.02
-"""The most of its time that a store spends on saving usage counts."""
+"""The most of its time that a store spends on saving usage counts and frames."""
 
 
 @dataclass
@@ -80,12 +80,13 @@ class Engine:
         )
 
     def keep_house(self) -> None:
-        """Save usage, follow folders that come and go, and let go of stores that nobody uses."""
+        """Save, follow folders that come and go, and let go of stores that nobody uses."""
         self.trackers.forget_idle()
         for place, opened in list(self._open.items()):
             now = time.monotonic()
-            if now >= opened.next_save and not opened.store.usage.is_saved:
+            if now >= opened.next_save:
                 self._save_usage(opened.store)
+                opened.store.record_frames()
                 opened.next_save = now + (time.monotonic() - now) / _SAVING_SHARE
             has_moved = not opened.store.is_in_place()
             with self._mutex:
@@ -104,10 +105,13 @@ class Engine:
     def close(self) -> None:
         self.background.close()
         self.save_usage()
+        for opened in list(self._open.values()):
+            opened.store.record_frames()
         self._watcher.close()
 
     def _close(self, store: Store) -> None:
         self._save_usage(store)
+        store.record_frames()
         store.close()
         if store.contents.entries:
             gc.collect()  # Closed connections hold its contents, in cycles that are seldom swept.

@@ -133,6 +133,12 @@ class Store:
             self.contents = draft
             self.announce(paths, client)
 
+    def record_frames(self) -> None:
+        """Have history keep all of the core, archive or index. A write leaves that for later."""
+        with self._mutex:
+            if not self._is_changing:
+                self._recorder.record_frames(self.contents)
+
     def pass_on_heat(self, changes: Iterable[Change]) -> None:
         """A reworded fact and a renamed note get a new id, but keep their reads."""
         for change in changes:

@@ -111,15 +111,16 @@ def _plain(saved: str) -> str:
 
 
 def _sections(text: str) -> dict[_Name, _Section]:
-    """The text above the first heading, then each heading with the blocks below it."""
+    """The title and the text above the first heading, then each heading with its blocks."""
     groups: list[tuple[str, _Block, list[_Block]]] = [("", _NO_SECTION.heading, [])]
-    gap = ""
-    for piece in outline.split(text):
+    pieces, gap = outline.split(text), ""
+    title = _title(pieces)
+    for piece in pieces:
         if piece.kind == "other" and not piece.text.strip(" \t\n§"):
             gap += piece.text
             continue
         block, gap = _Block(gap, piece.text), ""
-        if piece.kind == "heading":
+        if piece.kind == "heading" and piece is not title:
             groups.append(("\n".join([*piece.context, block.wording]), block, []))
         else:
             groups[-1][2].append(block)
@@ -128,6 +129,14 @@ def _sections(text: str) -> dict[_Name, _Section]:
         for _, heading, below in groups
     )
     return dict(zip(_names(title for title, _, _ in groups), sections, strict=True))
+
+
+def _title(pieces: list[outline.Piece]) -> outline.Piece | None:
+    """The heading of the whole file. It is no context, so a side without it has the same facts."""
+    first = next((piece for piece in pieces if piece.kind != "other"), None)
+    if first is None or first.kind != "heading":
+        return None
+    return None if outline.split(f"{first.text}- A fact\n")[-1].context else first
 
 
 def _names(wordings: Iterable[str]) -> Iterator[_Name]:

@@ -9,7 +9,7 @@ from hme_ls.engine.history import lineage
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change
-from hme_ls.storage.history.external_edits import BURST_SECONDS, OUTSIDE
+from hme_ls.storage.history.external_edits import BURST_SECONDS, OUTSIDE, is_removal
 
 
 def latest(workspace: Workspace, change_id: str | None = None) -> list[Change]:
@@ -19,7 +19,7 @@ def latest(workspace: Workspace, change_id: str | None = None) -> list[Change]:
     """
     changes = timeline.log(workspace)
     for run in _runs(changes):
-        if any(c.id == change_id if change_id else c.action == "remove" for c in run):
+        if any(c.id == change_id if change_id else is_removal(*c.before, *c.after) for c in run):
             last = _last_of_their_entries(changes)
             open_changes = [c for c in run if c.id in last and _stands(workspace, c)]
             return sorted(_with_pointers(open_changes, run), key=_position)
@@ -48,13 +48,17 @@ def _with_pointers(changes: list[Change], run: list[Change]) -> list[Change]:
     """
     sources = {change.before[0].identity: change.before[0].source for change in changes}
     listed = {
-        old.identity: old
+        old.identity: replace(change, before=(old,))
         for change in run
         for old, new in zip(change.before, change.after, strict=False)
         if old.source == new.source and old.pointer and not new.pointer
         if new.source == sources.get(old.identity)
     }
-    joined = [replace(c, before=(listed.get(c.before[0].identity, c.before[0]),)) for c in changes]
+    firsts = (listed.get(change.before[0].identity, change) for change in changes)
+    joined = [
+        replace(change, before=first.before, sequence=first.sequence)
+        for change, first in zip(changes, firsts, strict=True)
+    ]
     pointers = {change.before[0].pointer for change in joined} - {""}
     return [c for c in joined if c.before[0].source.rstrip("\r\n") not in pointers]
 

@@ -7,7 +7,7 @@ from hme_ls.engine.changes import move, rename
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.lookup import Target, label
 from hme_ls.engine.entries.timeline import is_undone
-from hme_ls.engine.history import lineage, losses
+from hme_ls.engine.history import lineage, losses, lost_files
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
@@ -48,10 +48,11 @@ def rollback_lost(transaction: Transaction, change_id: str | None = None) -> lis
     """Undo all of the latest loss to another program, or of the one with `change_id`."""
     workspace = transaction.workspace
     transaction.keeps_caps = False
-    return [
-        _undo(transaction, _undoing(workspace, change, [], is_named=True))
-        for change in losses.latest(workspace, change_id)
-    ]
+    loss = losses.latest(workspace, change_id)
+    for tag, mount in workspace.mounts.items():
+        if own := [change for change in loss if change.before[0].id.startswith(tag)]:
+            lost_files.put_back(transaction, mount, own)
+    return [_undo_loss(transaction, change) for change in loss]
 
 
 def later_changes(workspace: Workspace, target: Target, change_id: str | None) -> list[Change]:
@@ -136,6 +137,18 @@ def _undo(transaction: Transaction, undoing: _Undoing) -> Entry:
             undone.append(transaction.draft_of(entry).remove(transaction.current(entry)))
     transaction.record("rollback", undone, restored + shared)
     return min(restored or undone or change.after, key=lambda entry: not entry.live)
+
+
+def _undo_loss(transaction: Transaction, change: Change) -> Entry:
+    """Record an entry that came back with its file, or else bring it back by itself."""
+    [version], draft = change.before, transaction.draft_of(change.before[0])
+    outcome = _undoing(transaction.workspace, change, [], is_named=True).outcome
+    drafted = (draft.entries.get(entry.id) for entry in (*outcome, version))
+    current = next((e for e in drafted if e and (outcome or e.name == version.name)), None)
+    if current is None or current.id != version.id or not draft.has_unchanged(version):
+        current = _reinstate(transaction, version, current)
+    transaction.record("rollback", outcome, [current])
+    return current
 
 
 def _reinstate(transaction: Transaction, version: Entry, current: Entry | None) -> Entry:

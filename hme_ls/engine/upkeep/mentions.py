@@ -3,6 +3,7 @@
 import json
 import re
 
+from hme_ls.dialects.contents import stem
 from hme_ls.engine.history.lineage import Lineage
 
 _SHORTEST_QUOTATION = 12
@@ -22,6 +23,10 @@ class Mentions:
         self._hints = _spellings(whole | words | {version.id for version in versions})
         self._hints |= {json.dumps(session).encode().lower() for session in sessions if session}
         self._pointers = {version.pointer for version in versions} - {""}
+        notes = [version for version in versions if version.name]
+        listings = {line.strip() for note in notes for line in note.hooks.splitlines()}
+        names = {name for note in notes for name in (note.name or "", stem(note.path))}
+        self._phrases = {p.lower() for p in whole | listings | names | self._pointers if p}
 
     def is_quoted_in(self, data: bytes) -> bool:
         """Whether the file has a whole line of the text. That alone condemns a candidate."""
@@ -32,6 +37,13 @@ class Mentions:
         """Whether it has even a telling word, an id, or a conversation that wrote the entry."""
         lowered = data.lower()
         return self.is_quoted_in(data) or any(hint in lowered for hint in self._hints)
+
+    def is_told_in(self, line: str) -> bool:
+        """Whether a line of a core, archive or index quotes the entry, or names or lists it."""
+        lowered = line.lower()
+        found = (re.escape(phrase) for phrase in self._phrases if phrase in lowered)
+        is_named = any(re.search(rf"(?<![a-z0-9]){p}(?![a-z0-9])", lowered) for p in found)
+        return is_named or self.is_quoted_in(line.encode())
 
     def is_pointer(self, source: str) -> bool:
         """Whether `source` is the line in the index that a purged note once had."""

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.changes.transaction import Transaction, check_writable, transact
 from hme_ls.engine.conversations import candidates
@@ -17,7 +19,9 @@ from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
 from hme_ls.storage import derived, files
 from hme_ls.storage.history import History
+from hme_ls.storage.history.external_edits import OUTSIDE, change_of
 from hme_ls.storage.locks import refusing_failures
+from hme_ls.text.names import digest
 
 
 def preview(workspace: Workspace, target: Target) -> Lineage:
@@ -51,7 +55,12 @@ def purge(workspace: Workspace, target: Target) -> Lineage:
 
 def _named(workspace: Workspace, target: Target) -> Entry:
     """The entry to purge. An alias or a name without its prefix is too loose for that."""
-    entry = lineage.identify(workspace, target, timeline.log(workspace), strictly=True)
+    try:
+        entry = lineage.identify(workspace, target, timeline.log(workspace), strictly=True)
+    except Refusal as refusal:
+        if refusal.reason == "no-match" and (line := _deleted_prose(workspace, target)):
+            return line
+        raise
     name = lookup.interpret(workspace, target).name
     if name and lineage.present(workspace, entry):
         name = lookup.unwrapped(name)
@@ -59,6 +68,19 @@ def _named(workspace: Workspace, target: Target) -> Entry:
             message = f'No entry has that name. To purge "{lookup.label(entry)}", give its own.'
             raise Refusal("no-match", message)
     return entry
+
+
+def _deleted_prose(workspace: Workspace, target: Target) -> Entry | None:
+    """Words that only history still has, of a comment or the like, as if they had been a fact."""
+    words = lookup.interpret(workspace, target).old_text
+    for mount in workspace:
+        contents = mount.contents
+        if not words or any(words in contents.document(p).text for p in contents.fixed_files):
+            continue
+        if any(words in line for line in mount.store.history.prose()):
+            id, path = f"{contents.tag}-{digest(words)}", contents.index or contents.fixed_files[0]
+            return Entry(tier="core", text=words, id=id, scope=mount.place.scope, path=path)
+    return None
 
 
 def _all_histories(everywhere: Workspace) -> list[History]:
@@ -79,7 +101,10 @@ def _doomed(everywhere: Workspace, named: Entry, histories: Sequence[History]) -
     texts = {version.text for version in (named, *own.versions)}
     versions = (entry for change in changes for entry in change.before + change.after)
     copies = [e for e in versions if e.text in texts and not lineage.present(everywhere, e)]
-    return Lineage(own.entries, tracer.trace([named, *copies]).changes)
+    doomed = tracer.trace([named, *copies]).changes
+    if not (own.entries or doomed):
+        doomed = [replace(change_of((named, None), everywhere.now, OUTSIDE), id=named.id)]
+    return Lineage(own.entries, doomed)
 
 
 def _clear_remains(transaction: Transaction, note: Entry) -> None:
@@ -119,7 +144,7 @@ def _erase_copies(
     tags, affected = {version.id[:TAG_LENGTH] for version in versions}, []
     for history in histories:
         if history.tag in tags or any(map(history.holds, versions)):
-            history.erase(is_doomed, is_stranded_copy)
+            history.erase(is_doomed, is_stranded_copy, mentions.is_told_in)
             affected.append(history.state_folder)
         derived.discard_mentions(
             os.path.join(history.state_folder, "pending"), mentions.is_quoted_in

@@ -77,6 +77,13 @@ def action_of(loss: Loss) -> Action:
     return "rename" if is_moved and _unnamed_text(old) == _unnamed_text(new) else "replace"
 
 
+def is_removal(old: Entry, new: Entry | None = None) -> bool:
+    """Whether an entry has gone, or the pointer of a note that stays live."""
+    if new is None:
+        return True
+    return bool(old.pointer) and new.live and not new.pointer and old.id == new.id
+
+
 def find_losses(
     were: Mapping[str, Entry], contents: Contents, new_ids: Collection[str]
 ) -> Iterator[Loss]:

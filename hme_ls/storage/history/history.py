@@ -2,8 +2,10 @@
 
 import os
 import secrets
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,10 +13,10 @@ from msgspec.structs import replace
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.model import Change, Entry
 from hme_ls.storage import files
-from hme_ls.storage.history import records, upgrade
+from hme_ls.storage.history import frames, records, upgrade
 from hme_ls.storage.history.log import Log, LogReader, Provenance
-from hme_ls.storage.history.records import Outcome, Seen, Step, Text, Version, WriteTime
-from hme_ls.storage.history.versions import Packer, Unpacker, untagged
+from hme_ls.storage.history.records import Outcome, Seen, SeenFile, Step, Text, Version, WriteTime
+from hme_ls.storage.history.versions import Packer, Unpacker, relative, untagged
 from hme_ls.storage.locks import PATIENCE, FolderLock
 from hme_ls.storage.state import State
 from hme_ls.text.names import fold_name
@@ -35,6 +37,14 @@ class Sighting(NamedTuple):
 
     entry: Entry
     written: WriteTime
+
+
+class FileVersion(NamedTuple):
+    """A framed file at one time."""
+
+    text: str | None
+    """With its byte order mark. None if there was no file."""
+    mode: int
 
 
 def change_id() -> str:
@@ -85,6 +95,9 @@ class History:
         """Whether this history has the entry's source, from any entry and any time."""
         return bool(entry.source) and records.digest(entry.source) in self._log.index().texts
 
+    def last_seen_file(self, path: str) -> SeenFile:
+        return (self._file_versions(path) or [SeenFile(path, 0)])[-1]
+
     def change_ids(self, call: str | None = None) -> list[str]:
         """Oldest first: those of all changes, or of the ones that the request `call` has made."""
         index = self._log.index()
@@ -131,6 +144,39 @@ class History:
                         entries[id] = unpacker.entry(version)
         return entries
 
+    # Reading framed files.
+
+    def file_before(self, path: str, sequence: int) -> FileVersion | None:
+        """The file as it was last seen before the change with this number."""
+        earlier = [seen for seen in self._file_versions(path) if seen.sequence < sequence]
+        return self._file(earlier[-1]) if earlier else None
+
+    def file_after(self, path: str, sequence: int) -> FileVersion | None:
+        """The file as the change with this number left it."""
+        later = [seen for seen in self._file_versions(path) if seen.sequence > sequence]
+        return self._file(later[0]) if later else self.file_before(path, sequence)
+
+    def prose(self) -> set[str]:
+        """Every line that a framed file has ever had outside its entries."""
+        return {line for _, frame in self._frames() for line in frames.prose(frame)}
+
+    def _file_versions(self, path: str) -> list[SeenFile]:
+        return self._log.index().files.get(relative(self._root, path), [])
+
+    def _file(self, seen: SeenFile) -> FileVersion | None:
+        with self._log.reading() as reader, suppress(KeyError):
+            text_of = self._unpacker(reader).text
+            text = frames.filled(text_of(seen.frame), text_of) if seen.frame else None
+            return FileVersion(text, seen.mode)
+        return None
+
+    def _frames(self) -> Iterator[tuple[SeenFile, str]]:
+        with self._log.reading() as reader:
+            unpacker = self._unpacker(reader)
+            for seen in [seen for versions in reader.index.files.values() for seen in versions]:
+                with suppress(KeyError):
+                    yield seen, unpacker.text(seen.frame)
+
     # Writing. Each of these raises OSError in a read-only home.
 
     @property
@@ -173,8 +219,23 @@ class History:
                 packer.lines.append(Seen(last.id, "", last.wording, last.written, None))
             self._log.append(packer.lines)
 
-    def erase(self, is_doomed: Callable[[Change], bool], is_copy: Callable[[Entry], bool]) -> None:
-        """Write the file anew, without some changes and some of the versions last seen.
+    def record_file(self, path: str, fingerprint: str, frame: str, mode: int) -> None:
+        """Log what a framed file holds. An empty `fingerprint` says that it is gone."""
+        with self.locked():
+            packer, earlier = self._packer(), ""
+            with self._log.reading() as reader, suppress(KeyError):
+                earlier = self._unpacker(reader).text(self.last_seen_file(path).frame)
+            digest = packer.text(frame, earlier) if fingerprint else ""
+            head = relative(self._root, path), self.next_sequence(time.time())
+            self._log.append([*packer.lines, SeenFile(*head, fingerprint, digest, mode)])
+
+    def erase(
+        self,
+        is_doomed: Callable[[Change], bool],
+        is_copy: Callable[[Entry], bool],
+        is_telling: Callable[[str], bool],
+    ) -> None:
+        """Write the file anew, without some changes, versions last seen and lines of frames.
 
         Every other text that no change refers to goes too.
         """
@@ -186,6 +247,15 @@ class History:
             for id, entry in self.seen_versions().items():
                 if not is_copy(entry):
                     packer.lines.append(_seen(Sighting(entry, known[id].written), packer))
+            earlier, is_telling = "", cache(is_telling)
+            for seen, frame in self._frames():
+                if seen.frame:
+                    kept = frames.without(frame, is_telling)
+                    # A file that differs from its frame is recorded anew.
+                    fingerprint = seen.fingerprint if kept == frame else "purged"
+                    seen = replace(seen, frame=packer.text(kept, earlier), fingerprint=fingerprint)
+                    earlier = kept
+                packer.lines.append(seen)
             self._log.rewrite(packer.lines)
             files.discard_staged(self._lock.folder)
 

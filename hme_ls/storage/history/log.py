@@ -17,6 +17,7 @@ from hme_ls.storage.history.records import (
     Head,
     Outcome,
     Record,
+    SeenFile,
     SeenHead,
     Start,
     StepHead,
@@ -51,6 +52,8 @@ class Index:
         self.steps: dict[str, int] = {}
         self.seen: dict[str, SeenHead] = {}
         self.seen_at: dict[str, int] = {}
+        self.files: dict[str, list[SeenFile]] = {}
+        """By its path in the store, each version of a framed file, oldest first."""
         self.origins: dict[str, Provenance] = {}
         self.undoable: set[str] = set()
         """The entries that have an earlier version."""
@@ -71,6 +74,9 @@ class Index:
             self.seen[id], self.seen_at[id] = head, offset
         elif isinstance(head, StepHead):
             self._add_step(head, offset)
+        elif isinstance(head, SeenFile):
+            self.files.setdefault(head.path, []).append(head)
+            self.sequence = max(self.sequence, head.sequence)
         elif isinstance(head, Outcome):
             for id in head.abandoned:
                 self.steps.pop(id, None)

@@ -11,8 +11,8 @@ from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
-from hme_ls.storage.history import records
-from hme_ls.storage.history.external_edits import ExternalEdits, find_losses
+from hme_ls.storage.history import frames, records
+from hme_ls.storage.history.external_edits import ExternalEdits, find_losses, is_removal
 from hme_ls.storage.history.history import History, Sighting
 from hme_ls.storage.history.records import WriteTime
 
@@ -37,6 +37,8 @@ class Recorder:
         self._unchecked: set[str] = set()
         """The ids that have yet to be compared with history."""
         self._is_new = True
+        self._modes: dict[str, int] = {}
+        """Of the framed files, also once they are gone."""
 
     def note(self, ids: Iterable[str]) -> None:
         """These entries may have changed."""
@@ -53,6 +55,9 @@ class Recorder:
         if self._is_new or contents.faults.keys() != earlier.faults.keys():
             self._unchecked.update(list(self._history.last_seen()))
         changes: list[Change] = []
+        if contents is not earlier:
+            modes = ((path, self._mode_of(path)) for path in contents.fixed_files)
+            self._modes.update((path, mode) for path, mode in modes if mode)
         if self._is_new or self._unchecked:
             try:
                 if self._differing(contents) or self._history.planned():
@@ -77,6 +82,13 @@ class Recorder:
         with suppress(OSError):
             self._history.record((), sightings, [id for id in ids if id not in contents.entries])
 
+    def record_frames(self, contents: Contents) -> None:
+        """Log the framed files that have changed, unless another process is writing."""
+        if self._unrecorded_files(contents):
+            with suppress(OSError, Refusal), self._history.locked(patience=0):
+                if self._are_current(contents.fixed_files):
+                    self._record_frames(contents)
+
     def as_saved(self, contents: Contents, entry: Entry) -> Entry:
         """The entry with the byte order mark and the mode of its file."""
         bom, mode = self._file_traits(contents, entry.path)
@@ -100,7 +112,10 @@ class Recorder:
         made = [change for change in planned if not _ids(change).isdisjoint(differing)]
         explained = {id for change in made for id in _ids(change) if _shows(contents, change, id)}
         unexplained = {id: old for id, old in were.items() if id not in explained}
-        losses = find_losses(unexplained, contents, present.keys() - were.keys() - explained)
+        losses = list(find_losses(unexplained, contents, present.keys() - were.keys() - explained))
+        has_removal = any(is_removal(old, new) for old, new in losses)
+        if has_removal and not self._is_new:
+            self._record_frames(earlier)
         changes = self._external.changes(
             (old, new and self.as_saved(contents, new)) for old, new in losses
         )
@@ -111,8 +126,26 @@ class Recorder:
             were.keys() - present.keys(),
             [change for change in planned if change not in made],
         )
+        if has_removal:
+            self._record_frames(contents)
         self._unchecked = set()
         return changes
+
+    def _record_frames(self, contents: Contents) -> None:
+        for path, fingerprint, mode in self._unrecorded_files(contents):
+            frame = frames.frame_of(contents.document(path), contents.by_file.get(path, ()))
+            self._history.record_file(path, fingerprint, frame, mode)
+
+    def _unrecorded_files(self, contents: Contents) -> list[tuple[str, str, int]]:
+        """The path, fingerprint and mode of each framed file that is not as history last saw it."""
+        unrecorded = []
+        for path in frames.framed_files(contents):
+            fingerprint = frames.fingerprint(contents.documents.get(path))
+            mode = (self._mode_of(path) or self._modes.get(path, 0)) if fingerprint else 0
+            last = self._history.last_seen_file(path)
+            if (fingerprint, mode) != (last.fingerprint, last.mode) and path not in contents.faults:
+                unrecorded.append((path, fingerprint, mode))
+        return unrecorded
 
     def _differing(self, contents: Contents) -> set[str]:
         """The unchecked ids whose entries are not as history last saw them."""

@@ -82,7 +82,19 @@ class Seen(msgspec.Struct, tag="seen"):
     version: Version | None
 
 
-Record = Start | Text | Step | Outcome | Seen
+class SeenFile(msgspec.Struct, tag="file", frozen=True):
+    """What a core, an archive or an index was seen to hold. Without a frame, the file is gone."""
+
+    path: str
+    sequence: int
+    """In one order with those of the changes."""
+    fingerprint: str = ""
+    frame: str = ""
+    """The digest of its frame."""
+    mode: int = 0
+
+
+Record = Start | Text | Step | Outcome | Seen | SeenFile
 
 
 # The same lines without their bulk, which are much quicker to read.
@@ -119,7 +131,7 @@ class SeenHead(msgspec.Struct, tag="seen", gc=False):
     written: WriteTime
 
 
-Head = Start | TextHead | StepHead | Outcome | SeenHead
+Head = Start | TextHead | StepHead | Outcome | SeenHead | SeenFile
 
 decode = msgspec.json.Decoder(Record).decode
 decode_head = msgspec.json.Decoder(Head).decode

@@ -21,6 +21,14 @@ def untagged(id: str) -> str:
     return id.partition("-")[2]
 
 
+def relative(root: str, path: str) -> str:
+    if path.startswith(root + os.sep):
+        return path[len(root) + 1 :].replace(os.sep, "/")
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        return os.path.relpath(path, root).replace(os.sep, "/")
+    return os.path.basename(path)
+
+
 class Packer:
     """Collects new lines for a history file that already holds the texts with digests `known`."""
 
@@ -32,16 +40,17 @@ class Packer:
 
     def version(self, entry: Entry, earlier: Entry | None = None, position: int = 0) -> Version:
         """Adds the lines for the entry's texts, as differences from `earlier` if shorter."""
-        source = self._text(entry.source, earlier.source if earlier else "")
+        source = self.text(entry.source, earlier.source if earlier else "")
         start = entry.source.rfind(entry.text)
         text: tuple[int, int] | str = start, start + len(entry.text)
         if start < 0:
-            text = self._text(entry.text, earlier.text if earlier else "")
-        path = self._relative(entry.path)
+            text = self.text(entry.text, earlier.text if earlier else "")
+        path = relative(self._root, entry.path)
         bare = replace(entry, id=untagged(entry.id), path=path, source="", text="")
         return Version(bare, source, text, position)
 
-    def _text(self, text: str, earlier: str) -> str:
+    def text(self, text: str, earlier: str) -> str:
+        """Adds the line for a text if there is none, and gives its digest."""
         digest = records.digest(text)
         if not self._has(digest):
             base = records.digest(earlier) if len(earlier) >= _SHORTEST_BASE else ""
@@ -55,13 +64,6 @@ class Packer:
     def _has(self, digest: str) -> bool:
         return digest in self._known or digest in self._added
 
-    def _relative(self, path: str) -> str:
-        if path.startswith(self._root + os.sep):
-            return path[len(self._root) + 1 :].replace(os.sep, "/")
-        with suppress(ValueError):  # On Windows, no relative path leads to another drive.
-            return os.path.relpath(path, self._root).replace(os.sep, "/")
-        return os.path.basename(path)
-
 
 class Unpacker:
     """Makes whole entries for the store at `root`. `line_of` finds a text's line by its digest."""
@@ -72,16 +74,16 @@ class Unpacker:
 
     def entry(self, version: Version) -> Entry:
         """Raises KeyError if the line with one of its texts is damaged."""
-        source, where = self._text(version.source), version.text
+        source, where = self.text(version.source), version.text
         return replace(
             version.entry,
             id=f"{self._tag}-{version.entry.id}",
             path=os.path.normpath(os.path.join(self._root, version.entry.path)),
             source=source,
-            text=self._text(where) if isinstance(where, str) else source[slice(*where)],
+            text=self.text(where) if isinstance(where, str) else source[slice(*where)],
         )
 
-    def _text(self, digest: str) -> str:
+    def text(self, digest: str) -> str:
         differences: list[Text] = []
         wanted = digest
         while wanted and wanted not in self._texts:

@@ -1,0 +1,130 @@
+"""After a loss, a core, an archive and an index come back whole, and not only their entries."""
+
+import shutil
+import stat
+
+import pytest
+
+from tests.support import hme_ls
+from tests.support.memory import put, read, refused, tree
+
+FILES = {
+    "hme": {
+        "MEMORY.md": "\ufeff# Shop\r\n<!-- Keep it short. -->\r\n\r\n## Never\r\n* push\r\n* lie",
+        "archive.md": "<!-- Old things -->\n## Lessons\nDry it §\n\n\n## Facts\nIt is red §\n",
+    },
+    "notes": {
+        "MEMORY.md": "---\nowner: me\n---\n# Index\n\n- [Z](z.md) — last\n- A fact\n"
+        "<!-- by need -->\n## More\n- [A](ops/a.md) — first\n  - nested\n- [Dead](gone.md)\n",
+        "z.md": "---\nname: z\n---\nZinc\n",
+        "ops/a.md": "Alum\n",
+    },
+    "layered": {
+        "facts.md": "# [Facts - L2]\nOur own words.\n\n## z\nZinc\n\n\n\n## a\nAlum\n",
+        "index.txt": "# [Memory Index - L1]\n<!-- AUTO-BEGIN -->\n[L2] z\n[L2] a\n[L3] sops/s.md\n"
+        "<!-- AUTO-END -->\n[RULES]\nAsk before firing\n",
+        "sops/s.md": "# s\n\nSand it\n",
+    },
+}
+
+
+@pytest.fixture
+async def seen(start, request):
+    dialect = getattr(request, "param", "hme")
+    memory = await start(dialect)
+    put(memory.root, FILES[dialect])
+    await memory.entries()
+    return memory
+
+
+each_dialect = pytest.mark.parametrize("seen", FILES, indirect=True)
+
+
+def texts(memory):
+    return {name: read(memory.root / name) for name in FILES[memory.dialect]}
+
+
+async def lose(memory, start):
+    await memory.client.close()
+    shutil.rmtree(memory.root)
+    return await start(memory.dialect)
+
+
+@each_dialect
+async def test_lost_files_come_back_byte_for_byte(seen, start):
+    await seen.add("own", "Written by us")
+    before = texts(seen)
+    later = await lose(seen, start)
+    await later.call("memory/rollbackLost")
+    assert texts(later) == before
+
+
+async def test_so_does_a_file_that_is_lost_right_after_a_write(seen):
+    await seen.add("", "Written by us")
+    before = texts(seen)
+    (seen.root / "MEMORY.md").unlink()
+    await seen.call("memory/rollbackLost")
+    assert texts(seen) == before
+
+
+@pytest.mark.parametrize("seen", ["notes"], indirect=True)
+async def test_so_does_an_index_of_pointers_alone_with_its_mode(seen):
+    index, text = seen.root / "MEMORY.md", "# Index\n- [Z](z.md)\n- [A](ops/a.md)\n"
+    put(seen.root, {"MEMORY.md": text})
+    index.chmod(0o600)
+    mode = stat.S_IMODE(index.stat().st_mode)
+    await seen.add("own", "Written by us")
+    text = read(index)
+    index.unlink()
+    await seen.call("memory/rollbackLost")
+    assert (read(index), stat.S_IMODE(index.stat().st_mode)) == (text, mode)
+
+
+@each_dialect
+async def test_what_was_written_since_stays(seen, start):
+    lost = await seen.texts()
+    later = await lose(seen, start)
+    await later.add("new", "Written since")
+    await later.call("memory/rollbackLost")
+    assert sorted(await later.texts()) == sorted([*lost, "Written since"])
+    for name, text in FILES[seen.dialect].items():
+        assert set(text.lstrip("\ufeff").splitlines()) <= set(read(later.root / name).splitlines())
+
+
+async def test_what_was_typed_or_removed_since_stays_so(seen):
+    put(seen.root, {"MEMORY.md": "## Never\n* push\n* shout\n"})
+    await seen.call("memory/write", action="remove", tier="core", oldText="push")
+    put(seen.root, {"MEMORY.md": "## Never\n* shout\n<!-- typed since -->\n"})
+    await seen.call("memory/rollbackLost")
+    assert sorted(await seen.texts(tier="core")) == ["lie", "shout"]
+    assert "Keep it short" in texts(seen)["MEMORY.md"]
+    assert "typed since" in texts(seen)["MEMORY.md"]
+
+
+@each_dialect
+async def test_a_purge_takes_one_entry_from_a_lost_file(seen, start, home):
+    await seen.add("xyzzy-gate", "It opens with xyzzy")
+    later = await lose(seen, start)
+    await later.call("memory/purge", oldText="opens with xyzzy")
+    await later.call("memory/rollbackLost")
+    await later.client.close()
+    assert not [path for path, data in tree(home).items() if b"xyzzy" in data]
+    kept = {"hme": "Keep it short", "notes": "by need", "layered": "Ask before firing"}
+    assert kept[seen.dialect] in "".join(texts(later).values())
+
+
+async def test_a_deleted_comment_can_be_purged(seen, start, home):
+    put(seen.root, {"MEMORY.md": "<!-- The gate opens with xyzzy -->\nA fact\n"})
+    await refused("no-match", seen.call("memory/purge", entry="xyzzy"))
+    await seen.client.close()
+    put(seen.root, {"MEMORY.md": "A fact\n"})
+    assert any(b"xyzzy" in data for data in tree(home).values())
+    await (await start()).call("memory/purge", entry="xyzzy")
+    assert not any(b"xyzzy" in data for data in tree(home).values())
+
+
+def test_a_frame_repeats_no_entry(home, workspace):
+    hme_ls("add", "The kiln needs two hours", cwd=workspace)
+    hme_ls("stop")
+    [log] = (data for path, data in tree(home).items() if path.endswith("log.jsonl"))
+    assert (log.count(b'"type":"file"'), log.count(b"two hours")) == (1, 1)
