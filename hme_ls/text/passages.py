@@ -4,6 +4,7 @@ So a keystroke costs a scan of one passage. This also keeps each call into `re` 
 client is served during one.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate
@@ -14,6 +15,7 @@ Found = TypeVar("Found")
 
 PASSAGE_SIZE = 4096
 """A passage is cut once it has this many characters."""
+_BLANK_LINE = re.compile(r"\n\r?\n")
 
 
 class Passage(NamedTuple):
@@ -60,7 +62,7 @@ def _cut(text: str, start: int, end: int) -> Iterator[Passage]:
     last_cut = max(end - PASSAGE_SIZE // 2, 0)
     while start < end:
         least = start + PASSAGE_SIZE
-        blank = text.find("\n\n", least, min(least + PASSAGE_SIZE, end))
-        stop = text.find("\n", max(blank + 1, least), last_cut) + 1 or end
+        blank = _BLANK_LINE.search(text, least, min(least + PASSAGE_SIZE, last_cut))
+        stop = blank.end() if blank else text.find("\n", least, last_cut) + 1 or end
         yield Passage(stop - start, {})
         start = stop
