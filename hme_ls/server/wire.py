@@ -138,17 +138,21 @@ class Reader:
         return salvage_id(head + self._take(_PEEK))
 
     def _take(self, count: int) -> bytes:
-        while len(self._buffer) < count:
-            self._fill()
-        taken = bytes(self._buffer[:count])
+        parts = [bytes(self._buffer[:count])]
         del self._buffer[:count]
-        return taken
+        # The rest of a long body, such as a whole file at each keystroke, is copied only once.
+        while count := count - len(parts[-1]):
+            parts.append(self._next_chunk(min(count, _CHUNK)))
+        return b"".join(parts)
 
     def _skip(self, count: int) -> None:
         while count > 0:
             count -= len(self._take(min(count, _CHUNK)))
 
     def _fill(self) -> None:
-        if not (chunk := self._receive(_CHUNK)):
+        self._buffer += self._next_chunk(_CHUNK)
+
+    def _next_chunk(self, size: int) -> bytes:
+        if not (chunk := self._receive(size)):
             raise EOFError
-        self._buffer += chunk
+        return chunk
