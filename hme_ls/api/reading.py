@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from hme_ls.api.conversations import Digest
 from hme_ls.api.service import Client
@@ -60,8 +60,10 @@ class FilterParams(Params, kw_only=True):
     all_namespaces: Annotated[bool, doc("Include every layered namespace.")] = False
     all_projects: Annotated[bool, doc("Include every project that hme-ls has seen.")] = False
 
+    will_search: ClassVar[bool] = False
+
     def select(self, client: Client) -> tuple[Workspace, recall.Filter]:
-        workspace = client.workspace(self)
+        workspace = client.workspace(self, will_search=self.will_search)
         if self.all_namespaces:
             workspace = workspace.with_all_namespaces()
         if self.all_projects:
@@ -75,6 +77,8 @@ class RecallParams(FilterParams, kw_only=True):
     query: str
     limit: Annotated[int, doc("At most 1000.", ge=1, le=1000)] = 8
     peek: Peek = False
+
+    will_search: ClassVar[bool] = True
 
 
 class Hit(Entry, kw_only=True):

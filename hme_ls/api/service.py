@@ -80,10 +80,11 @@ class Client:
         finally:
             self._request.workspaces = None
 
-    def workspace(self, params: Params) -> Workspace:
+    def workspace(self, params: Params, *, will_search: bool = False) -> Workspace:
         """The memory that a request is about, as it is now.
 
-        A request looks at the disk once, however many handlers it passes through.
+        A request looks at the disk once, however many handlers it passes through. If it
+        `will_search`, the model loads while the stores are first read.
         """
         if params.workspace is not None and not _is_folder_path(params.workspace):
             raise InvalidParams("`workspace` must be the absolute path of a folder.")
@@ -98,6 +99,8 @@ class Client:
         followed.last_asked = time.monotonic()
         if followed.site is None or not followed.site.path_cache.still_hold():
             followed.site = self._locate(root)
+        if will_search and not followed.stores and followed.site.settings.enabled:
+            self.service.engine.models.start_loading(followed.site.settings.model)
         workspace = self._open(followed, followed.site, author)
         if opened is not None:
             opened[root, author] = workspace

@@ -7,7 +7,7 @@ result to the vectors of the reference implementation.
 import math
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple, TypeVar
 
@@ -90,15 +90,18 @@ _LAYER_TENSORS = (
 
 
 class Encoder:
-    """A loaded model. Any number of threads may use it. Every failure is a ModelError."""
+    """A loaded model. Any number of threads may use it. Every failure is a ModelError.
 
-    def __init__(self, folder: str) -> None:
+    `tokenizer` is the folder's, if another thread is already reading it.
+    """
+
+    def __init__(
+        self, folder: str, tokenizer: Future[SentencePieceProcessor] | None = None
+    ) -> None:
         try:
-            with ThreadPoolExecutor(1) as beside:  # The tokenizer takes longest, without the GIL.
-                tokenizer = beside.submit(_read_tokenizer, folder)
-                self.checksum = model_files.verified_checksum(folder)
-                self._read_weights(folder)
-                self._tokenizer = tokenizer.result()
+            self.checksum = model_files.verified_checksum(folder)
+            self._read_weights(folder)
+            self._tokenizer = tokenizer.result() if tokenizer else model_files.tokenizer(folder)
         except (OSError, ValueError, KeyError, RuntimeError, msgspec.DecodeError) as error:
             raise ModelError(f"The model in {folder} cannot be loaded: {error}.") from None
         vectors = self.encode(_UNRELATED_TEXTS, 32)
@@ -204,11 +207,6 @@ def _gelu(values: Array) -> Array:
     gate *= values
     gate *= 0.5
     return gate
-
-
-def _read_tokenizer(folder: str) -> SentencePieceProcessor:
-    with open(os.path.join(folder, model_files.TOKENIZER), "rb") as file:
-        return SentencePieceProcessor(model_proto=file.read())
 
 
 def _read_json(path: str, shape: type[Shape]) -> Shape:

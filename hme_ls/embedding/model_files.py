@@ -1,6 +1,10 @@
 """Which files make a model, where they are kept, and whether they are as they were installed."""
 
 import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sentencepiece import SentencePieceProcessor
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 
@@ -41,6 +45,14 @@ def model_folder(root: str, name: str) -> str:
     if is_own_folder(name):
         return os.path.expanduser(name)
     return os.path.join(models_folder(root), name.replace("/", "--").replace("\\", "--"))
+
+
+def tokenizer(folder: str) -> "SentencePieceProcessor":
+    """This takes longer than all the rest of loading a model, but does not hold the GIL."""
+    from sentencepiece import SentencePieceProcessor
+
+    with open(os.path.join(folder, TOKENIZER), "rb") as file:
+        return SentencePieceProcessor(model_proto=file.read())
 
 
 def checksum(folder: str) -> str:

@@ -2,7 +2,8 @@
 
 import os
 import threading
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from hme_ls.embedding import model_files
@@ -25,18 +26,22 @@ class Model:
     encoder: "Encoder | None" = None
     """Set while the state is `ready`."""
     fault: str = ""
+    loading: Future[None] = field(default_factory=Future)
+    """Done once `load` has ended, well or badly."""
 
     def load(self) -> None:
-        """This takes about half a second, so no request may call it."""
         try:
-            from hme_ls.embedding.encoder import Encoder
+            with ThreadPoolExecutor(1) as beside:  # First, as importing NumPy takes a while too.
+                tokenizer = beside.submit(model_files.tokenizer, self.folder)
+                from hme_ls.embedding.encoder import Encoder
 
-            self.encoder = Encoder(self.folder)
+                self.encoder = Encoder(self.folder, tokenizer)
             self.state = "ready"
         except ModelError as error:
             self.fail(error)
         except Exception as error:  # Whatever it is, such as too little memory, words still work.
             self.fail(ModelError(f"The model cannot be loaded: {error!r}."))
+        self.loading.set_result(None)
 
     def fail(self, error: ModelError) -> None:
         self.state, self.encoder, self.fault = "damaged", None, str(error)
@@ -63,3 +68,15 @@ class Models:
                 model = Model(folder, stamps, "idle" if is_present else "absent")
                 self._by_folder[folder] = model
             return model
+
+    def start_loading(self, setting: Setting) -> Model:
+        """The model, which is loaded for the searches to come if it is installed and idle.
+
+        That is mostly one long call into C. It can run beside a request, and would hold up a queue.
+        """
+        model = self.get(setting)
+        with self._lock:
+            if model.state == "idle":
+                model.state = "loading"
+                threading.Thread(target=model.load, name="model", daemon=True).start()
+        return model

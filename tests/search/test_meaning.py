@@ -1,5 +1,6 @@
 """Recall by meaning through the real server, with the tiny model: `ship` means `deploy` to it."""
 
+import os
 import shutil
 
 import pytest
@@ -35,14 +36,21 @@ def vector_files(home):
 
 async def test_an_entry_is_found_without_a_word_in_common(connect, store):
     client = await connect()
-    first = await client.request("recall", query="deploy")
-    assert (first["mode"], first["modelState"], first["hits"]) == ("words", "loading", [])
     await until_meaning(client)
     assert (await texts(client, "deploy"))[0] == SHIPPING
     assert await texts(client, "deploy", tier="core") == []
     assert await texts(client, "xqzjvk wrrgl") == []
     status = await model_of(client)
     assert (status["state"], status["done"], status["total"]) == ("ready", 3, 3)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="a named pipe holds the loading up")
+async def test_no_search_waits_for_the_model_to_load(connect, store, home):
+    (weights := installed_folder(home) / model_files.WEIGHTS).unlink()
+    os.mkfifo(weights)
+    client = await connect()
+    reply = await client.request("recall", query="pytest")
+    assert (reply["mode"], reply["modelState"], len(reply["hits"])) == ("words", "loading", 1)
 
 
 async def test_exact_text_comes_before_meaning(connect, store):

@@ -1,6 +1,5 @@
 """Search by meaning in a workspace: its model, and the vectors of its stores."""
 
-import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -89,14 +88,17 @@ def if_loaded(workspace: Workspace, model: Model | None = None) -> Meaning | Non
 
 
 def start_loading(workspace: Workspace) -> Model:
-    """The workspace's model. If it is installed and idle, it is loaded for the searches to come.
+    """The workspace's model. One that is not loaded yet will be, and then makes the vectors."""
 
-    That is one long call into C, which can run beside this search and would hold up the queue.
-    """
-    model = workspace.models.get(workspace.settings.model)
-    if model.state == "idle":
-        model.state = "loading"
-        threading.Thread(target=_load, args=(workspace, model), name="model", daemon=True).start()
+    def starting_vectors() -> Iterator[object]:
+        yield if_loaded(workspace)
+
+    model = workspace.models.start_loading(workspace.settings.model)
+    if model.state == "loading":
+        key = start_loading, *workspace.mounts
+        model.loading.add_done_callback(
+            lambda _: workspace.background.submit(key, starting_vectors())
+        )
     return model
 
 
@@ -130,14 +132,6 @@ def model_status(workspace: Workspace) -> ModelStatus:
             total += len(mount.contents.entries)
             done += max(len(mount.contents.entries) - vectors.waiting, 0)
     return ModelStatus(model.state, model_name(workspace.settings.model), detail, done, total)
-
-
-def _load(workspace: Workspace, model: Model) -> None:
-    def starting_vectors() -> Iterator[object]:
-        yield if_loaded(workspace)
-
-    model.load()
-    workspace.background.submit(model, starting_vectors())
 
 
 def _vectors(
