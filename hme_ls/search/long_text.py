@@ -6,7 +6,7 @@ searched one by one.
 
 import re
 
-from hme_ls.search.cutting import passages
+from hme_ls.search.cutting import passages, utf8
 
 _PART_LENGTH = 300
 _COMMAND_LENGTH = 60
@@ -14,10 +14,12 @@ _MOST_PARTS = 5
 _LONGEST_READ = 40_000
 """Characters from each end."""
 _TROUBLE = re.compile(
-    r"error|\berr\b|err[_!]|exception|fatal|fail|panic|denied|refused|cannot|can't|could ?n[o']t"
-    r"|unable|not found|no such|undefined|invalid|timed? ?out|错误|失败|异常|无法|找不到"
+    r"error|err\b(?<!\werr)|err[_!]|exception|fatal|fail|panic|denied|refused|cannot|can't"
+    r"|could ?n[o']t|unable|not found|no such|undefined|invalid|timed? ?out"
+    r"|错误|失败|异常|无法|找不到"
 )
-_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
+"""Each choice starts with a letter, which lets the search skip most positions."""
+_DIGITS = b"0123456789"
 
 
 def parts(text: str, *, is_output: bool) -> list[str]:
@@ -43,8 +45,8 @@ def parts(text: str, *, is_output: bool) -> list[str]:
 
 def _distinct_lines(text: str) -> list[str]:
     """The lines, with long ones cut up, and only the first of those that differ in digits alone."""
-    distinct: dict[str, str] = {}
+    distinct: dict[bytes, str] = {}
     for line in filter(None, map(str.strip, text.splitlines())):
         for _, piece in passages(line, _PART_LENGTH):
-            distinct.setdefault(piece.translate(_WITHOUT_DIGITS), piece)
+            distinct.setdefault(utf8(piece).translate(None, _DIGITS), piece)
     return list(distinct.values())
