@@ -16,6 +16,7 @@ CITATIONS = """\
 In backticks: `‹src/old.py›`, `‹src/old.py›:12`, `‹./src/old.py›`, `‹src/old.py›::test_it`.
 Bare: see ‹src/old.py›. In bold: **‹src/old.py›**, and with backslashes: `‹src\\old.py›`.
 Links: [it](‹../../../src/old.py›#L3), [it](‹src/old.py›), [it](‹docs/Read%20me.md›).
+From the root: `‹/src/old.py›`, `‹workspace/src/old.py›`. URLs: /web/app/views, `/Dockerfile`.
 Mentioned: @‹src/old.py›, and in italics: _‹src/old.py›_.
 From a subfolder: `‹views/list.ts›`, by name: `‹list.ts›`, `‹Dockerfile›`, `‹docs/Read me.md›`.
 Folders: `‹legacy/›`, `‹web/app/views›`, `‹app/views/›`. A route: ‹web/[id]/(shop)/page.tsx›
@@ -54,6 +55,13 @@ We deleted `src/old.py` and `legacy/`.
 - `src/old.py` no longer exists
 - `src/old.py` is deprecated and was removed in v3
 - `src/old.py` 已经不用了，已删
+- Do not use `src/old.py`; it was deleted
+- Never recreate `src/old.py`
+- `src/old.py` (deprecated, removed 2026-01)
+- `src/old.py`, the first parser, was removed in May
+- We migrated away from `src/old.py`
+- `‹src/old.py›` is deleted on every run
+- `‹src/old.py›` is merged with the defaults
 - ~~Use `src/old.py`. It is quick.~~
 - 删除了 `src/old.py`
 - `src/old.py` 已迁移到 `src/kept.py`
@@ -106,6 +114,7 @@ def test_commands(project):
         "`‹npm run seed›`, `‹pnpm seed›`, ‹pnpm run test:e2e›, `‹just ship› prod`.\n"
         "We ship by running ‹make release› or `‹make -j4 release›`.\n"
         "`‹yarn seed›`, `‹bun run seed›`, `‹pnpm --filter web seed›`, `‹make -C tools release›`.\n"
+        "`‹make VERSION=2 release›`, `‹npm -w web run seed›`, `‹pnpm -w seed› now`.\n"
         "Not ours: `make -C ../other release`, `bun seed`, `npm seed`.\n"
         "Fine: `npm run build`, `npm run never`, `pnpm deploy`, `make all`, `make test-unit`.\n"
         "Always make changes on a branch, then just ship them. `make release` was removed.\n"
@@ -131,6 +140,16 @@ def test_fix_follows_only_the_renames_that_git_records(project):
         "`app/web/first.py:3` `gui/b.py` [a](../../../app/web/first.py) `app/gui/` `tools/c.py` "
         "`d/index.ts`"
     )
+
+
+def test_a_heading_in_the_core_is_checked_and_fixed(project):
+    project.commit({"src/a.py": CODE})
+    project.move("src/a.py", "src/b.py")
+    project.commit()
+    put(project.root, {".dsh/hme/MEMORY.md": "Use tabs §\n\n## About src/a.py\nKeep it pure §\n"})
+    assert [problem["line"] for problem in project.stale()] == [2]
+    assert project.stale(fix=True) == []
+    assert "## About src/b.py\nKeep" in read(project.root / ".dsh/hme/MEMORY.md")
 
 
 def test_a_folder_that_moved_deeper_is_stale_unless_the_entry_is_about_its_new_parent(project):

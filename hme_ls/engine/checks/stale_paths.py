@@ -8,7 +8,7 @@ from hme_ls.engine.checks.check import Check, Overview, Transition
 from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted
 from hme_ls.engine.citations import rewriting, staleness
 from hme_ls.engine.citations.cited_files import located, span_of
-from hme_ls.engine.codebase import index_lines
+from hme_ls.engine.codebase import loose_lines
 from hme_ls.engine.codebase.codebase import Codebase
 from hme_ls.engine.codebase.resolving import Stale
 from hme_ls.engine.entries import lookup
@@ -20,7 +20,7 @@ def _find(file: File, overview: Overview) -> Iterator[Problem]:
     if tracker is None or not staleness.is_checked(file.workspace, file.mount):
         return
     contents = file.contents
-    in_doubt = tracker.in_doubt(contents, index_lines.with_entries(contents, file.path))
+    in_doubt = tracker.in_doubt(contents, loose_lines.with_entries(contents, file.path))
     for entry in [entry for entry in in_doubt if entry.live]:
         for found in tracker.stale_in(contents, entry):
             if found.stale:
@@ -41,7 +41,7 @@ def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     tracker = staleness.follow(file.workspace)
     if tracker is None or tracker.codebase is None:
         return
-    citing = index_lines.with_entries(file.contents, file.path)
+    citing = loose_lines.with_entries(file.contents, file.path)
     entry = citing[bisect_right(citing, problem.span.line, key=lambda entry: entry.line) - 1]
     found = dict(located(tracker.codebase, file.contents, [entry])).get(problem.span)
     stale = found.stale if found else None
@@ -61,7 +61,11 @@ def _for_the_whole_store(
     """One fix for all that made the same move, if that is more than the fix `alone` does."""
     old, new = _moved_part(old.rstrip("/"), new.rstrip("/"))
     others = (stale.entry.path for stale in staleness.entries(file.workspace))
-    paths = {file.path, file.contents.index or "", *others} & file.contents.documents.keys()
+    paths = {
+        file.path,
+        loose_lines.file_of(file.contents) or "",
+        *others,
+    } & file.contents.documents.keys()
     texts = rewriting.after_moves(codebase, file.contents, paths, {old: new}, only_stale=True)
     if texts and texts != alone:
         yield Fix(f"Change `{old}` to `{new}` in this whole store", texts)
@@ -86,7 +90,7 @@ def _on_the_code(change: Transition) -> set[str]:
     entries = list(map(workspace.get, ids))
     paths = {entry.path for entry in entries if entry}
     if not all(entries):
-        paths.update(filter(None, (mount.contents.index for mount in workspace)))
+        paths.update(filter(None, (loose_lines.file_of(mount.contents) for mount in workspace)))
     # The tracker knows only what is saved.
     return paths.union(path for _, path in changed_files(workspace.latest(), workspace))
 

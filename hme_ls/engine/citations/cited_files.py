@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 
 from hme_ls.dialects.contents import Contents, remembered
 from hme_ls.engine.citations import staleness
-from hme_ls.engine.codebase import index_lines, scanning
+from hme_ls.engine.codebase import loose_lines, scanning
 from hme_ls.engine.codebase.codebase import Codebase
 from hme_ls.engine.codebase.resolving import Resolved, Stale, resolve
 from hme_ls.engine.codebase.scanning import Citation
@@ -43,7 +43,7 @@ def in_document(workspace: Workspace, path: str) -> list[CitedFile]:
         return []
     cited = []
     for span, found in located(
-        codebase, mount.contents, index_lines.with_entries(mount.contents, path)
+        codebase, mount.contents, loose_lines.with_entries(mount.contents, path)
     ):
         target = found.stale.moved_to if found.stale else found.paths[0]
         place = codebase.tree.absolute(target) if target else None

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from hme_ls.dialects.contents import Contents
 from hme_ls.engine.citations import staleness
 from hme_ls.engine.citations.cited_files import current_codebase, located
-from hme_ls.engine.codebase import index_lines
+from hme_ls.engine.codebase import loose_lines
 from hme_ls.engine.codebase.codebase import Codebase
 from hme_ls.engine.entries.spans import Span
 from hme_ls.engine.stores.workspace import Workspace
@@ -41,7 +41,7 @@ def after_moves(
     """
     texts = {}
     for path in paths:
-        document, entries = contents.document(path), index_lines.with_entries(contents, path)
+        document, entries = contents.document(path), loose_lines.with_entries(contents, path)
         text = document.text
         for span, found in reversed(list(located(codebase, contents, entries))):
             old = found.stale.path if found.stale else found.paths[0]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _OPTIONS = (
-    r"(?: +(?:-j ?\d*|-[ksBr]|--silent"
+    r"(?: +(?:-j ?\d*|-[ksBrw]|--silent|[A-Z_]+=[^\s`]*|-w [\w@./-]+(?= +run\b)"
     r"|(?:-[CF]|--(?:filter|prefix|dir|cwd|workspace))[ =](?:\./)?[\w@][\w@./-]*))*"
 )
 """Those that leave the name after them a command of this project."""
@@ -21,7 +21,9 @@ _CITED = re.compile(
     r"(?![\w*{<=]|[:-][*{<])",
     re.ASCII,
 )
-_INTRODUCED = re.compile(r"(?:\b(?:run|runs|running|use|with|via)|[$:]|&&|[^\0-\u2e7f]) ?\Z", re.I)
+_INTRODUCED = re.compile(
+    r"(?:\b(?:run|runs|running|call|use|with|via)|[$:]|&&|[^\0-\u2e7f]) ?\Z", re.I
+)
 _OWN_COMMANDS = {
     *("add", "audit", "create", "deploy", "dlx", "exec", "fetch", "init", "install", "link"),
     *("list", "outdated", "pack", "patch", "prune", "publish", "rebuild", "remove", "run"),

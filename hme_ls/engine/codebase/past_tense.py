@@ -11,7 +11,7 @@ _OTHER = "\0"
 """Stands for each other path in the sentence, so that "Removed a.py, b.py" covers both."""
 _OTHER_PATH = r"[A-Za-z0-9_@*{}-]*(?:[./\\][A-Za-z0-9_@*{}-]+|/)+(?::\d[\d:-]*)?"
 _MARKUP = r"[`*\"'“”\[\]]"
-_SENTENCE_END = r"[.!?;]\s|[。！？；]|\n\s*(?:\n|[-*+#>|]|\d+[.)])"
+_SENTENCE_END = r"[.!?]\s|;\s(?!it |they )|[。！？；]|\n\s*(?:\n|[-*+#>|]|\d+[.)])"
 
 _GONE = (
     r"(?:deleted|removed|dropped|renamed|moved|relocated|replaced|superseded|retired|eliminated"
@@ -23,12 +23,13 @@ _ADJECTIVE = r"(?:(?!(?:from|in|into|to|of|on|for|at|by|with|and|see|use)\b)[\w-
 
 _BEFORE = (
     rf"(?:\b(?:{_GONE}|replaces|supersedes)(?: {_ADJECTIVE}{{0,3}}?(?:{_KIND}:?)?|:)"
-    rf"|\b(?:{_GONE}|extracted|ported)\b(?: out| over)? (?:from|out of)(?: the)?"
+    rf"|\b(?:{_GONE}|extracted|ported)\b(?: out| over| away)? (?:from|out of)(?: the)?"
     r"|\b(?:(?:removal|deletion|rename|rid) of|(?:after|since) (?:delet|remov|renam)ing)(?: the)?"
     r"|\b(?:formerly|previously|originally|used to \w+|was|were|lived)(?: (?:in|at|called|named))"
     r"|\b(?:formerly|previously|originally|used to be)"
     r"|\b(?:former|obsolete|defunct|the old|no longer(?: an?| has| have| uses?)?|is no)"
     rf"(?: {_KIND})?"
+    r"|\b(?:not|don['’]?t|never) (?:re-?create|re-?add|bring back)"
     r"|[(,]\s*was|\b(?:old|before|was):|\bgit (?:rm|mv)(?: -\w+)*"
     r"|(?:删除|删掉|删|移除|去掉|废弃|退役|取代|替代|重命名|不再有|原先|原来|以前|(?<![还复])原|旧)"
     r"[了的是在:：]*"
@@ -45,13 +46,14 @@ _NO_REPORT = (
 _MOVED_FROM = rf"\b(?:moved|renamed|migrated|extracted)\b.* from (?:the )?{_LIST}\Z"
 _AFTER = (
     rf"(?::\d[\d:-]*)?\)?{_LIST}(?:{_KIND}\b)?"
-    r"(?:[\s,:—–-]*(?:which|that|it|they) |[\s,]*)(?:"
+    r"(?:[\s,:;—–-]*(?:which|that|it|they) |[\s,]*)(?:"
     r"(?:(?:is|are|was|were) \w+,? (?:and|but) )?"
     r"(?:is|are|was|were|got|ha(?:s|ve|d)(?: \w+)? been)(?: (?:now|since|later|all|both|\w+ly))?"
     rf" (?:{_GONE}|gone)\b"
     rf"|[\s(（:：|—–-]*(?:now |since |later )?(?:{_GONE}|gone)"
     r"(?=\s*(?:[^\w\s]|\Z|\d{4}|(?:to|into|in|on|by|with|as|because|after|during|entirely)\b))"
-    r"|no longer exists?|do(?:es)?(?: not|n['’]?t) exist|became|(?:is|are) now \0|used to|went away"
+    r"|no longer (?:exists?|lives?)|do(?:es)?(?: not|n['’]?t) exist"
+    r"|became|(?:is|are) now \0|used to|went away"
     r"|(?:is|are)(?: no longer| not|n['’]?t) (?:there|present|in the (?:repo|project|tree))"
     r"|(?:→|-+>|=>)\s*\0"
     r"|[\s(（:：,，—-]*(?:文件|目录|脚本|模块)?(?:已?经?不再?使?用了?[,，])?(?:在\w{1,8}?[时中后])?(?:[均都也]|整\w|全部)*"
@@ -62,8 +64,16 @@ _AFTER = (
 )
 """The words just after a path that is gone."""
 _NOTE_AFTER = (
-    rf"(?::\d[\d:-]*)?\s*\((?:now \0|(?:now |since )?(?:{_GONE}|gone)(?:\)|,| (?:to|in|on|by)\b))"
+    r"(?::\d[\d:-]*)?\s*\((?:now \0|(?:\w+, )?(?:now |since )?"
+    rf"(?:{_GONE}|gone)(?:\)|,| \d{{4}}| (?:to|in|on|by)\b))"
 )
+_ROUTINE = (
+    rf"\s*(?:is|are) (?:merged with|{_GONE} "
+    r"(?:at|on (?:each|every|start\w*)|when|whenever|before|during|each|every|automatically))\b"
+)
+"""The words after a path that is there, as in "`a.log` is deleted on every run"."""
+_APPOSITION = r"\A, (?:the|an?|our) [\w -]+,(?= (?:is|are|was|were|has|have) )"
+"""As in "`a.py`, the first parser, was removed"."""
 _HEADING = (
     rf"(?:{_KIND} (?:that were )?)?(?:deleted|removed|retired)(?: {_ADJECTIVE}?{_KIND})?"
     r"|已?(?:删除|移除)的?(?:文件|目录)?"
@@ -82,13 +92,15 @@ def reports_removal(text: str, start: int, end: int, context: Sequence[str] = ()
     # The patterns are compiled when first used, since most memory cites nothing that is gone.
     before = re.split(_SENTENCE_END, text[max(start - _REACH, 0) : start])[-1]
     after = re.split(_SENTENCE_END, text[end : end + _REACH])[0]
-    before, after = _simplified(before), _simplified(after)
+    before, after = _simplified(before), re.sub(_APPOSITION, "", _simplified(after))
     if re.search(_NO_REPORT, before):
         return False
     if re.search(_BEFORE, before):
         return True
     if re.search(_MOVED_FROM, before) and re.match(r"\s*(?:to|into)\b", after):
         return True
+    if re.match(_ROUTINE, after):
+        return False
     if re.match(_AFTER, after) or re.match(_NOTE_AFTER, after):
         return True
     # In "the cache (`a.py` and its tests) was removed", the verb comes after the bracket.

@@ -17,6 +17,7 @@ from hme_ls.engine.codebase.scanning import Citation, name_of
 from hme_ls.model import Entry
 
 _REACH = 200
+_FILE_FROM_ROOT = re.compile(r"/.+/[^/]+\.\w+")
 _SAMPLES = {
     *("fixtures", "__fixtures__", "testdata", "examples", "samples"),
     *("vendor", "third_party", "node_modules"),
@@ -107,7 +108,9 @@ def _meanings(
     if beside in contents.documents or is_pointer:
         return []
     if os.path.isabs(target) or target.startswith("/"):
-        return _exactly(codebase, tree.relative(beside) or (target[1:] if is_link else None))
+        # `/src/a.py` starts at the project's root, but `/api/users` and `/a.html` may be URLs.
+        is_from_root = is_link or _FILE_FROM_ROOT.fullmatch(target)
+        return _exactly(codebase, tree.relative(beside) or (target[1:] if is_from_root else None))
     if is_link or target.startswith("../"):
         found = _exactly(codebase, tree.relative(beside))
         if found or target.startswith("../"):
@@ -118,6 +121,8 @@ def _meanings(
         # In prose, "client/server" is more often two words than a folder inside another.
         folders = codebase.known_as(f"{target}/")
         found += [path for path in folders if citation.form != "bare" or path == f"{target}/"]
+    if not found and target.startswith(own_folder := f"{os.path.basename(tree.root)}/"):
+        return _exactly(codebase, target.removeprefix(own_folder))
     return found
 
 

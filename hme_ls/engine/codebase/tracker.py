@@ -15,7 +15,7 @@ import msgspec
 
 from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
-from hme_ls.engine.codebase import index_lines
+from hme_ls.engine.codebase import loose_lines
 from hme_ls.engine.codebase.codebase import Codebase
 from hme_ls.engine.codebase.record import CodeRecord
 from hme_ls.engine.codebase.resolving import (
@@ -180,7 +180,7 @@ class Tracker:
     def _scan(self, tag: str, contents: Contents) -> Iterator[None]:
         """Find the citations in those of a store's facts and live notes that have changed."""
         known, scanned = self._judged.get(tag, {}), {}
-        for entry in chain(contents.entries.values(), index_lines.as_facts(contents)):
+        for entry in chain(contents.entries.values(), loose_lines.as_facts(contents)):
             if entry.live or entry.name is None:
                 judged = known.get(entry.id)
                 if judged is None or not judged.is_for(entry):
