@@ -30,6 +30,8 @@ class ToolResult(NamedTuple):
     """The files that it read or edited: absolute, or relative to the workspace."""
     before: str | None = None
     """The old text, if it edited one file."""
+    folder: str = ""
+    """Where its shell was, if that can differ from the workspace."""
 
     def has_worked(self) -> bool:
         if self.action == "run":
@@ -61,7 +63,8 @@ def take_in(
         was_reminded=bool(reminder),
     )
     retry = retries.observe(record.calls, call)
-    return replies.paragraphs(problems, reminder, _keep_lesson(workspace, retry) if retry else "")
+    invitation = _keep_lesson(workspace, record, retry) if retry else ""
+    return replies.paragraphs(problems, reminder, invitation)
 
 
 def _files(workspace: Workspace, result: ToolResult) -> list[str]:
@@ -69,7 +72,12 @@ def _files(workspace: Workspace, result: ToolResult) -> list[str]:
     if result.action != "run":
         return [paths.absolute(workspace, path) for path in result.paths]
     named = shell.files_read(result.input)[:_MOST_FILES]
-    return list(filter(os.path.isfile, (paths.absolute(workspace, name) for name in named)))
+    # A host may name the folder that the line's own `cd` has led to.
+    for folder in dict.fromkeys((result.folder, "")):
+        guesses = (paths.absolute(workspace, os.path.join(folder, name)) for name in named)
+        if files := list(filter(os.path.isfile, guesses)):
+            return files
+    return []
 
 
 def _follow_files(
@@ -93,9 +101,11 @@ def _is_failed_command(result: ToolResult) -> bool:
     return bool(shell.jobs(result.input)) or outputs.looks_failed(result.output)
 
 
-def _keep_lesson(workspace: Workspace, retry: retries.Retry) -> str:
-    """Queue a candidate, and invite the model to save the lesson unless memory gave it."""
+def _keep_lesson(workspace: Workspace, record: ConversationRecord, retry: retries.Retry) -> str:
+    """Queue a candidate and invite the model to save a new lesson, unless memory gave it."""
+    is_new = record.learn(retry)
+    if not is_new or any(failure.was_reminded for failure in retry.failures):
+        return ""
     with suppress(Refusal):
         candidates.capture(workspace, retry)
-    was_known = any(failure.was_reminded for failure in retry.failures)
-    return "" if was_known else contract.after_retry(workspace.settings)
+    return contract.after_retry(workspace.settings)

@@ -1,6 +1,7 @@
 """Claude Code, from its documented settings and hook JSON."""
 
 import os
+import re
 from typing import ClassVar
 
 from hme_ls.engine.stores.sources.claude import config_folder
@@ -17,6 +18,10 @@ _ACTIONS: dict[str, Action] = {
     "NotebookEdit": "edit",
     "Write": "edit",
 }
+_ADDED_BY_THE_HOST = re.compile(
+    r"<(system-reminder|task-notification|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL
+)
+_AROUND_SUMMARY = re.compile(r"\A\s*<analysis>.*?</analysis>|</?summary>", re.DOTALL)
 
 
 class Claude(HookedHost[JsonFile]):
@@ -55,13 +60,13 @@ class Claude(HookedHost[JsonFile]):
             case "SessionStart":
                 return self.start(conversation, event)
             case "UserPromptSubmit":
-                return conversation.prompt(event.prompt)
+                return conversation.prompt(_ADDED_BY_THE_HOST.sub("", event.prompt))
             case "PostToolUse" | "PostToolUseFailure" if _has_finished(event):
                 return conversation.tool_result(_result(event))
             case "PostCompact":
-                conversation.note_summary(event.compact_summary or "")
+                conversation.note_summary(_AROUND_SUMMARY.sub("", event.compact_summary))
             case "Stop":
-                conversation.turn_end(event.last_assistant_message or "")
+                conversation.turn_end(event.last_assistant_message)
         return ""
 
 
@@ -74,17 +79,25 @@ def _has_finished(event: Event) -> bool:
 
 def _result(event: Event) -> ToolResult:
     response, ok = event.tool_response, event.hook_event_name == "PostToolUse"
-    printed = "\n".join(filter(None, (text_field(response, s) for s in ("stdout", "stderr"))))
     path = event.argument("file_path") or event.argument("notebook_path")
     return ToolResult(
         tool=event.tool_name,
         action=_ACTIONS[event.tool_name],
         input=event.argument("command") or event.arguments,
-        output=printed if ok else event.error,
+        output=_shown(response) if ok else event.error,
         ok=ok,
         paths=(path,) if path else (),
         before=text_field(response, "originalFile"),
+        folder=event.cwd,
     )
+
+
+def _shown(response: object) -> str:
+    """What a command printed, or the part of a file that was read."""
+    match response:
+        case {"file": {"content": str(content)}}:
+            return content
+    return "\n".join(filter(None, (text_field(response, name) for name in ("stdout", "stderr"))))
 
 
 HOST = Claude

@@ -71,7 +71,7 @@ class Codex(HookedHost[TomlFile]):
             case "PostToolUse" if event.tool_name in _TOOLS:
                 return conversation.tool_result(_result(event))
             case "Stop":
-                conversation.turn_end(event.last_assistant_message or "")
+                conversation.turn_end(event.last_assistant_message)
         return ""
 
 

@@ -65,7 +65,7 @@ class Gemini(HookedHost[JsonFile]):
                 snapshot = conversation.start() if _notice_compaction(conversation, event) else ""
                 return replies.paragraphs(snapshot, conversation.tool_result(_result(event)))
             case "AfterAgent":
-                conversation.turn_end(event.prompt_response or "")
+                conversation.turn_end(event.prompt_response)
         return ""
 
 
@@ -118,6 +118,7 @@ def _result(event: Event) -> ToolResult:
         ok=not (response.get("error") or (action == "run" and _FAILED.search(output))),
         paths=(path,) if path else (),
         before=text_field(response.get("returnDisplay"), "originalContent"),
+        folder=event.argument("dir_path"),
     )
 
 

@@ -32,14 +32,14 @@ _OUR_COMMAND = r"hme-ls(?:\.exe)?['\"]?"
 
 
 class Event(msgspec.Struct, kw_only=True):
-    """A hook's input: the fields that any host's adapter reads."""
+    """A hook's input: the fields that any host's adapter reads. A null one counts as absent."""
 
     hook_event_name: str
     session_id: str
     cwd: str = ""
-    transcript_path: str | None = None
-    agent_id: str | None = None
-    source: str | None = None
+    transcript_path: str = ""
+    agent_id: str = ""
+    source: str = ""
     prompt: str = ""
     tool_name: str = ""
     tool_use_id: str = ""
@@ -47,9 +47,15 @@ class Event(msgspec.Struct, kw_only=True):
     tool_response: Any = None
     error: str = ""
     is_interrupt: bool = False
-    last_assistant_message: str | None = None
-    prompt_response: str | None = None
-    compact_summary: str | None = None
+    last_assistant_message: str = ""
+    prompt_response: str = ""
+    compact_summary: str = ""
+
+    @classmethod
+    def of(cls, given: object) -> "Event":
+        """Raises msgspec.ValidationError."""
+        fields = msgspec.convert(given, dict[str, Any])
+        return msgspec.convert({k: v for k, v in fields.items() if v is not None}, cls)
 
     def argument(self, name: str) -> str:
         """One of the tool's arguments, or "" if it is missing or is not text."""
@@ -58,7 +64,7 @@ class Event(msgspec.Struct, kw_only=True):
     def end_of_transcript(self, size: int) -> bytes:
         """The last `size` bytes of the host's log, for what its hooks do not tell."""
         try:
-            with open(self.transcript_path or "", "rb") as log:
+            with open(self.transcript_path, "rb") as log:
                 log.seek(max(0, os.fstat(log.fileno()).st_size - size))
                 return log.read(size)
         except (OSError, ValueError):

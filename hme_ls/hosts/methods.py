@@ -51,7 +51,7 @@ def report_event(client: Client, params: EventParams) -> HookOutput:
         raise InvalidParams(f"There is no host with hooks called {params.host}.")
     host = kind(private_folder.home(), client.hello.environment)
     try:
-        event = msgspec.convert(params.event, Event)
+        event = Event.of(params.event)
     except msgspec.ValidationError as error:
         raise InvalidParams(f"This is not an event of {host.title}: {error}.") from None
     project = host.project(event)

@@ -246,6 +246,9 @@ async def test_a_retry_invites_the_lesson_unless_memory_gave_it(agent):
     assert await run("npm install --legacy-peer-deps", 0) == ""
     assert SQLX in await run("cargo build", 101, FAILURE)
     assert await run("SQLX_OFFLINE=true cargo build", 0) == ""
+    assert await run("cargo build", 101, FAILURE) == ""
+    assert await run("SQLX_OFFLINE=true cargo build", 0) == ""
+    assert len((await agent.ask("candidate/list"))["candidates"]) == 1
 
 
 async def test_the_setting_turns_them_off(agent, start):

@@ -133,6 +133,37 @@ def test_a_retry_becomes_a_candidate_and_a_turn_a_digest(send, memory):
     assert (digest["prompt"], digest["outcome"]) == ("Get the tests to pass", "They pass now.")
 
 
+def test_what_claude_adds_to_a_prompt_or_a_summary_is_left_out(send, memory):
+    opened = f"<ide_opened_file>{ABOUT_VENDOR}</ide_opened_file>"
+    assert RULE not in send("UserPromptSubmit", prompt=f"{opened}\nSay hello")
+    send("PostCompact", compact_summary="<analysis>Hmm</analysis>\n<summary>We met</summary>")
+    (digest,) = memory.call("memory/recent")["conversations"]
+    assert (digest["prompt"], digest["outcome"]) == ("Say hello", "We met")
+
+
+def test_a_null_field_counts_as_absent(send):
+    assert CORE in send("SessionStart", source=None, prompt=None, is_interrupt=None, error=None)
+
+
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [("cd vendor && cat a.ts", ""), ("cd vendor && cat a.ts", "vendor"), ("cat a.ts", "vendor")],
+)
+def test_a_file_that_is_read_in_a_subfolder_reminds(send, workspace, monkeypatch, command, folder):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(workspace))
+    put(workspace, {"vendor/a.ts": ""})
+    shell = {"tool_name": "Bash", "tool_input": {"command": command}}
+    assert RULE in send("PostToolUse", **shell, cwd=str(workspace / folder))
+
+
+def test_only_the_part_of_a_memory_file_that_was_read_counts_as_seen(send, workspace):
+    path = workspace / ".dsh" / "hme" / "archive.md"
+    read = {"tool_input": {"file_path": str(path)}, "tool_response": {"file": {"content": CURE}}}
+    send("PostToolUse", tool_name="Read", **read)
+    said = send("UserPromptSubmit", prompt=f"{ABOUT_VENDOR}. {CURE}")
+    assert (RULE in said, CURE in said) == (True, False)
+
+
 def test_an_edit_of_memory_is_checked(send, workspace):
     note = workspace / ".dsh" / "hme" / "notes" / "a.md"
     put(note.parent, {note.name: "See [[nowhere]]\n"})

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from hme_ls.engine.conversations.retries import ToolCall
+from hme_ls.engine.conversations.retries import Retry, ToolCall
 from hme_ls.engine.conversations.saved import LIFETIME, Saved
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry, in_context
@@ -31,6 +31,8 @@ class ConversationRecord(msgspec.Struct, omit_defaults=True):
     has_seen_digest: bool = False
     calls: list[ToolCall] = []
     """Its latest tool calls, masked and cut short."""
+    lessons: set[str] = set()
+    """The retries that have worked, by a digest of their signatures."""
     first_prompt: str = ""
     changed_files: list[str] = []
 
@@ -45,6 +47,13 @@ class ConversationRecord(msgspec.Struct, omit_defaults=True):
 
     def touch(self, path: str) -> None:
         self.touched.add(digest(path))
+
+    def learn(self, retry: Retry) -> bool:
+        """Note a retry, and return whether it is the first of its kind."""
+        lesson = digest("\n".join(retry.signature))
+        is_new = lesson not in self.lessons
+        self.lessons.add(lesson)
+        return is_new
 
     def compact(self, now: float) -> None:
         """The host has replaced the history with a summary, so the model has seen nothing."""

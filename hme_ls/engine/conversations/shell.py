@@ -17,17 +17,8 @@ _RUNNERS = re.compile(
     r"(?:uv|poetry|pipenv|pdm|hatch) run|(?:bundle|pnpm|npm) exec|python[\d.]* -m"
 )
 _PREPARATIONS = {
-    "cd",
-    "pushd",
-    "export",
-    "unset",
-    "set",
-    "source",
-    ".",
-    "",
-    "nvm",
-    "conda",
-    "ulimit",
+    *("cd", "pushd", "export", "unset", "set", "source", ".", "nvm", "conda", "ulimit"),
+    "",  # Variables with no program after them.
 }
 _FILE_READERS = {"cat", "head", "tail", "sed", "nl", "less", "bat", "Get-Content"}
 _LOOKING = _FILE_READERS | {
@@ -116,9 +107,14 @@ def hides_status(line: str) -> bool:
 
 
 def files_read(line: str) -> list[str]:
-    """What a command such as `cat a.py` or `sed -n 1,80p a.py` may have shown."""
-    readers = (command for command in commands(line) if command.program in _FILE_READERS)
-    return [operand for command in readers for operand in command.operands]
+    """What a line may have shown: `web/a.py` for `cd web && sed -n 1,80p a.py`, among others."""
+    folder, files = "", []
+    for command in commands(line):
+        if command.program == "cd":
+            folder = os.path.join(folder, *command.operands[:1])
+        elif command.program in _FILE_READERS:
+            files += [os.path.join(folder, operand) for operand in command.operands]
+    return files
 
 
 def _command(words: list[str]) -> Command:
