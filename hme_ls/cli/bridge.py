@@ -113,7 +113,7 @@ class Bridge:
             if not arguments.get("tool"):
                 tools = (await self._call("harness/describe"))["tools"]
                 return {"text": other_tools.catalogue(tools), "isError": False}
-            tool, arguments = arguments["tool"], arguments.get("arguments")
+            tool, arguments = other_tools.unfolded(arguments)
         # The id lets the server tell a repeat, after a lost connection, from a new call.
         call_id = uuid.uuid4().hex
         return await self._call("harness/call", tool=tool, arguments=arguments, callId=call_id)

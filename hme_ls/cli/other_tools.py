@@ -32,6 +32,12 @@ def folded(tools: list[Json]) -> list[Json]:
     return [*(tool for tool in tools if tool["everyday"]), more]
 
 
+def unfolded(arguments: Json) -> tuple[str, object]:
+    """The call that `memory_more` stands for. Its arguments may also stand beside `tool`."""
+    beside = {name: value for name, value in arguments.items() if name not in ("tool", "arguments")}
+    return arguments["tool"], arguments.get("arguments") or beside
+
+
 def catalogue(tools: list[Json]) -> str:
     return "\n".join(
         f"{tool['name']}: {tool['description']}\n  {json.dumps(tool['parameters'])}"

@@ -112,10 +112,9 @@ class Conversation:
         settings = self.workspace.settings
         if not (settings.enabled and settings.tools) or settings.read_only:
             return ""
-        hint = "If you lack these tools, call `memory_activate`." if settings.progressive else ""
         with turns.waiting(self.workspace) as waiting:
-            text = replies.for_model(replies.lines(waiting.request, hint))
-            if not waiting.request or not self._reader.after(said).will_get(text):
+            text = replies.for_model(waiting.request)
+            if not self._reader.after(said).will_get(text):
                 return ""
             waiting.request = ""
         return text

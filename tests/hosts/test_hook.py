@@ -164,6 +164,13 @@ def test_only_the_part_of_a_memory_file_that_was_read_counts_as_seen(send, works
     assert (RULE in said, CURE in said) == (True, False)
 
 
+def test_a_request_to_tidy_names_no_tool_that_only_dsh_has(send, workspace):
+    put(workspace / ".dsh" / "hme" / "notes", {"MEMORY.md": "- A fact\n" * 201})
+    send("Stop")
+    said = send("UserPromptSubmit", prompt="ok")
+    assert ("needs tidying" in said, "memory_activate" in said) == (True, False)
+
+
 def test_an_edit_of_memory_is_checked(send, workspace):
     note = workspace / ".dsh" / "hme" / "notes" / "a.md"
     put(note.parent, {note.name: "See [[nowhere]]\n"})

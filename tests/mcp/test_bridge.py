@@ -169,4 +169,5 @@ async def test_with_everyday_one_tool_stands_for_the_others(host):
         more = {"tool": "memory_promote", "arguments": {"topic": "port is 8080"}}
         is_error, text = await call(client, "memory_more", **more)
         assert not is_error, text
+        assert "8080" in (await call(client, "memory_more", tool="memory_search", query="port"))[1]
     assert "8080" in hme_ls("list", "--global").stdout

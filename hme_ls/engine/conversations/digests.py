@@ -30,8 +30,12 @@ _NAMES_THEM = re.compile(
 """How a search for them starts, as in `last session recent work`."""
 _ASKS_ABOUT_THEM = re.compile(
     r"\b(?:(?:last|previous|earlier|recent) (?:session|conversation|chat)s?(?:\W*$|[?,.])"
-    r"|what (?:did|were|was|have) (?:we|you|I)\b.{0,40}\b(?:last|yesterday|recently)\b"
-    r"|(?:left|leave) off|where were we|from last time)"
+    r"|our (?:last|previous|earlier) (?:conversation|chat)"
+    r"|what (?:did|were|was|have) (?:we|you|I)\b.{0,40}"
+    r"\b(?:yesterday|recently|last (?:time|session|week|night)|last\W*$)"
+    r"|what (?:were we|was I) (?:working on|doing)\W*$"
+    r"|where (?:did |have )?\w+ (?:(?:left|leave) off|stop(?:ped)?\W*$)"
+    r"|where were we|from last time)"
     r"|(?:上一?次|上回|昨天).{0,6}(?:[做干聊改]了?(?:什么|啥|到哪)|会话|对话|进度)"
     r"|(?:继续|接着)(?:上次|昨天)",
     re.IGNORECASE,

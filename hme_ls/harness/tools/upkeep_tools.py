@@ -86,9 +86,9 @@ def memory_maintain(call: Call, arguments: MaintainArguments) -> str:
     sections = {
         "Archived as exact duplicates:": [_entry(pair, "older") for pair in report.archived],
         "Nearly the same. Compare each pair, and confirm only true duplicates:": list(
-            map(_pair, report.near_duplicates)
+            map(_alike, report.near_duplicates)
         ),
-        "Overlapping, and perhaps worth merging:": list(map(_pair, report.merge_candidates)),
+        "Overlapping, and perhaps worth merging:": list(map(_alike, report.merge_candidates)),
         "These may contradict each other. If so, remove or correct the wrong one:": list(
             map(_pair, report.contradictions)
         ),
@@ -133,9 +133,13 @@ def _discard(call: Call, name: str, namespace: str) -> str:
     return f"Discarded {replies.named(name)}."
 
 
-def _pair(pair: upkeep.Pair) -> str:
+def _alike(pair: upkeep.Pair) -> str:
+    return _pair(pair, f"{pair.similarity:.0%} alike: ")
+
+
+def _pair(pair: upkeep.Pair, opening: str = "") -> str:
     return replies.lines(
-        f"- {pair.similarity:.0%} alike: {_entry(pair, 'older')}",
+        f"- {opening}{_entry(pair, 'older')}",
         f"and {_entry(pair, 'newer')}",
         "The words that differ:",
         replies.brief(" / ".join(words or "(none)" for words in pair.difference)),

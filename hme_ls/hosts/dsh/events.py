@@ -61,6 +61,8 @@ def brief(client: Client, params: BriefParams) -> Briefing:
     snapshot = conversation.snapshot(params.since)
     back = "Memory is back." if params.was_cut_off else ""
     tidy = conversation.tidy_request() if params.is_new_turn else ""
+    if tidy and conversation.workspace.settings.progressive:
+        tidy += "\nIf you lack these tools, call `memory_activate`."
     return Briefing(
         text=snapshot.text,
         revision=snapshot.revision,
