@@ -2,7 +2,7 @@
 
 The contract names no path and no count, so that it is the same in every conversation and the
 prompt cache holds. Its first line says when to use memory, since some hosts show no more.
- With the tools and an empty snapshot it must fit in 3,700 characters.
+With the tools and an empty snapshot it must fit in 3,700 characters.
 """
 
 from hme_ls.settings import Settings

@@ -129,8 +129,8 @@ class Conversation:
             reader = self._reader.after(said)
             return reminding.give(self.workspace, record, reader, text, "prompt").text
 
-    def was_not_delivered(self) -> None:
-        """The host gave up waiting for the last text, so the whole snapshot is due again."""
+    def forget_what_was_shown(self) -> None:
+        """The history was cleared, or our last text came too late. The snapshot is due again."""
         with self._changing_record() as record:
             record.forget_what_was_shown()
 

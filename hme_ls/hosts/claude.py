@@ -6,7 +6,8 @@ from typing import ClassVar
 
 from hme_ls.engine.stores.sources.claude import config_folder
 from hme_ls.harness.conversation import Action, Conversation, Reader, ToolResult
-from hme_ls.hosts.hooked import SERVER, Event, HookedHost, text_field
+from hme_ls.hosts.hook_event import Event, text_field
+from hme_ls.hosts.hooked import SERVER, HookedHost
 from hme_ls.hosts.settings_files import JsonFile
 
 _ACTIONS: dict[str, Action] = {

@@ -9,7 +9,8 @@ from typing import ClassVar
 
 from hme_ls import hosts
 from hme_ls.harness.conversation import Conversation, Reader, ToolResult
-from hme_ls.hosts.hooked import SERVER, Event, HookedHost
+from hme_ls.hosts.hook_event import Event
+from hme_ls.hosts.hooked import SERVER, HookedHost
 from hme_ls.hosts.settings_files import JsonFile, TomlFile
 
 # It otherwise leaves out the tools of a server that takes more than a second to start.

@@ -13,11 +13,10 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
-import msgspec
-
 from hme_ls import hosts
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.harness.conversation import Conversation, Reader
+from hme_ls.hosts.hook_event import Event, text_field
 from hme_ls.hosts.host import Host, executable
 from hme_ls.hosts.json_edits import Path
 from hme_ls.hosts.settings_files import JsonFile, SettingsFile
@@ -29,50 +28,6 @@ SERVER = "hme"
 Servers = TypeVar("Servers", bound=SettingsFile)
 
 _OUR_COMMAND = r"hme-ls(?:\.exe)?['\"]?"
-
-
-class Event(msgspec.Struct, kw_only=True):
-    """A hook's input: the fields that any host's adapter reads. A null one counts as absent."""
-
-    hook_event_name: str
-    session_id: str
-    cwd: str = ""
-    transcript_path: str = ""
-    agent_id: str = ""
-    source: str = ""
-    prompt: str = ""
-    tool_name: str = ""
-    tool_use_id: str = ""
-    tool_input: Any = None
-    tool_response: Any = None
-    error: str = ""
-    is_interrupt: bool = False
-    last_assistant_message: str = ""
-    prompt_response: str = ""
-    compact_summary: str = ""
-
-    @classmethod
-    def of(cls, given: object) -> "Event":
-        """Raises msgspec.ValidationError."""
-        fields = msgspec.convert(given, dict[str, Any])
-        return msgspec.convert({k: v for k, v in fields.items() if v is not None}, cls)
-
-    def argument(self, name: str) -> str:
-        """One of the tool's arguments, or "" if it is missing or is not text."""
-        return text_field(self.tool_input, name) or ""
-
-    def end_of_transcript(self, size: int) -> bytes:
-        """The last `size` bytes of the host's log, for what its hooks do not tell."""
-        try:
-            with open(self.transcript_path, "rb") as log:
-                log.seek(max(0, os.fstat(log.fileno()).st_size - size))
-                return log.read(size)
-        except (OSError, ValueError):
-            return b""
-
-    @property
-    def arguments(self) -> str:
-        return msgspec.json.encode(self.tool_input).decode()
 
 
 class HookedHost(Host, Generic[Servers]):
@@ -102,7 +57,7 @@ class HookedHost(Host, Generic[Servers]):
         if event.source == "compact":
             conversation.compaction()
         elif event.source == "clear":
-            conversation.was_not_delivered()  # As far as the model now knows, nothing was.
+            conversation.forget_what_was_shown()
         return conversation.start()
 
     def project(self, event: Event) -> str | None:
@@ -215,12 +170,6 @@ class HookedHost(Host, Generic[Servers]):
         from hme_ls.engine.stores import sharing  # It loads tomlkit, which a daemon does not need.
 
         sharing.set_shared(State(self.home), self.name, is_shared)
-
-
-def text_field(value: object, name: str) -> str | None:
-    """`value[name]`, if `value` is an object and that field is text."""
-    field = value.get(name) if isinstance(value, dict) else None
-    return field if isinstance(field, str) else None
 
 
 def _hooks_that_run(file: JsonFile, event: str, arguments: str) -> Iterator[Path]:
