@@ -12,8 +12,17 @@ from hme_ls.hosts import json_edits
 from hme_ls.hosts.json_edits import Path
 from hme_ls.storage import files
 from hme_ls.storage.locks import refusing_failures
+from hme_ls.text.document import Document
 
 Container = TypeVar("Container", dict[str, Any], list[Any])
+
+
+def rewrite(path: str, old: Document | None, text: str, *, is_empty: bool) -> None:
+    """Save someone's settings, or delete the file if none is left. A symbolic link stays one."""
+    if is_empty and not os.path.islink(path):
+        files.discard(path)
+    else:
+        files.write(os.path.realpath(path), ((old.bom if old else "") + text).encode())
 
 
 class SettingsFile(ABC):
@@ -56,19 +65,16 @@ class SettingsFile(ABC):
         """Remove a value, and the tables that held nothing else."""
 
     def save(self) -> bool:
-        """Return whether anything had changed. A symbolic link stays one."""
+        """Return whether anything had changed."""
         if self._text == self._as_read:
             return False
         try:
             self._parsed()
         except ValueError:
             raise unreadable(self.path, "hme-ls cannot change it safely; edit it by hand") from None
+        is_empty = self._text.strip() == self._EMPTY.strip()
         with refusing_failures():
-            if self._text.strip() == self._EMPTY.strip() and not os.path.islink(self.path):
-                files.discard(self.path)
-                return True
-            text = (self._saved.bom if self._saved else "") + self._text
-            files.write(os.path.realpath(self.path), text.encode())
+            rewrite(self.path, self._saved, self._text, is_empty=is_empty)
             if self._saved is None:
                 os.chmod(self.path, 0o600)  # The host may come to keep credentials in it.
         return True

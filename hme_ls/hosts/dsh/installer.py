@@ -11,6 +11,7 @@ import yaml
 import hme_ls
 from hme_ls.dialects.contents import unreadable
 from hme_ls.errors import InvalidParams
+from hme_ls.hosts import settings_files
 from hme_ls.hosts.dsh import patch_file, replaced_plugins
 from hme_ls.hosts.host import executable
 from hme_ls.storage import files
@@ -118,11 +119,9 @@ def _write(patch: Path, old: Document | None, text: str, *, has_row: bool) -> No
         is_right = (_own_row(text) is not None) == has_row
     if not is_right:
         raise InvalidParams(f"{patch} cannot be changed safely. Edit its {ROW_ID} row by hand.")
-    with refusing_failures():
-        if not text and not patch.is_symlink():
-            files.discard(str(patch))
-        elif old is None or text != old.text:
-            files.write(os.path.realpath(patch), ((old.bom if old else "") + text).encode())
+    if old is None or text != old.text:
+        with refusing_failures():
+            settings_files.rewrite(str(patch), old, text, is_empty=not text)
 
 
 def _version(program: str) -> str:
