@@ -23,14 +23,6 @@ class Staleness(NamedTuple):
     changed: tuple[str, ...] = ()
     """The cited files that have changed since the entry was last written."""
 
-    def __bool__(self) -> bool:
-        return bool(self.gone or self.changed)
-
-    @property
-    def paths(self) -> list[str]:
-        """What is gone, as the entry writes it."""
-        return [stale.written for stale in self.gone]
-
     @property
     def remark(self) -> str:
         """For a model, such as "gone: a.py (now b.py); changed since this was written: c.py"."""
@@ -60,11 +52,11 @@ def of(workspace: Workspace, entry: Entry) -> Staleness:
 
 
 def gone_paths(workspace: Workspace, hits: Sequence[Entry]) -> list[list[str]]:
-    """`of(entry).paths` for each of several entries, and far quicker."""
+    """What is gone, as each entry writes it. Far quicker than `of`, which needs their ages."""
     if not is_wanted(workspace) or (tracker := follow(workspace)) is None:
         return [[] for _ in hits]
     found = (_resolved(workspace, tracker, entry) for entry in hits)
-    return [Staleness(stale_among(resolved)).paths if resolved else [] for resolved in found]
+    return [[stale.written for stale in stale_among(one)] if one else [] for one in found]
 
 
 def _resolved(workspace: Workspace, tracker: Tracker, entry: Entry) -> list[Resolved]:
@@ -99,8 +91,9 @@ def follow(workspace: Workspace, *, needs_code: bool = False) -> Tracker | None:
     """Ask for a fresh look at the code, in the background. None if there is no code to look at."""
     if tracker := _tracker(workspace):
         tracker.needs_code |= needs_code
-        if not (workspace.background.has(tracker) and workspace.mounts.keys() <= tracker.met):
-            tracker.met.update(workspace.mounts)
+        has_new_store = not workspace.mounts.keys() <= tracker.known_tags
+        if has_new_store or not workspace.background.has(tracker):
+            tracker.known_tags.update(workspace.mounts)
             tracker.start(_stores(workspace), workspace.background)
     return tracker
 

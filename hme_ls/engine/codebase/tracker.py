@@ -72,8 +72,8 @@ class Tracker:
         """Grows whenever a citation may have changed its meaning."""
         self.listeners: list[Callable[[], None]] = []
         self.last_used = time.monotonic()
-        self.met: set[str] = set()
-        """The tag of each store that `staleness` has considered for it, wanted or not."""
+        self.known_tags: set[str] = set()
+        """Of every store that was open when a survey was asked for, checked or not."""
         self._wanted: dict[str, Store] = {}
         self.needs_code = False
         """Unless it is set, the code is read only once an entry cites something."""
