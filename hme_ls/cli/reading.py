@@ -177,7 +177,7 @@ def _hit_rows(hit: Json, words: list[str]) -> list[list[Cell]]:
         "" if hit["strong"] else "weak match",
     ]
     is_note = hit["name"] is not None
-    text = hit["bestLines"] if is_note else " > ".join([*hit.get("context", ()), hit["text"]])
+    text = hit["bestLines"] if is_note else hit["text"]
     rows: list[list[Cell]] = [[wording.shelf(hit), wording.summary(hit | {"text": text}, words)]]
     if is_note and hit.get("description", "").rstrip("…") not in text:
         rows.append(["", (hit["description"], "dim")])

@@ -36,6 +36,11 @@ def test_a_terminal_gets_colour_but_no_stored_control_or_markup(cli):
     assert "━" in cli.at_terminal("status")
 
 
+def test_a_hit_shows_its_heading_once(cli):
+    cli.write(".dsh/hme/MEMORY.md", "## Staging\n- The port is 8080\n")
+    assert cli.at_terminal("recall", "port").count("Staging") == 1
+
+
 def test_purge_asks_at_a_terminal(cli):
     cli("add", "My address is 12 Quince Lane")
     assert "Nothing was purged" in cli.at_terminal("purge", "Quince", typed=b"\n")
