@@ -8,7 +8,7 @@ import os
 import sys
 from typing import TextIO
 
-from hme_ls.cli import changing, conversations, hosts, installing, merging, reading, upkeep
+from hme_ls.cli import changing, conversations, hosts, installing, merging, reading, status, upkeep
 from hme_ls.cli.grammar import parse
 from hme_ls.cli.invocation import Failure, Invocation
 from hme_ls.cli.output import Output
@@ -19,7 +19,7 @@ from hme_ls.server.client import CallError
 SECTIONS = {
     "Read": [*reading.COMMANDS, *conversations.COMMANDS],
     "Change": changing.COMMANDS,
-    "Look after": upkeep.COMMANDS,
+    "Look after": [*status.COMMANDS, *upkeep.COMMANDS],
     "Connect": [*installing.COMMANDS, *hosts.COMMANDS, *merging.COMMANDS],
 }
 

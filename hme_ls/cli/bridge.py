@@ -45,12 +45,12 @@ Context = ServerRequestContext[Any]
 
 class Bridge:
     def __init__(
-        self, session: Session, project: str | None, *, follows_roots: bool, is_brief: bool
+        self, session: Session, project: str | None, *, follows_roots: bool, folds_tools: bool
     ) -> None:
         self._session = session
         self._project = project
         self._follows_roots = follows_roots
-        self._is_brief = is_brief
+        self._folds_tools = folds_tools
         self._knows_roots = False
         self._asking_for_roots = anyio.Lock()
         # Until a hook names the conversation: a host starts one server for each.
@@ -87,7 +87,7 @@ class Bridge:
 
     async def _list_tools(self, _: Context, __: object) -> types.ListToolsResult:
         tools = (await self._call("harness/describe"))["tools"]
-        listed = other_tools.folded(tools) if self._is_brief else tools
+        listed = other_tools.folded(tools) if self._folds_tools else tools
         return types.ListToolsResult(tools=list(map(_tool, listed)))
 
     async def _call_tool(

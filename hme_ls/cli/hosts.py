@@ -31,7 +31,7 @@ def mcp(run: Invocation) -> None:
         gc.freeze()
         gc.enable()
         bridge = Bridge(
-            session, project, follows_roots=not is_chosen, is_brief=run.options.everyday
+            session, project, follows_roots=not is_chosen, folds_tools=run.options.everyday
         )
         bridge.run(with_snapshot=not run.options.no_snapshot)
 

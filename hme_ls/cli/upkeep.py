@@ -3,14 +3,13 @@
 import os
 from collections import Counter
 
-from hme_ls.cli import status, wording
+from hme_ls.cli import wording
 from hme_ls.cli.changing import report
 from hme_ls.cli.grammar import JSON, Commands, argument, flag
 from hme_ls.cli.invocation import Failure, Invocation, Json, Misuse
 from hme_ls.cli.output import Cell
 
 COMMANDS = Commands()
-COMMANDS.extend(status.COMMANDS)
 
 _LEVEL_STYLES = {"error": "bold red", "warning": "bold yellow", "information": "bold blue"}
 
