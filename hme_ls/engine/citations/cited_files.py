@@ -93,7 +93,8 @@ def citing(workspace: Workspace, path: str, *, include_archive: bool = False) ->
         for mount in mounts
         for entry, citation in _naming(mount.contents, parts[depth - 1])
         if entry.live or (include_archive and entry.name is None)
-        if (way := _way(_parts(citation, entry, root), citation, parts, depth))
+        if (way := _way(cited := _parts(citation, entry, root), citation, parts, depth))
+        if not _means_another(root, cited, depth)
     ]
     closest: dict[str, Citing] = {}
     for one in sorted(found, key=lambda one: get_args(Way).index(one.by)):
@@ -123,6 +124,11 @@ def _way(cited: list[str], citation: Citation, parts: list[str], depth: int) -> 
     if depth < len(parts):
         return "folder" if "/" in citation.target else None
     return "name" if len(cited) == 1 < len(parts) else "path"
+
+
+def _means_another(root: str, cited: list[str], depth: int) -> bool:
+    """`src/db.py` does not mean `web/src/db.py` in a project that has both."""
+    return 1 < len(cited) < depth and os.path.lexists(os.path.join(root, *cited))
 
 
 def _naming(contents: Contents, name: str) -> list[tuple[Entry, Citation]]:
