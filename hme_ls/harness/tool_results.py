@@ -43,6 +43,7 @@ def take_in(
     workspace: Workspace, record: ConversationRecord, reader: Reader, result: ToolResult
 ) -> str:
     """Note a result in the conversation's record, and return what goes to the model with it."""
+    result = result._replace(output=outputs.plain(result.output))
     ok, problems, reminder = result.has_worked(), "", ""
     if ok:
         files = _files(workspace, result)

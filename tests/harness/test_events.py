@@ -16,6 +16,27 @@ async def test_a_command_that_is_still_running_is_no_success(start):
     assert len((await agent.ask("candidate/list"))["candidates"]) == 1
 
 
+async def test_colours_hide_neither_a_failure_nor_a_credential(start):
+    agent, token = await start(), "ghp_" + "a1B2" * 9
+    output = f"\x1b[1;31merror:\x1b[0m no compiler for \x1b[1m{token}\x1b[0m"
+    for command, printed in (("go build | tail", output), ("CC=clang go build | tail", "")):
+        await agent.ask("harness/observe", tool="bash", command=command, exitCode=0, output=printed)
+
+    [candidate] = (await agent.ask("candidate/list"))["candidates"]
+    assert "error: no compiler for [redacted]" in candidate["text"]
+
+
+async def test_a_path_that_exists_is_not_taken_for_the_end_of_another(start, workspace):
+    agent = await start()
+    await agent.use("archive", action="add", content="src/db.py opens the pool lazily")
+    put(workspace, {"web/src/db.py": ""})
+    read = {"tool": "read", "path": str(workspace / "web" / "src" / "db.py")}
+
+    assert "lazily" in (await agent.ask("harness/observe", **read, session="s2"))["text"]
+    put(workspace, {"src/db.py": ""})
+    assert await agent.ask("harness/observe", **read, session="s3") == {"text": ""}
+
+
 @pytest.mark.parametrize(
     ("dialect", "file", "name", "uses"),
     [

@@ -12,6 +12,7 @@ _TAIL_LENGTH = 200
 _LINE_LENGTH = 160
 _MOST_LINES = 3
 
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[@-~]")
 _FAILURE = re.compile(
     r"""^[\W\d]{0,12}(?:
         (?i:(?:npm[ ]|fatal[ ])?err(?:or)?(?:\[\w+\])?[:!]|fatal:|panic:|npm[ ]error)
@@ -51,6 +52,11 @@ UNKNOWN_NAME = re.compile(
 NOT_THERE = re.compile(
     r"(?i)no such|not found|cannot find|can't open|does not exist|ENOENT|no tests? (?:ran|found)"
 )
+
+
+def plain(output: str) -> str:
+    """Without the codes for colours and the cursor, which would hide an error or a credential."""
+    return _TERMINAL_CODE.sub("", output)
 
 
 def looks_failed(output: str) -> bool:
