@@ -35,3 +35,10 @@ class InvalidParams(Exception):
     """A request whose parameters make no sense. The message names the field."""
 
     code = -32602
+
+
+class NoProject(InvalidParams):
+    """A request about a project's memory, from a client that has named no project."""
+
+    def __init__(self) -> None:
+        super().__init__("Project memory needs a `workspace`, or a `rootUri` at the start.")

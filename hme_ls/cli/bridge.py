@@ -34,7 +34,7 @@ _HOW_TO_GET_THE_REST = (
     f"If you have no snapshot of memory, or it is cut short, read the resource {_SNAPSHOT.uri}."
 )
 _NO_PROJECT = (
-    "No project folder is known, so only global memory can be used. "
+    "No project folder is known, so only scope `global` can be used. "
     "The user can start this server as `hme-ls mcp -C FOLDER`."
 )
 _KEEP_IN_VIEW = {"anthropic/alwaysLoad": True}

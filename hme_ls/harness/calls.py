@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from hme_ls.api import Client
 from hme_ls.api.shapes import Params, Shape, doc
 from hme_ls.api.table import method
-from hme_ls.errors import InvalidParams, Refusal
+from hme_ls.errors import InvalidParams, NoProject, Refusal
 from hme_ls.harness import contract, replies
 from hme_ls.harness.tools import arguments, repeats, write_replies
 from hme_ls.harness.tools.toolbox import ACTIVATE, TOOLS, Call, LogRequest, NeedsLog
@@ -80,6 +80,8 @@ def call_tool(client: Client, params: CallParams, log: list[LogEvent] | None) ->
     """Run a tool. `log` holds the events that an earlier reply asked for."""
     try:
         reply = _run(client, params, log)
+    except NoProject:
+        return Reply(text="Only what holds in every project can be saved here.", is_error=True)
     except (Refusal, InvalidParams) as error:
         text = replies.lines(replies.refused(error), _next_step(client, params, error))
         return Reply(text=replies.for_model(text), is_error=True)

@@ -154,6 +154,7 @@ async def test_the_home_folder_is_no_project_by_accident(host, home):
         is_error, text = await save(client)
         assert is_error
         assert "hme-ls mcp -C" in text
+        assert "`workspace`" not in text
         assert not (await call(client, "memory", action="add", target="user", content="Terse"))[0]
     assert not has_fact(home)
 

@@ -13,7 +13,7 @@ from hme_ls.engine.stores.project import HME_FOLDER, Project, is_within
 from hme_ls.engine.stores.sources.chosen import used_folder, used_spelling
 from hme_ls.engine.stores.sources.surroundings import absolute
 from hme_ls.engine.stores.workspace import Workspace
-from hme_ls.errors import InvalidParams, Refusal
+from hme_ls.errors import InvalidParams, NoProject, Refusal
 from hme_ls.storage.state import State
 
 _MOST_FOLDERS_COUNTED = 200
@@ -101,7 +101,7 @@ def stop_using(workspace: Workspace, folder: str) -> str:
 
 def _project(workspace: Workspace) -> Project:
     if workspace.project is None:
-        raise InvalidParams("Using a folder needs a `workspace`, or a `rootUri` at the start.")
+        raise NoProject
     if not workspace.settings.enabled:
         raise Refusal("read-only", "Memory is off here. Set `enabled = true` to use it.")
     return workspace.project

@@ -13,7 +13,7 @@ from hme_ls.engine.stores.discovery import Layout
 from hme_ls.engine.stores.indexing import Indexer
 from hme_ls.engine.stores.project import Project
 from hme_ls.engine.stores.site import Site
-from hme_ls.errors import InvalidParams, Refusal
+from hme_ls.errors import InvalidParams, NoProject, Refusal
 from hme_ls.model import Author, Entry, Gauge, Place, Scope
 from hme_ls.settings import Settings
 from hme_ls.storage.state import State
@@ -230,7 +230,7 @@ class Workspace:
 
     def _home(self, places: Mapping[Scope, Place], scope: Scope) -> Mount:
         if scope not in places:
-            raise InvalidParams("Project memory needs a `workspace`, or a `rootUri` at the start.")
+            raise NoProject
         return self.mount_at(places[scope])
 
 
