@@ -6,6 +6,7 @@ from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from hme_ls.server.dial import stop_daemon
 from tests.support import HME_LS, RpcClient
@@ -17,6 +18,9 @@ settings.register_profile(
     "steady", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("steady")
+if not os.environ.get("HME_LS_FUZZ"):
+    # Or it would draw on the constants of whichever modules earlier tests happened to import.
+    providers.is_local_module_file = lambda path: False
 
 
 @pytest.fixture

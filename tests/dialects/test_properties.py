@@ -5,12 +5,13 @@ import os
 
 import pytest
 import yaml
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from hme_ls.dialects import candidate_file
 from hme_ls.dialects.budget import Shortlist
 from hme_ls.dialects.table import DIALECTS
+from hme_ls.engine.entries.lookup import unwrapped
 from hme_ls.errors import Refusal
 from hme_ls.model import Place
 from hme_ls.settings import Settings
@@ -43,9 +44,12 @@ def essence(entries):
 @seeded(40)
 @given(texts=st.tuples(content, content), name=content, evidence=content, description=anything)
 @example(texts=("<<<<<<< a", "0"), name="n", evidence=">>>>>>> b", description="")
+@example(texts=("a", "b"), name="[[a]]", evidence="e", description="")
 def test_what_is_written_reads_back_as_exactly_one_entry(
     dialect, kind, texts, name, evidence, description
 ):
+    bare_name = unwrapped(composed(one_line(name))).removesuffix(".md")  # A link gives its target.
+    assume(bare_name)
     with scratch(dialect) as (root, open_memory):
         put(root, SAMPLES[dialect])
         memory = open_memory()
@@ -59,10 +63,7 @@ def test_what_is_written_reads_back_as_exactly_one_entry(
             entry = memory.call("memory/write", content=text, **params)["entry"]
             assert entry["text"] == (paragraphs if entry["name"] else one_line)(text)
             if entry["name"]:
-                assert (entry["name"], entry["evidence"]) == (
-                    composed(one_line(name)),
-                    one_line(evidence),
-                )
+                assert (entry["name"], entry["evidence"]) == (bare_name, one_line(evidence))
             assert essence(open_memory().entries()) == others | essence([entry])
             shown = memory.call("memory/snapshot")["text"]
             assert len(shown.splitlines()) == lines + (kind["tier"] != "archive")
