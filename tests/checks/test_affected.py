@@ -44,7 +44,9 @@ def change(chance, home, workspace):
     return path, chance.choices([text.encode(), None, b"\xff"], [16, 6, 1])[0]
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))]
+)
 def test_no_changed_problem_is_missed(tmp_path, seed):
     chance, home, root = random.Random(seed), tmp_path / "home", tmp_path / "workspace"
     engine, checker = Engine(str(home), lambda *_: None), Checker(may_wait=True)

@@ -94,6 +94,7 @@ def test_the_driver_brings_no_retired_fact_back(cli, branches):
     assert "[test](test.md)" in (cli.folder / ".dsh/hme/notes/MEMORY.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_driver_covers_a_core_with_another_name(cli, home, branches):
     (home / ".hme-ls").mkdir()
     (home / ".hme-ls/config.toml").write_text('workspaceMemoryFile = "our docs/[core].md"\n')
@@ -101,6 +102,7 @@ def test_the_driver_covers_a_core_with_another_name(cli, home, branches):
     assert branches(OURS, THEIRS) == []
 
 
+@pytest.mark.slow
 def test_two_edits_of_one_fact_conflict(cli, branches):
     cli("install", "git")
     ours, theirs = ([["remove", "port"], ["add", f"The port is {port}"]] for port in (81, 82))
@@ -108,6 +110,7 @@ def test_two_edits_of_one_fact_conflict(cli, branches):
     assert "merge-conflict" in cli("check", code=1).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["uninstalled", "moved away"])
 def test_without_the_driver_git_reports_its_ordinary_conflict(cli, git, branches, how):
     cli("install", "git")
