@@ -9,6 +9,9 @@ import sys
 
 from hme_ls import private_folder
 
+_FIRST_SHELL = 2
+"""The id of the process that a sandbox with process ids of its own was made to run."""
+
 
 class Sandboxed(OSError):
     """This process has to serve itself. That is no fault, so nothing is reported."""
@@ -39,6 +42,8 @@ def check_may_start_daemon() -> None:
 
     Only an attempt shows that: `os.access` knows nothing of Landlock or of Windows's access lists.
     """
+    if is_confined() and os.getppid() <= _FIRST_SHELL:
+        raise Sandboxed("its sandbox was made for this command, and would wait for a daemon")
     probe = os.path.join(private_folder.home(), f".hme-ls-{os.urandom(8).hex()}")
     try:
         os.makedirs(probe)

@@ -45,6 +45,12 @@ def test_a_sandbox_that_protects_the_home_folder_starts_no_daemon(home, sandboxe
     assert not endpoint.daemon_is_alive()
 
 
+def test_nor_does_one_that_ends_with_its_last_process(home, sandboxed):
+    flags = ["--unshare-pid", "--proc", "/proc"]
+    server_pid(sandboxed("status", "--json", writable=[home], flags=flags))
+    assert not (home / ".hme-ls" / "daemon" / "alive.lock").exists()
+
+
 def test_a_daemon_in_a_sandbox_serves_nobody_outside(home, sandboxed, tmp_path):
     daemon = server_pid(sandboxed("status", "--json", writable=[home]))
     assert Endpoint.read().pid == daemon
