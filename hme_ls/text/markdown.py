@@ -24,6 +24,13 @@ FILE_LINK = re.compile(
     r"(?:#(?P<anchor>[^()\n]{0,200}?))?>?(?: \"[^\"\n]{0,200}\")?\)",
     re.IGNORECASE,
 )
+_DEFINITION = re.compile(
+    r"^ {0,3}\[(?!\^)[^\[\]\n]{1,200}\]:[ \t]*(?P<angle><)?"
+    r"(?P<target>(?(angle)[^<>\n]|[^<>\s]){1,1000}?\.md)(?:#(?P<anchor>[^<>\s]{0,200}))?(?(angle)>)"
+    r"(?=(?:[ \t]+[\"'(].*)?[ \t\r]*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""`[label]: target.md`, which says where each `[text][label]` leads."""
 # A space on both sides of the name is a shell test, `[[ -f x ]]`, and no link.
 # `#` starts an anchor, except as in `C#`, `C# tips` and `bug #12`.
 _WIKI_LINK = re.compile(
@@ -39,6 +46,7 @@ _NOT_A_NAME = re.compile(
       (?:\.{3}|[:"'$<{]).* | [\d\s,.]+                         # [[...slug]], df[["a"]], x[[1]]
     | .*\.(?!md$)[a-z][a-z\d]{1,4} | [a-z_-]+(?:\.(?!md$)[a-z_-]+)+  # clip.mp4, tool.mypy.overrides
     | bin|test|bench|example|package|source|redirects|headers  # well-known TOML tables
+    | _?toc_? | nodiscard|maybe_unused|noreturn|fallthrough    # a table of contents, C++ attributes
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -55,7 +63,7 @@ _CODE_SIGNS = ("`", "~~~", "    ", "\t")
 
 
 class Link(NamedTuple):
-    """`[[target]]`, `mem:target` or `[label](target.md)`. Spans are offsets into the text."""
+    """`[[target]]`, `mem:target`, `[label](target.md)` or `[1]: target.md`. Spans are offsets."""
 
     wiki: bool
     """Whether it may lead to any store, as the first two do."""
@@ -98,9 +106,13 @@ def wiki_links(text: str) -> list[Link]:
 
 def file_links(text: str) -> list[Link]:
     """Links to Markdown files, leaving out URLs."""
-    if "](" not in text:
+    if "](" not in text and "]:" not in text:
         return []
-    links = (_file_link(match, text) for match in FILE_LINK.finditer(prose(text)))
+    visible = prose(text)
+    links = [_file_link(match, text) for match in FILE_LINK.finditer(visible)]
+    if "]:" in text:
+        links += map(_defined_link, _DEFINITION.finditer(visible))
+        links.sort(key=lambda link: link.span)
     return [link for link in links if link.target]
 
 
@@ -124,6 +136,12 @@ def _file_link(match: re.Match[str], text: str) -> Link:
     """The label is taken from `text`, since `match` may have seen its code blanked out."""
     label, anchor = text[slice(*match.span("label"))], unquote(match["anchor"] or "")
     return Link(False, file_target(match), label, match.span(), match.span("target"), anchor)
+
+
+def _defined_link(match: re.Match[str]) -> Link:
+    """It has no label to show or to change: the one in the definition ties it to its uses."""
+    anchor = unquote(match["anchor"] or "")
+    return Link(False, file_target(match), "", match.span(), match.span("target"), anchor)
 
 
 def normal_target(target: str) -> str:
