@@ -1,6 +1,8 @@
 """Where names, ids or texts overlap, an operation acts on the entry that was meant."""
 
-from tests.support.memory import put, refused, tree
+import pytest
+
+from tests.support.memory import put, read, refused, tree
 from tests.support.samples import SAMPLES
 
 
@@ -124,3 +126,18 @@ async def test_a_name_or_path_that_misses_never_means_an_entry_that_mentions_it(
     await memory.remove(await memory.add("old host", "It was zeus"))
     for missing in ("ops/deploy.md", "[[release]]", "release", "staging", "old host"):
         await refused("no-match", memory.call("archive/move", entry=missing))
+
+
+@pytest.mark.parametrize("missing", ["ops/Deploy Guide.md", "部署流程", "déploiement"])
+async def test_a_missing_name_in_any_script_picks_no_note_that_mentions_it(notes, missing):
+    await notes.add("overview", f"The details are in {missing} and elsewhere")
+    await refused("no-match", notes.call("archive/move", entry=missing))
+
+
+async def test_a_rename_follows_reference_style_links(start):
+    memory = await start("notes")
+    text = 'See [this][eps].\n\n[eps]: {0}.md#top "Eps"\r\n[2]: <./{0}.md>\n[^1]: eps.md\n'
+    put(memory.root, {"eps.md": "Text\n", "a.md": text.format("eps")})
+    put(memory.root, {"MEMORY.md": text.format("eps")})
+    await memory.call("memory/rename", name="eps", to="zeta")
+    assert read(memory.root / "a.md") == read(memory.root / "MEMORY.md") == text.format("zeta")

@@ -20,7 +20,8 @@ LIVE: tuple[Tier, ...] = ("core", "note")
 
 _ID = re.compile(rf"[0-9a-f]{{{TAG_LENGTH}}}-[0-9a-f]{{12}}(-\d+)?")
 _NOTE_REFERENCE = re.compile(r"\[\[.*\]\]|mem:\S+|\S+\.md", re.IGNORECASE)
-_ONE_WORD = re.compile(r"[!-~]+")
+_LIKE_A_NAME = re.compile(r"[!-~]+|[\w/-]{1,16}|.*\.md", re.IGNORECASE)
+"""One word, a few Chinese ones, or the name of a file."""
 _PUNCTUATION = str.maketrans("‘’‚`“”„‐‑‒–—―−", "''''\"\"\"-------")
 _MOST_LISTED = 5
 _TYPING_SLIP = 75
@@ -147,10 +148,10 @@ def by_text(entries: list[Entry], old_text: str) -> list[Entry]:
 def may_match_text(target: Target, entry: Entry) -> bool:
     """Whether `entry` may be found by the text of an interpreted target.
 
-    A single word that might have been meant as a name does not pick a note that only mentions it.
+    Text that might have been meant as a name does not pick a note that only mentions it.
     """
-    is_word = target.entry is not None and _ONE_WORD.fullmatch(target.asked) is not None
-    return entry.name is None or not is_word or entry.text == target.asked
+    is_like_name = target.entry is not None and _LIKE_A_NAME.fullmatch(target.asked) is not None
+    return entry.name is None or not is_like_name or entry.text == target.asked
 
 
 def closest(entries: list[Entry], asked: str, *, by_name: bool) -> list[Entry]:
