@@ -6,6 +6,7 @@ import stat
 import pytest
 
 from tests.support import hme_ls
+from tests.support.git import commit, git, repository
 from tests.support.memory import put, read, refused, tree
 
 FILES = {
@@ -114,12 +115,12 @@ async def test_a_purge_takes_one_entry_from_a_lost_file(seen, start, home):
 
 
 async def test_a_deleted_comment_can_be_purged(seen, start, home):
-    put(seen.root, {"MEMORY.md": "<!-- The gate opens with xyzzy -->\nA fact\n"})
-    await refused("no-match", seen.call("memory/purge", entry="xyzzy"))
+    put(seen.root, {"MEMORY.md": "<!-- The gate opens with xyzzy7 -->\nA fact\n"})
+    await refused("no-match", seen.call("memory/purge", entry="xyzzy7"))
     await seen.client.close()
     put(seen.root, {"MEMORY.md": "A fact\n"})
     assert any(b"xyzzy" in data for data in tree(home).values())
-    await (await start()).call("memory/purge", entry="xyzzy")
+    await (await start()).call("memory/purge", entry="xyzzy7")
     assert not any(b"xyzzy" in data for data in tree(home).values())
 
 
@@ -128,3 +129,28 @@ def test_a_frame_repeats_no_entry(home, workspace):
     hme_ls("stop")
     [log] = (data for path, data in tree(home).items() if path.endswith("log.jsonl"))
     assert (log.count(b'"type":"file"'), log.count(b"two hours")) == (1, 1)
+
+
+def test_a_fact_that_a_stash_took_out_of_the_archive_goes_back(home, workspace):
+    root = workspace / ".dsh" / "hme"
+    repository(workspace)
+    put(root, {"MEMORY.md": "# Memory\n- Use npm\n"})
+    commit(workspace)
+    hme_ls("add", "Use pnpm", cwd=workspace)
+    hme_ls("archive", "Use npm", cwd=workspace)
+    hme_ls("stop")
+    before = tree(root)
+    git(workspace, "stash", "--include-untracked")
+    hme_ls("rollback", "--lost", cwd=workspace)
+    assert tree(root) == before
+
+
+def test_another_tools_folder_comes_back(home, workspace):
+    root = workspace / ".claude" / "agent-memory" / "reviewer"
+    put(root, {"MEMORY.md": "# Memory\n- [Style](style.md)\n", "style.md": "Short names\n"})
+    hme_ls("list", cwd=workspace)
+    hme_ls("stop")
+    before = tree(root)
+    shutil.rmtree(workspace / ".claude")
+    hme_ls("rollback", "--lost", cwd=workspace)
+    assert tree(root) == before

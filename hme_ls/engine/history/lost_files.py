@@ -63,7 +63,7 @@ def _is_about(contents: Contents, path: str, version: Entry) -> bool:
 
 
 def _displaced(saved: Contents, draft: Contents, concerned: set[str]) -> Iterator[str]:
-    """The other entries that the old files lack, have in an older form, or would revive."""
+    """The other entries that the old files lack, have with older text, or would revive."""
     for id in sorted(draft.touched - concerned, key=lambda id: _line(saved, id)):
         was, now = saved.entries.get(id), draft.entries.get(id)
         if was is None:
@@ -72,7 +72,7 @@ def _displaced(saved: Contents, draft: Contents, concerned: set[str]) -> Iterato
         elif now is None:
             if not (saved.is_dead_pointer(was) and was.source in draft.document(was.path).text):
                 yield id
-        elif was.source != now.source or (was.pointer and was.pointer != now.pointer):
+        elif was.name and (was.source != now.source or was.pointer not in ("", now.pointer)):
             yield id
 
 

@@ -45,12 +45,13 @@ class _Row(NamedTuple):
 def lay_out(surroundings: Surroundings, key: Callable[[Place], str]) -> Layout:
     rows = _ask_sources(surroundings)
     facts, notes = _receivers(rows, "facts"), _receivers(rows, "notes", "notes by default")
-    # A store that does not exist yet counts only if something may be written to it.
+    # A store that does not exist yet counts only if it may be written to or has a history.
     stores = [
         (row.store, row)
         for row in rows
         if row.source.scope == "global"
         or row in (facts["project"], notes["project"])
+        or row.found.is_gone
         or surroundings.path_cache.is_folder(row.found.place.root)
     ]
     mounted: dict[tuple[Dialect, str], Place] = {}

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from hme_ls.engine.stores.identity.recognition import has_left
 from hme_ls.engine.stores.identity.records import Keys, ProjectRecord, Records, path_key, unused
 from hme_ls.engine.stores.project import Project, is_within
-from hme_ls.model import Place
+from hme_ls.model import Dialect, Place
 from hme_ls.storage.state import State
 
 
@@ -79,6 +79,13 @@ class Identity:
             tables.append(_keys(record, found[0]))
         keys = (table.get(found[1]) for table in tables)
         return [key for key in dict.fromkeys(keys) if key and key != place.key]
+
+    def folders_with_history(self, dialect: Dialect) -> Iterator[str]:
+        """The stores in the project that have ever held something, whether or not they remain."""
+        for slot, key in self.record.stores.items():
+            kind, _, inner = slot.partition(":")
+            if kind == dialect and os.path.isdir(self._state.path("stores", key, "history")):
+                yield os.path.normpath(os.path.join(self.project.root, inner))
 
     def _slot(self, place: Place) -> tuple[str, str] | None:
         """The worktree and the name under which a store in the project is filed."""

@@ -40,6 +40,7 @@ SOURCES = (
     Source(gemini.memory_folders, "project", "offered", host="gemini"),
     Source(in_repository.known_folders, "project", "beside"),
     Source(in_repository.memory_folders, "project", "beside"),
+    Source(in_repository.vanished_folders, "project", "beside"),
     Source(dsh.global_facts, "global", "own"),
     Source(dsh.global_notes, "global", "own"),
     Source(layered.default_namespace, "global", "own"),

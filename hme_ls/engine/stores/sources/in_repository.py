@@ -52,6 +52,14 @@ def memory_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
             yield FoundStore(place, "a folder of notes with an index, in the repository")
 
 
+def vanished_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
+    """Folders of notes that are gone, as after `git clean`. A rollback can bring them back."""
+    for folder in surroundings.identity.folders_with_history("notes"):
+        if not surroundings.path_cache.is_folder(folder):
+            why = "a folder of notes that is gone, and that history still has"
+            yield FoundStore(surroundings.place("notes", folder), why, is_gone=True)
+
+
 def with_index_beside(place: Place) -> Place:
     """OpenClaw keeps `MEMORY.md` beside the folder `memory`, and not in it."""
     parent, name = os.path.split(place.root)

@@ -23,6 +23,8 @@ class FoundStore(NamedTuple):
     """What it would take of its scope's new entries. By default: unless another takes notes."""
     is_doubtful: bool = False
     """It may not be this project's, so it is only offered, whatever its source's policy."""
+    is_gone: bool = False
+    """Only its history is left."""
     warning: str = ""
     """What to tell someone who takes it."""
     claim: str = ""
