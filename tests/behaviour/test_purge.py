@@ -101,3 +101,37 @@ async def test_a_note_that_took_a_renamed_ones_name_is_another_note(notes, copie
     await notes.call("memory/purge", name="door")
     assert (await notes.texts(), copies()) == (["Stays here"], [])
     assert [change["action"] for change in await notes.changes()] == ["add"]
+
+
+async def test_a_repeated_purge_spares_a_fact_that_starts_alike(start):
+    memory = await start()
+    for text in ("The port is 80", "The port is 8080"):
+        await memory.add("", text)
+    await memory.call("memory/purge", entry="The port is 80")
+    await refused("no-match", memory.call("memory/purge", entry="The port is 80"))
+    assert await memory.texts() == ["The port is 8080"]
+
+
+@pytest.mark.parametrize("words", ["xyzzy7", "with xyzzy7"])
+async def test_words_that_were_edited_out_go_and_their_entry_stays(memory, copies, words):
+    await memory.replace(await memory.add("gate", f"{SECRET}7"), "The gate opens")
+    await memory.call("memory/purge", entry=words)
+    await memory.client.close()
+    assert copies() == []
+    assert any(b"The gate opens" in data for data in tree(memory.root).values())
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("MEMORY.md", "## Host xyzzy7\n- Port 22\n"),
+        ("gate.md", "---\nname: gate\ndescription: Host xyzzy7\n---\nPort 22\n"),
+    ],
+)
+async def test_so_do_those_of_a_heading_or_a_description(start, copies, name, text):
+    memory = await start("notes")
+    for version in (text, text.replace(" xyzzy7", "")):
+        put(memory.root, {name: version})
+        await memory.entries()
+    await memory.call("memory/purge", entry="xyzzy7")
+    assert (await memory.texts(), copies()) == (["Port 22"], [])

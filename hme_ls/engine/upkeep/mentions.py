@@ -7,6 +7,7 @@ from hme_ls.dialects.contents import stem
 from hme_ls.engine.history.lineage import Lineage
 
 _SHORTEST_QUOTATION = 12
+_EDGE = r"(?:(?<![A-Za-z0-9])|(?![A-Za-z0-9]))"
 _TELLING_WORD = re.compile(r"\b(?:(?=[^\W\d]*\d)\w{4,}|[A-Z]{5,}|\w{12,})\b")
 """One that few other texts would have: `4711`, `hunter2`, `XYZZY`, or a long one."""
 
@@ -41,13 +42,22 @@ class Mentions:
     def is_told_in(self, line: str) -> bool:
         """Whether a line of a core, archive or index quotes the entry, or names or lists it."""
         lowered = line.lower()
-        found = (re.escape(phrase) for phrase in self._phrases if phrase in lowered)
-        is_named = any(re.search(rf"(?<![a-z0-9]){p}(?![a-z0-9])", lowered) for p in found)
+        is_named = any(has_phrase(lowered, phrase) for phrase in self._phrases)
         return is_named or self.is_quoted_in(line.encode())
 
     def is_pointer(self, source: str) -> bool:
         """Whether `source` is the line in the index that a purged note once had."""
         return source.rstrip("\r\n") in self._pointers
+
+
+def has_phrase(text: str, phrase: str) -> bool:
+    """Whether `text` has `phrase`, and not as part of a longer word or number."""
+    return phrase in text and bool(re.search(_EDGE + re.escape(phrase) + _EDGE, text))
+
+
+def is_telling(words: str) -> bool:
+    """Whether these words are more than a name, or a slip in typing one."""
+    return " " in words or not words.isascii() or _TELLING_WORD.search(words) is not None
 
 
 def _spellings(texts: set[str]) -> set[bytes]:

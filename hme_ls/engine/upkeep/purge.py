@@ -4,30 +4,27 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from msgspec.structs import replace
-
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.changes.transaction import Transaction, check_writable, transact
 from hme_ls.engine.conversations import candidates
-from hme_ls.engine.entries import lookup, timeline
+from hme_ls.engine.entries import timeline
 from hme_ls.engine.entries.lookup import Target
 from hme_ls.engine.history import lineage
-from hme_ls.engine.history.lineage import Lineage, Tracer
+from hme_ls.engine.history.lineage import Lineage
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.engine.upkeep.mentions import Mentions
+from hme_ls.engine.upkeep.purge_extent import extent, named
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
 from hme_ls.storage import derived, files
 from hme_ls.storage.history import History
-from hme_ls.storage.history.external_edits import OUTSIDE, change_of
 from hme_ls.storage.locks import refusing_failures
-from hme_ls.text.names import digest
 
 
 def preview(workspace: Workspace, target: Target) -> Lineage:
     """The entries and the changes that `purge` would destroy."""
     everywhere = workspace.with_all_projects(switched_off=True)
-    return _doomed(everywhere, _named(workspace, target), _all_histories(everywhere))
+    return extent(everywhere, named(workspace, target), _all_histories(everywhere))
 
 
 def purge(workspace: Workspace, target: Target) -> Lineage:
@@ -35,12 +32,12 @@ def purge(workspace: Workspace, target: Target) -> Lineage:
     check_writable(workspace)
     if not workspace.state.is_writable:
         raise Refusal("read-only", f"{workspace.state.root} is read-only, so copies would remain.")
-    named, everywhere = _named(workspace, target), workspace.with_all_projects(switched_off=True)
+    meant, everywhere = named(workspace, target), workspace.with_all_projects(switched_off=True)
     histories = _all_histories(everywhere)
 
     def plan(transaction: Transaction) -> Lineage:
         transaction.keeps_history = False
-        doomed = _doomed(transaction.workspace, named, histories)
+        doomed = extent(transaction.workspace, meant, histories)
         for entry in doomed.entries:
             transaction.draft_of(entry).purge(transaction.current(entry))
         for version in {v.identity: v for v in doomed.versions if v.name and v.source}.values():
@@ -53,36 +50,6 @@ def purge(workspace: Workspace, target: Target) -> Lineage:
     return purged
 
 
-def _named(workspace: Workspace, target: Target) -> Entry:
-    """The entry to purge. An alias or a name without its prefix is too loose for that."""
-    try:
-        entry = lineage.identify(workspace, target, timeline.log(workspace), strictly=True)
-    except Refusal as refusal:
-        if refusal.reason == "no-match" and (line := _deleted_prose(workspace, target)):
-            return line
-        raise
-    name = lookup.interpret(workspace, target).name
-    if name and lineage.present(workspace, entry):
-        name = lookup.unwrapped(name)
-        if not (lookup.is_called(workspace, entry, name) or lookup.is_at(workspace, entry, name)):
-            message = f'No entry has that name. To purge "{lookup.label(entry)}", give its own.'
-            raise Refusal("no-match", message)
-    return entry
-
-
-def _deleted_prose(workspace: Workspace, target: Target) -> Entry | None:
-    """Words that only history still has, of a comment or the like, as if they had been a fact."""
-    words = lookup.interpret(workspace, target).old_text
-    for mount in workspace:
-        contents = mount.contents
-        if not words or any(words in contents.document(p).text for p in contents.fixed_files):
-            continue
-        if any(words in line for line in mount.store.history.prose()):
-            id, path = f"{contents.tag}-{digest(words)}", contents.index or contents.fixed_files[0]
-            return Entry(tier="core", text=words, id=id, scope=mount.place.scope, path=path)
-    return None
-
-
 def _all_histories(everywhere: Workspace) -> list[History]:
     """Those of every known project, and of the stores that no project leads to any more."""
     state, histories = everywhere.state, timeline.histories(everywhere)
@@ -91,20 +58,6 @@ def _all_histories(everywhere: Workspace) -> list[History]:
         with suppress(OSError):
             histories[-1].take_in_older_format()
     return histories
-
-
-def _doomed(everywhere: Workspace, named: Entry, histories: Sequence[History]) -> Lineage:
-    """The entry's lineage, and the changes of entries that are gone and had the very same text."""
-    changes = timeline.log(everywhere, among=histories)
-    tracer = Tracer(everywhere, changes)
-    own = tracer.trace([named])
-    texts = {version.text for version in (named, *own.versions)}
-    versions = (entry for change in changes for entry in change.before + change.after)
-    copies = [e for e in versions if e.text in texts and not lineage.present(everywhere, e)]
-    doomed = tracer.trace([named, *copies]).changes
-    if not (own.entries or doomed):
-        doomed = [replace(change_of((named, None), everywhere.now, OUTSIDE), id=named.id)]
-    return Lineage(own.entries, doomed)
 
 
 def _clear_remains(transaction: Transaction, note: Entry) -> None:

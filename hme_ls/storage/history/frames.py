@@ -4,7 +4,7 @@ What is left is the file's titles, comments, prose and pointers, and the order o
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from hme_ls.dialects.contents import Contents
@@ -50,11 +50,6 @@ def filled(frame: str, text_of: Callable[[str], str]) -> str:
         return ""
 
     return _ENTRY.sub(source, frame)
-
-
-def prose(frame: str) -> Iterator[str]:
-    """The lines that are no entries."""
-    return map(str.strip, split_lines(_ENTRY.sub("", frame)))
 
 
 def without(frame: str, is_doomed: Callable[[str], bool]) -> str:

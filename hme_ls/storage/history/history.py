@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from hme_ls.dialects.contents import TAG_LENGTH
@@ -98,6 +99,12 @@ class History:
     def last_seen_file(self, path: str) -> SeenFile:
         return (self._file_versions(path) or [SeenFile(path, 0)])[-1]
 
+    def has_words(self, words: str) -> bool:
+        """Whether they stand anywhere in the history, within one line of a text."""
+        spelled = msgspec.json.encode(words)[1:-1]
+        with self._log.reading() as reader:
+            return any(spelled in line for line in reader.lines())
+
     def change_ids(self, call: str | None = None) -> list[str]:
         """Oldest first: those of all changes, or of the ones that the request `call` has made."""
         index = self._log.index()
@@ -155,10 +162,6 @@ class History:
         """The file as the change with this number left it."""
         later = [seen for seen in self._file_versions(path) if seen.sequence > sequence]
         return self._file(later[0]) if later else self.file_before(path, sequence)
-
-    def prose(self) -> set[str]:
-        """Every line that a framed file has ever had outside its entries."""
-        return {line for _, frame in self._frames() for line in frames.prose(frame)}
 
     def _file_versions(self, path: str) -> list[SeenFile]:
         return self._log.index().files.get(relative(self._root, path), [])

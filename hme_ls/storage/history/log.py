@@ -119,6 +119,11 @@ class LogReader:
                     return record
         raise KeyError(offset)
 
+    def lines(self) -> Iterator[bytes]:
+        if self.file:
+            self.file.seek(0)
+            yield from self.file
+
 
 class Log:
     """Any thread may read. A writer holds the lock of the file's folder."""
