@@ -25,6 +25,10 @@ _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+\s*")
 _STARTS_BLOCK = re.compile(r"[-*+•]\s|\d{1,9}[.)]\s|#{1,6}\s|[>|\[]|```|~~~|<!--|[-=*_ ]{3,}$")
 _SENTENCE_END = re.compile(r"""[.!?:。！？：][*_`"'”’)）\]]*$""")
 _INTRODUCES = re.compile(r".*[:：][*_]*|\*\*[^*]+\*\*")
+_LIKE_A_HEADING = re.compile(r"(?:#{2,6}|＃{1,6})\s*([^#＃§]+)|.*<summary>(.+)</summary>")
+"""Markdown takes neither `##Never` nor the title of a folded part for a heading, but readers do."""
+_TYPED_ITEM = re.compile(r"[・·●▪◦]|-\D|[(（]?\d{1,2}[、．）)]|\d{1,2}\.\D")
+"""Nor does it take these for the start of a list item."""
 _FILE_TITLE = re.compile(
     r"(?!.*(?:never|not\b|n't|avoid|不|禁))"
     r"(?:.*(?:\bmemory\b|\bmemories\b|记忆).*"
@@ -154,6 +158,8 @@ class Scanner:
             return Heading(_PARENT + indentation(first), title)
         if not item and last[-1] in ":：*_" and _INTRODUCES.fullmatch(last):
             return Heading(LEAD_IN, last.replace("**", "").strip(":：_ ") or last)
+        if last[0] in "#＃<" and (found := _LIKE_A_HEADING.fullmatch(last)):
+            return Heading(LEAD_IN, (found[1] or found[2]).strip())
         return None
 
     def _entry_stop(self, start: int) -> int:
@@ -236,7 +242,7 @@ class Scanner:
 
 
 def _is_in_list(line: str) -> bool:
-    return line[0] in " \t" or ITEM.match(line) is not None
+    return line[0] in " \t" or bool(ITEM.match(line) or _TYPED_ITEM.match(line))
 
 
 def _is_underlined(title: str, rule: str) -> bool:

@@ -58,6 +58,11 @@ def test_lines_that_stand_alone_are_entries_of_their_own(text):
     ("text", "expected"),
     [
         ("## Never\n- push\n## Always\n- test", ["Never > - push", "Always > - test"]),
+        ("##Never\n-push\n-lie", ["##Never", "Never > -push", "Never > -lie"]),
+        ("＃ 禁止\n1、推送\n2、删除", ["＃ 禁止", "禁止 > 1、推送", "禁止 > 2、删除"]),
+        ("不要：\n・推送\n其他", ["不要：", "不要 > ・推送", "其他"]),
+        ("<summary>Never</summary>\n\n- push", ["<summary>Never</summary>", "Never > - push"]),
+        ("#tag\n- push", ["#tag", "- push"]),
         ("# A\n## B\nx\n### C ##\ny\n## D\nz", ["A > B > x", "A > B > C > y", "A > D > z"]),
         ("# Project memory\nx\n## B\ny", ["x", "B > y"]),
         ("# Never store in memory\nx", ["Never store in memory > x"]),
