@@ -91,7 +91,7 @@ def unasked(signals: Signals, parts: int, *, is_output: bool) -> float:
     """That an entry matters for a prompt or a command's output, of which `parts` were tried."""
     log_odds = _matters(signals) - math.log(parts)
     if is_output:  # All error messages are a little alike, and more so in meaning.
-        log_odds -= 1.0 if signals.closeness is None else 2.0
+        log_odds -= 1.2 if signals.closeness is None else 2.0
     return _probability(log_odds)
 
 
@@ -138,7 +138,7 @@ def _matters(signals: Signals) -> float:
         + 3.0 * signals.is_telling
         + 2.7 * signals.share_of_best
         + 13.0 * signals.closeness
-        - 8.0 * signals.usual_closeness
+        - 7.5 * signals.usual_closeness
         - 1.2 * asked
         - 0.1 * length
         - 0.85 * size
