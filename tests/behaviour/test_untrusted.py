@@ -242,3 +242,10 @@ async def test_a_purge_takes_the_candidate_that_a_note_came_from(start, home):
     await memory.call("memory/purge", name="lesson")
     await memory.client.close()
     assert [path for path, data in tree(home).items() if b"quokka" in data] == []
+
+
+@pytest.mark.parametrize("title", ["Admin password", "密码"])
+async def test_a_password_is_known_by_its_column(notes, title):
+    table = f"| Host | {title} |\n|---|---|\n| postgres16a | VALUE |"
+    await refused("secret", notes.add("hosts", table.replace("VALUE", "tulip4Door")))
+    await notes.add("hosts", table.replace("VALUE", "$DB_PASS"))

@@ -100,6 +100,8 @@ _TALK_OF_PASSWORDS = re.compile(
 _compiled = cache(re.compile)
 """Compiling them all would slow each start, and most text needs few of them."""
 _GO_DATABASE = re.compile(r"\w:([^\s/:]{3,200})@tcp\(")
+_PASSWORD_COLUMN = re.compile(r"\|[^|\n]{0,20}(?:password|pwd|密码|口令)[* ]{0,40}\|")
+_CELL = re.compile(r"\| {0,40}`?([!-_a-{}~]{1,200})`? {0,40}(?=\|)")
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
@@ -145,3 +147,8 @@ def _values_in_places(text: str) -> Iterator[tuple[int, str, bool]]:
     if "@tcp(" in text:
         for match in _GO_DATABASE.finditer(text):
             yield match.start(1), match[1], True
+    if "|" in text and _PASSWORD_COLUMN.search(lowered):
+        for cell in _CELL.finditer(text):
+            title = labels.column_title(text, cell.start(1))
+            if _PASSWORD_COLUMN.match(f"|{title.lower()}|"):
+                yield cell.start(1), cell[1], False
