@@ -278,6 +278,9 @@ class Contents(ParsedFiles):
     def reinstate(self, version: Entry, current: Entry | None) -> Entry:
         """Bring back a version from history, in place of `current` if there is one."""
 
+    def reinstate_records(self, versions: Iterable[Entry]) -> None:
+        """Bring back, all at once, what the store records about these apart from their text."""
+
     def archive_fact(self, fact: Entry, category: Category, into: "Contents") -> Entry:
         """Move a fact to the archive of `into`, which notes the file and headings that it left."""
         self.remove(fact)

@@ -145,12 +145,20 @@ def test_a_fact_that_a_stash_took_out_of_the_archive_goes_back(home, workspace):
     assert tree(root) == before
 
 
-def test_another_tools_folder_comes_back(home, workspace):
-    root = workspace / ".claude" / "agent-memory" / "reviewer"
-    put(root, {"MEMORY.md": "# Memory\n- [Style](style.md)\n", "style.md": "Short names\n"})
+@pytest.mark.parametrize(
+    ("index", "folder", "lost"),
+    [
+        (".claude/memory/MEMORY.md", ".claude/memory", [".claude"]),
+        ("MEMORY.md", "memory", ["MEMORY.md", "memory"]),
+        ("memory/MEMORY.md", "memory", ["memory/MEMORY.md"]),
+    ],
+)
+def test_another_tools_memory_comes_back(home, workspace, index, folder, lost):
+    files = {index: "# Memory\n- Likes tea\n", f"{folder}/style.md": "Short names\n"}
+    put(workspace, files)
     hme_ls("list", cwd=workspace)
     hme_ls("stop")
-    before = tree(root)
-    shutil.rmtree(workspace / ".claude")
+    for path in (workspace / name for name in lost):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
     hme_ls("rollback", "--lost", cwd=workspace)
-    assert tree(root) == before
+    assert {name: read(workspace / name) for name in files} == files

@@ -22,7 +22,7 @@ from hme_ls.dialects.layered import (
     rules_file,
     version_files,
 )
-from hme_ls.dialects.layered.meta_file import Record
+from hme_ls.dialects.layered.meta_file import Layer, Record
 from hme_ls.dialects.layered.parsing import LayeredFiles
 from hme_ls.model import Category, Entry, EntryType, Gauge
 from hme_ls.settings import Settings
@@ -232,6 +232,14 @@ class Layered(LayeredFiles):
         self._put_meta(version, meta_file.decode(version.meta) or None)
         return self._put_source(version, current, version.source.rstrip("\r\n"))
 
+    def reinstate_records(self, versions: Iterable[Entry]) -> None:
+        layers: dict[Layer, dict[str, Record]] = {}
+        for note in (version for version in versions if version.meta):
+            records = layers.setdefault(self._layer(note), {})
+            records[self.record_key(note)] = meta_file.decode(note.meta)
+        for layer, records in layers.items():
+            self._put_records(layer, records)
+
     def retitle(self, note: Entry, name: str, path: str) -> None:
         note, document = self.entries[note.id], self.document(note.path)
         is_fact = note.entry_type == "fact"
@@ -311,9 +319,12 @@ class Layered(LayeredFiles):
         return meta_file.with_provenance(blank, note)
 
     def _put_meta(self, note: Entry, record: Record | None) -> None:
+        self._put_records(self._layer(note), {self.record_key(note): record})
+
+    def _put_records(self, layer: Layer, records: Mapping[str, Record | None]) -> None:
         if self._meta is None:
             raise unreadable(self.meta, self.faults[self.meta])
-        self.put(self.meta, self._meta.text_with(self._layer(note), self.record_key(note), record))
+        self.put(self.meta, self._meta.text_with(layer, records))
 
 
 def _room(settings: Settings, index: Document, block: range) -> int:

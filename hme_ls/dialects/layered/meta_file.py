@@ -48,10 +48,10 @@ class Meta:
             for key in (*differing, *(before.keys() - table.keys())):
                 yield layer, key
 
-    def text_with(self, layer: Layer, key: str, record: Record | None) -> str:
-        """The file with one record set or, for None, removed."""
-        table: dict[str, object] = {**self._tables[layer], key: record}
-        if record is None:
+    def text_with(self, layer: Layer, records: Mapping[str, Record | None]) -> str:
+        """The file with some records set or, for None, removed."""
+        table: dict[str, object] = {**self._tables[layer], **records}
+        for key in (key for key, record in records.items() if record is None):
             del table[key]
         return json_files.encode({**self._top, _TABLES[layer]: table}, self._document)
 

@@ -21,6 +21,7 @@ def put_back(transaction: Transaction, mount: Mount, loss: Sequence[Change]) -> 
     """
     draft = transaction.draft(mount)
     with draft.loading():
+        draft.reinstate_records(change.before[0] for change in loss)
         for version in (change.before[0] for change in loss if not change.after):
             if draft.stem(version) and version.path not in draft.documents:
                 draft.put(version.path, version.source, version.bom)

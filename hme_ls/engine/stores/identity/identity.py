@@ -80,12 +80,12 @@ class Identity:
         keys = (table.get(found[1]) for table in tables)
         return [key for key in dict.fromkeys(keys) if key and key != place.key]
 
-    def folders_with_history(self, dialect: Dialect) -> Iterator[str]:
-        """The stores in the project that have ever held something, whether or not they remain."""
+    def known_folders(self, dialect: Dialect) -> Iterator[tuple[str, str]]:
+        """The folder and key of each store that the project has had in it."""
         for slot, key in self.record.stores.items():
             kind, _, inner = slot.partition(":")
-            if kind == dialect and os.path.isdir(self._state.path("stores", key, "history")):
-                yield os.path.normpath(os.path.join(self.project.root, inner))
+            if kind == dialect:
+                yield os.path.normpath(os.path.join(self.project.root, inner)), key
 
     def _slot(self, place: Place) -> tuple[str, str] | None:
         """The worktree and the name under which a store in the project is filed."""

@@ -10,11 +10,13 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.dialects.notes.contents import INDEX_NAME
 from hme_ls.engine.stores.project import is_within, upwards
 from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings
 from hme_ls.model import Place
 from hme_ls.storage import files
+from hme_ls.storage.history import History
 
 _KNOWN_FOLDERS = {
     ".claude/memory": "Claude Code's memory",
@@ -53,11 +55,22 @@ def memory_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
 
 
 def vanished_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
-    """Folders of notes that are gone, as after `git clean`. A rollback can bring them back."""
-    for folder in surroundings.identity.folders_with_history("notes"):
-        if not surroundings.path_cache.is_folder(folder):
-            why = "a folder of notes that is gone, and that history still has"
-            yield FoundStore(surroundings.place("notes", folder), why, is_gone=True)
+    """Those that are gone, or have lost the index that they were found by. History has them."""
+    is_folder = surroundings.path_cache.is_folder
+    found = {store.place.root for store in surroundings.found}
+    for folder, key in surroundings.identity.known_folders("notes"):
+        is_gone = not is_folder(folder)
+        if not is_gone and (folder in found or os.path.basename(folder) != "memory"):
+            continue
+        history = History(surroundings.state, key, folder, key[:TAG_LENGTH])
+        place = surroundings.place("notes", folder)
+        inner, beside = (os.path.join(f, INDEX_NAME) for f in (folder, os.path.dirname(folder)))
+        if history.last_seen_file(beside).sequence:
+            place = replace(place, index=beside)
+        index = place.index or inner
+        has_lost_index = history.last_seen_file(index).sequence and not os.path.exists(index)
+        if has_lost_index or (is_gone and not history.is_empty):
+            yield FoundStore(place, "a folder of notes that is wholly or partly gone", is_gone=True)
 
 
 def with_index_beside(place: Place) -> Place:
