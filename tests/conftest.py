@@ -40,7 +40,8 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def workspace(tmp_path):
+def workspace(tmp_path, home):
+    """It brings `home` along, so that no command run here can reach the real one."""
     folder = tmp_path.resolve() / "workspace"
     folder.mkdir()
     return folder
