@@ -1,6 +1,7 @@
 """The models that one process has loaded. Asking for one never waits."""
 
 import os
+import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -42,9 +43,19 @@ class Model:
         except Exception as error:  # Whatever it is, such as too little memory, words still work.
             self.fail(ModelError(f"The model cannot be loaded: {error!r}."))
         self.loading.set_result(None)
+        _return_freed_memory()
 
     def fail(self, error: ModelError) -> None:
         self.state, self.encoder, self.fault = "damaged", None, str(error)
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what a thread has freed for that thread, and those that load a model end."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
 
 
 class Models:
