@@ -96,7 +96,8 @@ def _erase_copies(
 
     tags, affected = {version.id[:TAG_LENGTH] for version in versions}, []
     for history in histories:
-        if history.tag in tags or any(map(history.holds, versions)):
+        has_words = any(history.has_words(v.text) for v in versions if v.text and not v.source)
+        if history.tag in tags or has_words or any(map(history.holds, versions)):
             history.erase(is_doomed, is_stranded_copy, mentions.is_told_in)
             affected.append(history.state_folder)
         derived.discard_mentions(

@@ -71,6 +71,8 @@ class History:
         folder = os.path.join(self.state_folder, "history")
         self._log = Log(os.path.join(folder, "log.jsonl"), tag)
         self._lock = FolderLock(folder)
+        self._last_frames: dict[str, str] = {}
+        """By path, as reading one back takes a step for each of its versions."""
 
     # Questions that the index answers.
 
@@ -225,9 +227,11 @@ class History:
     def record_file(self, path: str, fingerprint: str, frame: str, mode: int) -> None:
         """Log what a framed file holds. An empty `fingerprint` says that it is gone."""
         with self.locked():
-            packer, earlier = self._packer(), ""
-            with self._log.reading() as reader, suppress(KeyError):
-                earlier = self._unpacker(reader).text(self.last_seen_file(path).frame)
+            packer, earlier = self._packer(), self._last_frames.get(path, "")
+            if not earlier:
+                with self._log.reading() as reader, suppress(KeyError):
+                    earlier = self._unpacker(reader).text(self.last_seen_file(path).frame)
+            self._last_frames[path] = frame
             digest = packer.text(frame, earlier) if fingerprint else ""
             head = relative(self._root, path), self.next_sequence(time.time())
             self._log.append([*packer.lines, SeenFile(*head, fingerprint, digest, mode)])

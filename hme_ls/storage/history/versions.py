@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hme_ls.model import Entry
 from hme_ls.storage.history import records
 from hme_ls.storage.history.records import Record, Text, Version
-from hme_ls.text.lines import split_lines
+from hme_ls.text.lines import changed_span, split_lines
 
 _SHORTEST_BASE = 1000
 """From this length, a text's next version is stored as its difference."""
@@ -98,15 +98,16 @@ class Unpacker:
 
 def _pieces(text: str, base: str) -> list[str | tuple[int, int]]:
     """`text` line by line, with each run of lines that `base` has too as its place there."""
-    lines = split_lines(base)
-    starts = dict(zip(lines, accumulate(map(len, lines), initial=0), strict=False))
-    pieces: list[str | tuple[int, int]] = []
-    for line in split_lines(text):
-        last = pieces[-1] if pieces else ""
+    start, base_stop, stop = changed_span(base, text)
+    lines = split_lines(base[start:base_stop])
+    starts = dict(zip(lines, accumulate(map(len, lines), initial=start), strict=False))
+    pieces: list[str | tuple[int, int]] = [(0, start)]
+    for line in split_lines(text[start:stop]):
+        last = pieces[-1]
         if isinstance(last, tuple) and base.startswith(line, last[1]):
             pieces[-1] = last[0], last[1] + len(line)
         elif line in starts and len(line) >= _SHORTEST_SHARED_LINE:
             pieces.append((starts[line], starts[line] + len(line)))
         else:
             pieces.append(line)
-    return pieces
+    return [*pieces, (base_stop, len(base))]
