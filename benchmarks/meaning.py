@@ -79,8 +79,8 @@ def beside_the_model(rig: Rig) -> Results:
     line = text.count("\n", 0, text.index("See [["))
     where = {"textDocument": {"uri": project.sample.as_uri()}}
     hover = where | {"position": {"line": line, "character": 7}}
+    editor.call("textDocument/hover", **hover)  # An editor's first one is slow in any case.
     while client.call("recall", query=project.query())["mode"] == "words":
-        editor.call("textDocument/hover", **hover)
         time.sleep(0.05)
     times = []
     while client.call("recall", query="anything")["mode"] == "partial":
