@@ -131,13 +131,14 @@ def test_a_frame_repeats_no_entry(home, workspace):
     assert (log.count(b'"type":"file"'), log.count(b"two hours")) == (1, 1)
 
 
-def test_a_fact_that_a_stash_took_out_of_the_archive_goes_back(home, workspace):
+def test_facts_that_a_stash_revived_are_retired_again(home, workspace):
     root = workspace / ".dsh" / "hme"
     repository(workspace)
-    put(root, {"MEMORY.md": "# Memory\n- Use npm\n"})
+    put(root, {"MEMORY.md": "# Memory\n- Use npm\n- Ship on Fridays\n"})
     commit(workspace)
     hme_ls("add", "Use pnpm", cwd=workspace)
     hme_ls("archive", "Use npm", cwd=workspace)
+    hme_ls("remove", "Ship on Fridays", cwd=workspace)
     hme_ls("stop")
     before = tree(root)
     git(workspace, "stash", "--include-untracked")

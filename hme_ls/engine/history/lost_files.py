@@ -5,8 +5,10 @@ from operator import attrgetter
 
 from hme_ls.dialects.contents import Contents
 from hme_ls.engine.changes.transaction import Transaction
-from hme_ls.engine.stores.workspace import Mount
+from hme_ls.engine.entries import timeline
+from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.model import Change, Entry
+from hme_ls.storage.history.external_edits import is_removal
 from hme_ls.storage.history.frames import framed_files
 from hme_ls.text.document import Document, saved_text
 from hme_ls.text.three_way_merge import merge
@@ -17,7 +19,7 @@ _SEQUENCE = attrgetter("sequence")
 def put_back(transaction: Transaction, mount: Mount, loss: Sequence[Change]) -> None:
     """Draft the store's files as they were before `loss`, which are changes of this store.
 
-    Entries that the loss does not concern stay as they are now.
+    Other entries stay as they are now, unless the loss revived them, as `git reset` can.
     """
     draft = transaction.draft(mount)
     with draft.loading():
@@ -29,11 +31,13 @@ def put_back(transaction: Transaction, mount: Mount, loss: Sequence[Change]) -> 
         for path in framed_files(draft):
             _put_back_file(transaction, mount, path, loss)
     concerned = {entry.id for change in loss for entry in change.before + change.after}
+    began = min(map(_SEQUENCE, loss))
     for id in list(_displaced(mount.contents, draft, concerned)):
-        if id in mount.contents.entries:
-            draft.reinstate(mount.contents.entries[id], draft.entries.get(id))
-        elif id in draft.entries:
-            draft.purge(draft.entries[id])
+        was, now = mount.contents.entries.get(id), draft.entries.get(id)
+        if was and (now or not _is_revived(transaction.workspace, was, began)):
+            draft.reinstate(was, now)
+        elif now:
+            draft.purge(now)
 
 
 def _put_back_file(
@@ -42,13 +46,14 @@ def _put_back_file(
     contents, history = mount.contents, mount.store.history
     present = contents.documents.get(path)
     own = [change for change in loss if _is_about(contents, path, change.before[0])]
-    if path in contents.faults or (present and not own):
-        return
     lost = history.file_before(path, min(map(_SEQUENCE, own or loss)))
-    if lost is None or lost.text is None:
+    left = history.file_after(path, max(map(_SEQUENCE, own or loss)))
+    if path in contents.faults or lost is None or lost.text is None:
+        return
+    is_in_removal = any(is_removal(*change.before, *change.after) for change in loss)
+    if present and not own and (lost == left or not is_in_removal):
         return
     text = lost.text
-    left = history.file_after(path, max(map(_SEQUENCE, own or loss)))
     if present and left and left.text != saved_text(present):
         text, has_conflict = merge(left.text or "", text, present.saved)
         if has_conflict:
@@ -61,6 +66,14 @@ def _put_back_file(
 def _is_about(contents: Contents, path: str, version: Entry) -> bool:
     is_listed = bool(version.pointer) or contents.index_is_generated
     return version.path == path or (is_listed and path == contents.index)
+
+
+def _is_revived(workspace: Workspace, fact: Entry, began: int) -> bool:
+    """Whether a fact that the old file lacks was retired before the loss, and not changed since."""
+    change = timeline.latest_change(workspace, fact)
+    if fact.name is not None or change is None or change.sequence >= began:
+        return False
+    return not any((left.id, left.path) == (fact.id, fact.path) for left in change.after)
 
 
 def _displaced(saved: Contents, draft: Contents, concerned: set[str]) -> Iterator[str]:
