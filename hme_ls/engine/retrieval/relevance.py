@@ -31,7 +31,8 @@ _VERY_STRONG = 0.9
 _MOST_TIES = 16
 _SHORTEST_PHRASE = 4
 """Letters. That an entry contains fewer, as "hook" does "ok", makes no strong hit."""
-_QUERY_TOKENS = 128
+_QUERY_TOKENS: dict[Mode, int] = {"meaning": 128, "partial": 64}
+"""Fewer while vectors are being made, when the machine is busy and answers are incomplete."""
 _PROMPT_TOKENS = 32
 """Fewer than for a query, since every turn waits for them."""
 _TELLING_EVIDENCE = 8.0
@@ -88,7 +89,7 @@ def _for_query(
     from hme_ls.search import likelihood, ranking
 
     indexes, by_id = meaning.word_indexes(workspace), _by_id(workspace, accept)
-    closeness = known.closeness(query, _QUERY_TOKENS) if known else None
+    closeness = known.closeness(query, _QUERY_TOKENS[known.mode]) if known else None
     hits = ranking.search(indexes, query, limit, by_id, ties=_MOST_TIES, closeness=closeness)
     is_scrap = len(query.strip()) < _SHORTEST_PHRASE and query.strip().isalpha() and query.isascii()
     matches = []
