@@ -183,7 +183,8 @@ class _Forwarder:
         if (link := self._link) is None:
             return
         try:
-            link.sendall(b"".join(map(wire.frame, bodies)))
+            for body in bodies:
+                wire.send(link.sendall, body)
         except OSError:
             return  # The relay notices too, and the replay has what was lost.
         if self._input_ended or self._replay.exited:

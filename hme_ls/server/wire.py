@@ -22,6 +22,7 @@ FAREWELLS = (FINISHED, STOPPED, REPLACED)
 
 CRASHING = "The hme-ls daemon keeps ending on this request. See ~/.hme-ls/errors.log."
 
+_HEADER = b"Content-Length: %d\r\n\r\n"
 _RESENT = b'{"resent":true,'
 _CHUNK = 1 << 16
 _PEEK = 1024  # How much of either end of an undecodable body is searched for its id.
@@ -39,7 +40,16 @@ class BadMessage(Exception):
 
 
 def frame(body: bytes) -> bytes:
-    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+    return _HEADER % len(body) + body
+
+
+def send(sendall: "Callable[[bytes], object]", body: bytes) -> None:
+    """Send one message. A long one goes after its header, since a copy would take milliseconds."""
+    if len(body) <= _CHUNK:
+        sendall(frame(body))
+    else:
+        sendall(_HEADER % len(body))
+        sendall(body)
 
 
 def encode(**members: object) -> bytes:
