@@ -39,4 +39,4 @@ def _words(piece: str) -> list[str]:
 
 
 # The codes of a text's lower-cased words, numbers and CJK pairs, with repeats.
-word_codes = Coder(lambda chunk: map(code, _words(chunk)))
+word_codes = Coder(lambda word: map(code, _words(word)))

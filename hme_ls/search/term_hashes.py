@@ -18,7 +18,7 @@ LOW = (1 << LOW_BITS) - 1
 _HASH_MIDDLE = 1 << 63 - LOW_BITS
 _SEPARATORS = string.punctuation.replace("_", "").encode()
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
-_CACHED_CHUNKS = 100_000
+_CACHED_WORDS = 100_000
 _LONGEST_CACHED = 40
 
 
@@ -28,9 +28,9 @@ def code(term: str) -> int:
 
 
 class Coder(dict[bytes, bytes]):
-    """Turns text into packed codes, remembering the answer for each chunk between separators.
+    """Turns text into packed codes, remembering the answer for each word between separators.
 
-    Most chunks are words seen before, so nearly all of a text is coded without running Python.
+    Most of them have been seen before, so nearly all of a text is coded without running Python.
     """
 
     def __init__(self, analyse: Callable[[str], Iterable[int]]) -> None:
@@ -44,10 +44,10 @@ class Coder(dict[bytes, bytes]):
             ]
         )
 
-    def __missing__(self, chunk: bytes) -> bytes:
-        packed = array("q", self._analyse(chunk.decode("utf-8", "surrogatepass"))).tobytes()
-        if len(chunk) <= _LONGEST_CACHED:
-            if len(self) >= _CACHED_CHUNKS:
+    def __missing__(self, word: bytes) -> bytes:
+        packed = array("q", self._analyse(word.decode("utf-8", "surrogatepass"))).tobytes()
+        if len(word) <= _LONGEST_CACHED:
+            if len(self) >= _CACHED_WORDS:
                 self.clear()
-            self[chunk] = packed
+            self[word] = packed
         return packed

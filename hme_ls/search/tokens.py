@@ -87,4 +87,4 @@ def _run_terms(run: str) -> list[Term]:
     return found
 
 
-term_codes = Coder(lambda chunk: [code(term) | kind for term, kind in terms(chunk)])
+term_codes = Coder(lambda word: [code(term) | kind for term, kind in terms(word)])

@@ -9,8 +9,8 @@ from itertools import accumulate
 from typing import NamedTuple, TypeVar, TypeVarTuple, cast
 
 from hme_ls.text import markdown
+from hme_ls.text.chunks import CHUNK_SIZE, Chunks
 from hme_ls.text.lines import changed_span, split_lines
-from hme_ls.text.passages import PASSAGE_SIZE, Passages
 
 BOM = "\ufeff"
 _LINE_END = re.compile(r"\r\n|\n|\r")
@@ -59,14 +59,14 @@ class Document:
         return {}
 
     @cached_property
-    def _passages(self) -> Passages:
-        return Passages.of(self.text)
+    def _chunks(self) -> Chunks:
+        return Chunks.of(self.text)
 
     def scanned(self, scan: Callable[[str], Result]) -> Iterable[tuple[int, Result]]:
-        """Each passage's offset, and what a pure `scan` finds in it."""
-        if len(self.text) < 2 * PASSAGE_SIZE:
+        """Each chunk's offset, and what a pure `scan` finds in it."""
+        if len(self.text) < 2 * CHUNK_SIZE:
             return [(0, scan(self.text))]
-        return self._passages.scanned(scan)
+        return self._chunks.scanned(scan)
 
     @cached_property
     def data(self) -> bytes:
@@ -119,7 +119,7 @@ class Document:
         return line, offset - self.line_starts[line]
 
     def follow(self, old: "Document") -> Splice:
-        """Where this version differs from `old`. It shares the other lines and passages."""
+        """Where this version differs from `old`. It shares the other lines and chunks."""
         offset, old_end, end = changed_span(old.text, self.text)
         start, old_stop = (bisect_left(old.line_starts, at) for at in (offset, old_end))
         inserted, shift = split_lines(self.text[offset:end]), end - old_end
@@ -127,8 +127,8 @@ class Document:
         lines[start:old_stop] = inserted
         starts += accumulate(map(len, inserted), initial=offset)
         starts += [at + shift for at in old.line_starts[old_stop + 1 :]]
-        passages = old._passages.following(self.text, offset, old_end)
-        vars(self).update(lines=lines, line_starts=starts, _passages=passages)
+        chunks = old._chunks.following(self.text, offset, old_end)
+        vars(self).update(lines=lines, line_starts=starts, _chunks=chunks)
         return Splice(start, old_stop, start + len(inserted))
 
     def spliced(self, start: int, stop: int, new: Sequence[str] = ()) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hme_ls.dialects.contents import TAG_LENGTH, Contents, Edit, unreadable
 from hme_ls.engine.changes.caps import check_caps
-from hme_ls.engine.entries.shortlists import shortlist
+from hme_ls.engine.entries import shortlists
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import Reason, Refusal
 from hme_ls.model import Action, Change, Entry
@@ -109,8 +109,7 @@ class Transaction:
         return [self.workspace.mounts[tag] for tag in sorted(tags)]
 
     def reindex(self, mount: Mount) -> None:
-        draft, workspace = self.draft(mount), self.workspace
-        draft.reindex(workspace.settings, lambda: shortlist(workspace, mount, draft))
+        shortlists.reindex(self.workspace, mount, self.draft(mount))
 
     def finish(self) -> None:
         for mount in self.involved:

@@ -6,8 +6,7 @@ from hme_ls.dialects.contents import stem
 from hme_ls.engine.checks import wiki_links
 from hme_ls.engine.checks.check import Check, Overview, on_note_names
 from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted, texts_of
-from hme_ls.engine.entries import links
-from hme_ls.engine.entries.shortlists import shortlist
+from hme_ls.engine.entries import links, shortlists
 from hme_ls.engine.entries.spans import Span
 from hme_ls.text.markdown import Link, normal_target
 
@@ -23,7 +22,7 @@ def _fixes(file: File, problem: Problem) -> Iterator[Fix]:
     contents, index, workspace = file.contents, file.document, file.workspace
     if contents.index_is_generated:
         draft = file.draft()
-        draft.reindex(workspace.settings, lambda: shortlist(workspace, file.mount, draft))
+        shortlists.reindex(workspace, file.mount, draft)
         if file.path in draft.edits:
             yield Fix("Bring the index up to date", texts_of(draft), is_certain=True)
         return

@@ -11,7 +11,7 @@ from hme_ls.text.markdown import CONFLICT_MARKER
 
 
 def _may_hold_secret(text: str) -> bool:
-    """A private key spans lines, and perhaps passages, so its first line alone makes it suspect."""
+    """A private key spans lines, and perhaps chunks, so its first line alone makes it suspect."""
     return "PRIVATE KEY" in text or bool(credentials.find(text))
 
 

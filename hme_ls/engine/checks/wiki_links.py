@@ -10,9 +10,8 @@ from rapidfuzz import fuzz
 from hme_ls.engine.changes import rename
 from hme_ls.engine.checks.check import Check, Overview, on_note_names
 from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted, texts_of
-from hme_ls.engine.entries import links, lookup
+from hme_ls.engine.entries import links, lookup, shortlists
 from hme_ls.engine.entries.backlinks import Backlinks
-from hme_ls.engine.entries.shortlists import shortlist
 from hme_ls.engine.entries.spans import Span
 from hme_ls.errors import Refusal
 from hme_ls.model import Entry
@@ -110,7 +109,7 @@ def _creation(file: File, name: str) -> Iterator[Fix]:
         draft.add(Entry(tier="note", text="", name=composed(name), created=workspace.now))
     except (Refusal, files.Unreadable):
         return
-    draft.reindex(workspace.settings, lambda: shortlist(workspace, home, draft))
+    shortlists.reindex(workspace, home, draft)
     yield Fix(f"Create the note {quoted(name)}", texts_of(draft))
 
 

@@ -174,9 +174,9 @@ def _references(
 
 
 def _lines_near(document: Document, keys: set[str]) -> Iterator[int]:
-    """The lines of each passage that may mention one of `keys`."""
-    passages = [*document.scanned(_keys), (len(document.text), ())]
-    for (start, found), (end, _) in pairwise(passages):
+    """The lines of each chunk that may mention one of `keys`."""
+    chunks = [*document.scanned(_keys), (len(document.text), ())]
+    for (start, found), (end, _) in pairwise(chunks):
         if not keys.isdisjoint(found):
             yield from range(document.position(start)[0], document.position(end - 1)[0] + 1)
 

@@ -49,6 +49,11 @@ def shortlist(workspace: Workspace, mount: Mount, contents: Contents) -> Shortli
     return Shortlist(notes, heat.ranking(notes))
 
 
+def reindex(workspace: Workspace, mount: Mount, draft: Contents) -> None:
+    """Bring a draft's generated index up to date, if its dialect has one."""
+    draft.reindex(workspace.settings, lambda: shortlist(workspace, mount, draft))
+
+
 def _updated(kept: _Kept, contents: Contents) -> list[Entry]:
     """The last shortlist and what has changed. Nothing if a note has gone: which comes next?"""
     ids = kept.ids.union(contents.changed_since(kept.entries))

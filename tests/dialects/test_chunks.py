@@ -1,11 +1,11 @@
-"""A file's next version shares the passages that an edit has left alone, and no others."""
+"""A file's next version shares the chunks that an edit has left alone, and no others."""
 
 from unittest.mock import patch
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hme_ls.text import document, passages
+from hme_ls.text import chunks, document
 from hme_ls.text.document import Document
 from hme_ls.text.lines import split_lines
 from tests.dialects.strategies import seeded
@@ -20,8 +20,8 @@ edits = st.lists(
 
 @seeded(300)
 @given(first=pieces, versions=st.lists(edits, max_size=5), bom=st.sampled_from(["", "\ufeff"]))
-def test_passages_are_the_whole_lines_of_each_version(first, versions, bom):
-    with patch.object(passages, "PASSAGE_SIZE", 6), patch.object(document, "PASSAGE_SIZE", 0):
+def test_chunks_are_the_whole_lines_of_each_version(first, versions, bom):
+    with patch.object(chunks, "CHUNK_SIZE", 6), patch.object(document, "CHUNK_SIZE", 0):
         old = Document("", "".join(first) * 4, bom)
         for version in [[], *versions]:
             text = old.text
@@ -37,7 +37,7 @@ def test_passages_are_the_whole_lines_of_each_version(first, versions, bom):
             old = new
 
 
-def test_only_the_passages_around_edits_are_scanned_again():
+def test_only_the_chunks_around_edits_are_scanned_again():
     old = Document("", "".join(f"## topic {n}\nIt holds for host {n}.\n\n" for n in range(10_000)))
     new = Document("", old.text.replace("host 100.", "none.").replace("host 9000.", "all hosts."))
     scanned = []
