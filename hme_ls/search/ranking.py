@@ -49,20 +49,18 @@ def search(
     ties: int = 0,
     closeness: Closeness | None = None,
     is_typed: bool = True,
-    is_rough: bool = False,
 ) -> list[Found]:
     """The best `limit` entries for `query`, with `indexes` ranked as one corpus.
 
     Up to `ties` more follow if they score as the last one does, so that the caller can choose.
     `accept` filters by key. It runs while the indexes are locked, so it must not wait for a
     thread that updates one. A query that `is_typed` as a search is also looked for letter for
-    letter, and its typing slips are put right. With `is_rough`, the postings' estimates stand in
-    for the scores, which saves a third of the time where only the signals are wanted.
+    letter, and its typing slips are put right.
     """
     if not query.strip() or not indexes or limit <= 0:
         return []
     with Corpus(indexes) as corpus:
-        return _Search(corpus, query, limit, accept, ties, closeness, is_typed).ranked(is_rough)
+        return _Search(corpus, query, limit, accept, ties, closeness, is_typed).ranked()
 
 
 class _Search:
@@ -92,10 +90,10 @@ class _Search:
         self._best: float = self._lookup.estimates.max(initial=0).item()
         self._closest = 0.0
 
-    def ranked(self, is_rough: bool) -> list[Found]:
+    def ranked(self) -> list[Found]:
         by_either = self._by_both(self._closeness) if self._closeness else self._by_words(0)
         shortlist = by_either | self._exact
-        found = self._scored(shortlist, is_rough) if shortlist else []
+        found = self._scored(shortlist) if shortlist else []
         if self._exact:
             found = self._exact_first(found, shortlist)
         return sorted(found, key=attrgetter("score"), reverse=True)[: self._limit + self._ties]
@@ -137,14 +135,11 @@ class _Search:
         whole_query: float = sum([weight for weight, kind in terms if kind in _OWN_KINDS])
         return _WORDS_WEIGHT / (whole_query + _FEEBLE_QUERY)
 
-    def _scored(self, shortlist: dict[str, int], is_rough: bool) -> list[Found]:
+    def _scored(self, shortlist: dict[str, int]) -> list[Found]:
         corpus, lookup, closeness = self._corpus, self._lookup, self._closeness
         passages = lookup.held_by(list(shortlist.values()))
-        if is_rough:
-            by_words = lookup.estimates.take(list(shortlist.values())).tolist()
-        else:
-            counts, lengths = [held.counts for held in passages], [held.length for held in passages]
-            by_words = Shortlist(counts, lengths, corpus.average_length, lookup.weights).scores()
+        counts, lengths = [held.counts for held in passages], [held.length for held in passages]
+        by_words = Shortlist(counts, lengths, corpus.average_length, lookup.weights).scores()
         surprise = Surprise.of(lookup.terms, lookup.holders, corpus.passage_count)
         found = []
         for (key, slot), held, words in zip(shortlist.items(), passages, by_words, strict=True):

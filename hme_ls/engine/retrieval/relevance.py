@@ -127,10 +127,7 @@ def _unasked(
     best: dict[str, Match] = {}
     for part in parts:
         closeness = known.closeness(part, _PROMPT_TOKENS) if known and part is parts[0] else None
-        hits = ranking.search(
-            indexes, part, limit, by_id, closeness=closeness, is_typed=False, is_rough=True
-        )
-        for hit in hits:
+        for hit in ranking.search(indexes, part, limit, by_id, closeness=closeness, is_typed=False):
             chance = likelihood.unasked(hit.signals, len(parts), is_output=cause == "failure")
             earlier = best[hit.key].likelihood if hit.key in best else -1.0
             if chance > earlier and (entry := workspace.get(hit.key)):
