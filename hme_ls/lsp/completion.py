@@ -6,7 +6,6 @@ from itertools import islice
 from typing import NamedTuple, get_args
 
 from lsprotocol import types
-from rapidfuzz.distance import LCSseq
 
 from hme_ls.dialects.contents import stem
 from hme_ls.engine.checks import File
@@ -105,6 +104,8 @@ def _paths(file: File, typed: str) -> Iterator[_Choice]:
 
 def _notes(file: File, typed: str) -> Iterator[_Choice]:
     """The notes whose names hold the typed letters in order, likeliest first."""
+    from rapidfuzz.distance import LCSseq
+
     typed = fold_name(typed)
     notes = [
         (not name.startswith(typed), typed not in name, not note.live, name, note.id)

@@ -5,7 +5,6 @@ from itertools import accumulate
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
-from rapidfuzz.distance import Postfix, Prefix
 
 from hme_ls.engine.entries.spans import Span
 from hme_ls.lsp.buffers import Buffer
@@ -55,6 +54,8 @@ class Mapper:
         return [self._line_edit(start, old, new) for start, old, new in pairs if old != new]
 
     def _line_edit(self, start: int, old: str, new: str) -> types.TextEdit:
+        from rapidfuzz.distance import Postfix, Prefix
+
         head = Prefix.similarity(old.rstrip("\r\n"), new)
         tail = Postfix.similarity(old[head:], new[head:])
         changed = self.between(start + head, start + len(old) - tail)

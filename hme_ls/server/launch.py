@@ -9,18 +9,19 @@ from hme_ls import hosts
 from hme_ls.server import endpoint
 
 # Agents and editors kill a server's whole process tree. This go-between exits at once, so the
-# daemon is in nobody's tree.
-_GO_BETWEEN = """
-import subprocess, sys
-subprocess.Popen(sys.argv[1:], stdin=sys.stdin, stdout=sys.stdout, stderr=sys.stderr)
-"""
+# daemon is in nobody's tree. A shell starts far sooner than Python.
+if sys.platform == "win32":
+    _SPAWN = "subprocess.Popen(sys.argv[1:], stdin=sys.stdin, stdout=sys.stdout, stderr=sys.stderr)"
+    _GO_BETWEEN = [sys.executable, "-I", "-S", "-c", f"import subprocess, sys; {_SPAWN}"]
+else:
+    _GO_BETWEEN = ["/bin/sh", "-c", '"$@" &', "sh"]
 
 
 def launch(patience: float) -> None:
     """Start a daemon, and wait until it listens or has died."""
     # -E and -P keep PYTHONPATH and the working directory from shadowing our modules.
     daemon = [sys.executable, "-E", "-P", "-m", "hme_ls.server.daemon"]
-    go_between = _detach([sys.executable, "-I", "-S", "-c", _GO_BETWEEN, *daemon])
+    go_between = _detach([*_GO_BETWEEN, *daemon])
     assert go_between.stdout is not None
     # The daemon writes one byte when it is ready. Only a thread can time a pipe on Windows.
     waiting = threading.Thread(target=go_between.stdout.read, args=(1,), daemon=True)

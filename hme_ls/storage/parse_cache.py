@@ -34,8 +34,9 @@ def save(folder: Derived, contents: Contents, stamps: Mapping[str, files.Stamp])
         trusted: _Stamps = {
             path: s if s and files.is_settled(s) else files.STALE for path, s in known
         }
-        cached = _Cache(_key(contents), trusted, msgspec.Raw(parse))
-        folder.write(_NAME, msgspec.msgpack.encode(cached))
+        # The last field follows as a part of its own, since copying it would hold up other threads.
+        start = _Cache(_key(contents), trusted, msgspec.Raw(b""))
+        folder.write(_NAME, msgspec.msgpack.encode(start), parse)
 
 
 def load(folder: Derived, draft: Contents) -> _Stamps:

@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from rapidfuzz import fuzz
-
 from hme_ls.engine.changes import rename
 from hme_ls.engine.checks.check import Check, Overview, on_note_names
 from hme_ls.engine.checks.problem import File, Fix, Problem, ProblemKind, quoted, texts_of
@@ -96,6 +94,8 @@ def suggestions(file: File, name: str) -> list[Entry]:
 
 def _is_alike(one: str, other: str) -> bool:
     """A part of a name is a good hint, unless it is so short that any name holds it."""
+    from rapidfuzz import fuzz
+
     is_short = min(len(one.encode()), len(other.encode())) < 3
     return (fuzz.ratio if is_short else fuzz.WRatio)(one, other) >= 70
 
