@@ -140,7 +140,7 @@ def _vectors(
     if vectors := mount.indexer.vectors(model):
         return vectors
     files = derived.Derived(workspace.state, derived.VECTORS, mount.store.state_folder)
-    return mount.indexer.start_vectors(model, encoder, files, workspace.background)
+    return mount.indexer.start_vectors(model, encoder, files)
 
 
 def _filled(workspace: Workspace) -> list[Mount]:

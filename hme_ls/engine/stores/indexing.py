@@ -73,13 +73,13 @@ class Indexer:
         return vectors if vectors and vectors.model is model else None
 
     def start_vectors(
-        self, model: Model, encoder: "Encoder", files: derived.Derived, background: Background
+        self, model: Model, encoder: "Encoder", files: derived.Derived
     ) -> "StoreVectors":
         from hme_ls.embedding.store_vectors import StoreVectors
 
         with self._noting:
             if (vectors := self.vectors(model)) is None:
-                vectors = StoreVectors(model, encoder, files, self._texts_of, background)
+                vectors = StoreVectors(model, encoder, files, self._texts_of, self._background)
                 vectors.note(self._contents.entries if self._contents else ())
                 self._vectors = vectors
             return vectors
