@@ -85,7 +85,6 @@ class StoreVectors:
             except ModelError as error:
                 self.model.fail(error)
             yield
-        # A purge empties the cache just after it has removed its entry.
         self._background.submit(self._cache, self._tidy(), delay=_SAVING_SECONDS)
 
     def _tidy(self) -> Iterator[None]:

@@ -106,8 +106,10 @@ def purge(state: State, stores: Collection[str], is_mentioned_in: Callable[[byte
     for owner in (state.root, *_subfolders(state.path("projects")), *stores):
         _drop_outdated(state, owner)
         for folder in _subfolders(os.path.join(owner, _FOLDER)):
+            files.discard_staged(folder)  # First, or a background job could still rename its own.
             if _KINDS[os.path.basename(folder)].purge == "all":
-                shutil.rmtree(folder)
+                for name in files.names(folder):
+                    files.discard(os.path.join(folder, name))
             else:
                 discard_mentions(folder, is_mentioned_in)
 

@@ -137,7 +137,7 @@ def is_staged(name: str) -> bool:
 
 
 def discard_staged(folder: str) -> None:
-    """The caller holds the lock that a writer of this folder would."""
+    """A write that is under way in this folder fails, so hold its lock if that matters."""
     for path in staged_files(folder):
         with contextlib.suppress(OSError):
             discard(path)

@@ -31,7 +31,8 @@ async def model_of(client):
 
 
 def vector_files(home):
-    return {path: path.read_bytes() for path in home.glob(".hme-ls/**/vectors-*/*")}
+    """The finished ones. The name of a file that is still being written starts with a dot."""
+    return {path: path.read_bytes() for path in home.glob(".hme-ls/**/vectors-*/[!.]*")}
 
 
 async def test_an_entry_is_found_without_a_word_in_common(connect, store):

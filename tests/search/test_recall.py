@@ -129,7 +129,7 @@ async def test_a_large_stores_saved_index_follows_edits_made_meanwhile(
     client = await connect()
     assert len(await hits(client, "zebra quartz violin")) == 3
     await client.close()
-    [saved] = home.glob(".hme-ls/**/word-index-*/*")
+    [saved] = home.glob(".hme-ls/**/word-index-*/[!.]*")
     data = saved.read_bytes()
     if damage:
         middle = len(data) // 2

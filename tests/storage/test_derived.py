@@ -2,7 +2,9 @@
 
 import os
 
-from hme_ls.storage import derived
+import pytest
+
+from hme_ls.storage import derived, files
 from hme_ls.storage.derived import Derived
 from hme_ls.storage.state import State
 from tests.support.memory import put, tree
@@ -21,6 +23,22 @@ def test_purge_reaches_every_owner_and_spares_what_cannot_hold_the_text(home):
 
     left = ["projects/p/derived/digests-1/two", "stores/b/derived/vectors-1/all"]
     assert list(tree(home / ".hme-ls")) == left
+
+
+@pytest.mark.parametrize("kind", [derived.VECTORS, derived.DIGESTS], ids=lambda kind: kind.name)
+def test_purge_erases_a_file_that_a_background_job_finishes_meanwhile(home, monkeypatch, kind):
+    state = State(str(home))
+    late = Derived(state, kind, state.root).path("late")
+    staged, discard = files.stage(late, b"4711"), files.discard
+
+    def finish_first(path):
+        if path == staged:
+            files.install(staged, late)
+        discard(path)
+
+    monkeypatch.setattr(files, "discard", finish_first)
+    derived.purge(state, [], lambda data: b"4711" in data)
+    assert tree(home / ".hme-ls") == {}
 
 
 def test_the_first_write_drops_files_of_other_versions(home):

@@ -84,6 +84,11 @@ class Indexer:
                 self._vectors = vectors
             return vectors
 
+    def save_vectors(self) -> None:
+        """Write those of the remaining entries again, after a purge has deleted all."""
+        if self._vectors:
+            self._vectors.note(())
+
     def _built(self, entries: list["Searchable"], files: derived.Derived) -> "SearchIndex":
         from hme_ls.search import saved_index
 

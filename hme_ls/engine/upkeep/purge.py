@@ -47,6 +47,8 @@ def purge(workspace: Workspace, target: Target) -> Lineage:
     purged = transact(everywhere, plan)
     with refusing_failures():
         _erase_copies(everywhere.latest(), histories, purged, Mentions(purged))
+    for mount in everywhere:
+        mount.indexer.save_vectors()
     return purged
 
 
