@@ -51,6 +51,7 @@ class StoreVectors:
     ) -> None:
         self.model, self.encoder = model, encoder
         self.index = VectorIndex(encoder.width)
+        self._files = files
         self._cache = VectorCache(files, encoder.checksum, encoder.width)
         self._texts_of, self._background = texts_of, background
         self._lock = threading.Lock()
@@ -149,11 +150,12 @@ class StoreVectors:
 
     def _save(self) -> None:
         """Nothing is written for an entry that has gone meanwhile, as it may have been purged."""
+        last_purge = self._files.last_purge()
         texts = {key: self._texts_of(key) for key in {key for key, _, _ in self._unsaved}}
         vectors = {text_hash(t): vector for key, t, vector in self._unsaved if t in texts[key]}
         if self._cache.was_emptied():
             for key, hashes in self._hashes.items():
                 if hashes == list(map(text_hash, self._texts_of(key))):
                     vectors.update(zip(hashes, self.index.vectors(key), strict=False))
-        self._cache.add(vectors)
+        self._cache.add(vectors, last_purge)
         self._unsaved, self._saved_at = [], time.monotonic()

@@ -46,34 +46,27 @@ class VectorCache:
                 found.update(zip(records["hash"].tolist(), records["vector"], strict=True))
         return found
 
-    def add(self, vectors: Mapping[int, Array]) -> None:
+    def add(self, vectors: Mapping[int, Array], last_purge: bytes) -> None:
         if vectors:
-            self._write(np.array(list(vectors.items()), self._record))
+            self._write(np.array(list(vectors.items()), self._record), last_purge)
 
     def was_emptied(self) -> bool:
-        """Whether our files have gone since the last call, as they do in a purge."""
-        is_empty = bool(self._hashes) and not self._names()
-        if is_empty:
-            self._hashes = {}
-        return is_empty
+        """Whether our files have gone, as they do in a purge."""
+        return bool(self._hashes) and not self._names()
 
     def is_fragmented(self) -> bool:
         return len(self._names()) > _MOST_FILES
 
     def merge(self, in_use: Collection[int]) -> None:
         """Make one file of all: the vectors `in_use`, and at most as many others."""
-        names = self._names()
+        last_purge, names = self._files.last_purge(), self._names()
         records = np.concatenate([np.empty(0, self._record), *map(self._read, names)])
         records = records[np.unique(records["hash"], return_index=True)[1]]
         is_used = np.isin(records["hash"], np.fromiter(in_use, np.uint64, len(in_use)))
         spare = records[~is_used][: max(len(in_use), _FEWEST_SPARE)]
-        merged = self._write(np.concatenate([records[is_used], spare]))
-        if merged is None:
-            return
-        # A purge that came meanwhile took the old files, and what they held must not come back.
-        was_purged = set(names).isdisjoint(self._names())
-        for name in {merged} if was_purged else set(names) - {merged}:
-            self._files.discard(name)
+        if merged := self._write(np.concatenate([records[is_used], spare]), last_purge):
+            for name in set(names) - {merged}:
+                self._files.discard(name)
 
     def _names(self) -> list[str]:
         return [name for name in self._files.names() if name.startswith(self._prefix)]
@@ -90,9 +83,9 @@ class VectorCache:
         self._hashes[name] = records["hash"].copy()
         return records
 
-    def _write(self, records: Records) -> str | None:
+    def _write(self, records: Records, last_purge: bytes) -> str | None:
         data = records.tobytes()
-        if not self._files.write(name := self._name(data), data):
+        if not self._files.write(name := self._name(data), data, last_purge=last_purge):
             return None
         self._hashes[name] = records["hash"].copy()
         return name

@@ -18,6 +18,7 @@ from hme_ls.engine.stores.site import Locator, Request, Site
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Author, Place
+from hme_ls.storage import derived
 from hme_ls.storage.state import State
 from hme_ls.storage.store import Listener, Store
 from hme_ls.storage.watch import Watcher
@@ -59,6 +60,7 @@ class Engine:
     def workspace(self, site: Site, author: Author, client: object = None) -> Workspace:
         """The memory at `site` right now. Cheap enough to ask for with every request."""
         self.state.journal.recover()
+        last_purge = derived.last_purge(self.state)
         mounts: dict[str, Mount] = {}
         if site.settings.enabled:
             for place, why in site.layout.reasons.items():
@@ -73,6 +75,7 @@ class Engine:
             trackers=self.trackers,
             clock=self._clock,
             now=self._clock(),
+            last_purge=last_purge,
             open_store=lambda place, why: self._mount(site.keyed(place), why),
             mounts=mounts,
             author=author,

@@ -90,6 +90,7 @@ class CommitDates:
     ) -> Iterator[None]:
         from hme_ls.storage.git.repository import Repository, UnreadableRepository
 
+        last_purge = self._files.last_purge()
         yield
         dates, undated = {}, []
         for entry in contents.entries.values():
@@ -100,7 +101,7 @@ class CommitDates:
         self._saved = saved = _Saved(head, dates)
         with suppress(UnreadableRepository), Repository(checkout) as repository:
             yield from _find_dates(repository, self._root, undated, dates)
-        self._files.write(_FILE_NAME, msgspec.json.encode(saved))
+        self._files.write(_FILE_NAME, msgspec.json.encode(saved), last_purge=last_purge)
 
 
 def _advance(search: Iterator[None], seconds: float) -> None:

@@ -6,6 +6,7 @@ a store, a project, or `~/.hme-ls` itself. They hold no absolute path, so they s
 """
 
 import os
+import secrets
 import shutil
 import time
 from collections.abc import Callable, Collection
@@ -16,6 +17,7 @@ from hme_ls.storage import files
 from hme_ls.storage.state import State
 
 _FOLDER = "derived"
+_LAST_PURGE = "last-purge"
 _SNAPSHOTS_OF_0_1 = "snapshots"
 
 
@@ -72,18 +74,28 @@ class Derived:
 
     def read(self, name: str) -> bytes | None:
         """The file's bytes. After a power cut they may be cut short."""
-        with suppress(OSError), open(self.path(name), "rb") as file:
-            return file.read()
-        return None
+        return _read(self.path(name))
 
-    def write(self, name: str, *parts: bytes) -> bool:
-        """Replace a file in one step, without waiting for the disk. Returns whether that worked."""
+    def last_purge(self) -> bytes:
+        return last_purge(self._state)
+
+    def write(self, name: str, *parts: bytes, last_purge: bytes) -> bool:
+        """Replace a file in one step, without waiting for the disk. Returns whether that worked.
+
+        Ask for `last_purge` before reading what `parts` are made from. If there has been another
+        purge since, they may hold its text, and nothing is written.
+        """
         with suppress(OSError):
             if not os.path.isdir(self.folder):
                 self._state.prepare()
                 _drop_outdated(self._state, self._owner)
-            files.write(self.path(name), *parts, durably=False)
-            return True
+            staged = files.stage(self.path(name), *parts, durably=False)
+            try:
+                if last_purge == self.last_purge():  # A later purge finds the staged file.
+                    files.install(staged, self.path(name))
+                    return True
+            finally:
+                files.discard(staged)
         return False
 
     def discard(self, name: str) -> None:
@@ -98,20 +110,23 @@ class Derived:
                     self.discard(name)
 
 
+def last_purge(state: State) -> bytes:
+    """Differs after each purge, by any process."""
+    return _read(state.path(_LAST_PURGE)) or b""
+
+
 def purge(state: State, stores: Collection[str], is_mentioned_in: Callable[[bytes], bool]) -> None:
     """Delete what may hold purged text. `stores` are the state folders of the stores that had it.
 
     Projects are all searched, since any of them may quote a global entry.
     """
-    for owner in (state.root, *_subfolders(state.path("projects")), *stores):
-        _drop_outdated(state, owner)
-        for folder in _subfolders(os.path.join(owner, _FOLDER)):
-            files.discard_staged(folder)  # First, or a background job could still rename its own.
-            if _KINDS[os.path.basename(folder)].purge == "all":
-                for name in files.names(folder):
-                    files.discard(os.path.join(folder, name))
-            else:
-                discard_mentions(folder, is_mentioned_in)
+    # Twice, as a request that begins during the first round may read a file and write it back.
+    for _ in range(2):
+        files.write(state.path(_LAST_PURGE), secrets.token_hex(8).encode(), durably=False)
+        for owner in (state.root, *_subfolders(state.path("projects")), *stores):
+            _drop_outdated(state, owner)
+            for folder in _subfolders(os.path.join(owner, _FOLDER)):
+                _purge_folder(folder, is_mentioned_in)
 
 
 def discard_mentions(folder: str, is_mentioned_in: Callable[[bytes], bool]) -> None:
@@ -123,6 +138,21 @@ def discard_mentions(folder: str, is_mentioned_in: Callable[[bytes], bool]) -> N
                     data = file.read()
                 if is_mentioned_in(data):
                     files.discard(path)
+
+
+def _purge_folder(folder: str, is_mentioned_in: Callable[[bytes], bool]) -> None:
+    files.discard_staged(folder)  # First, or a background job could still rename its own.
+    if _KINDS[os.path.basename(folder)].purge == "all":
+        for name in files.names(folder):
+            files.discard(os.path.join(folder, name))
+    else:
+        discard_mentions(folder, is_mentioned_in)
+
+
+def _read(path: str) -> bytes | None:
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read()
+    return None
 
 
 def _drop_outdated(state: State, owner: str) -> None:

@@ -26,7 +26,9 @@ class _Cache(msgspec.Struct, array_like=True):
     parse: msgspec.Raw
 
 
-def save(folder: Derived, contents: Contents, stamps: Mapping[str, files.Stamp]) -> None:
+def save(
+    folder: Derived, contents: Contents, stamps: Mapping[str, files.Stamp], last_purge: bytes
+) -> None:
     """A file that changed a moment ago could change again under the same stamp, so it gets none."""
     if parse := contents.saved_parse():
         root = contents.place.root
@@ -36,7 +38,7 @@ def save(folder: Derived, contents: Contents, stamps: Mapping[str, files.Stamp])
         }
         # The last field follows as a part of its own, since copying it would hold up other threads.
         start = _Cache(_key(contents), trusted, msgspec.Raw(b""))
-        folder.write(_NAME, msgspec.msgpack.encode(start), parse)
+        folder.write(_NAME, msgspec.msgpack.encode(start), parse, last_purge=last_purge)
 
 
 def load(folder: Derived, draft: Contents) -> _Stamps:

@@ -122,7 +122,7 @@ class Scanner:
     def _reload(
         self, contents: Contents, stale: dict[str, files.Stamp], old_faults: dict[str, str]
     ) -> Scan:
-        draft = contents.draft(time.time())
+        draft, last_purge = contents.draft(time.time()), self._cache.last_purge()
         for folder in old_faults:
             draft.faults.pop(folder, None)
         draft.faults.update(self.listing.faults)
@@ -143,7 +143,7 @@ class Scanner:
                 if not stale:
                     break
         if is_worth_saving:
-            parse_cache.save(self._cache, draft, self._stamps)
+            parse_cache.save(self._cache, draft, self._stamps, last_purge)
         return Scan(draft if changed else contents, list(dict.fromkeys(changed)), with_new_mode)
 
     def _load(self, draft: Contents, stale: Mapping[str, files.Stamp]) -> Iterator[str]:

@@ -83,6 +83,7 @@ class Tracker:
         self._survey: Iterator[None] = iter(())
         self._cost = 0.0
         """The processor time that the running survey has taken."""
+        self._last_purge = b""
         self._surveyed: dict[str, Contents] = {}
         self._judged: dict[str, dict[str, _Judged]] = {}
         self._cited_files: set[str] = set()
@@ -145,6 +146,7 @@ class Tracker:
             return goes_on
 
     def _new_survey(self) -> Iterator[None]:
+        self._last_purge = self._saved.last_purge()
         stores = {tag: store.contents for tag, store in list(self._wanted.items())}
         for tag, contents in stores.items():
             if self._surveyed.get(tag) is not contents:
@@ -221,7 +223,8 @@ class Tracker:
 
     def _save(self, kind: str, value: object) -> None:
         self._saved.expire(_KEPT_SECONDS)
-        self._saved.write(f"{kind}-{self._name}", msgspec.msgpack.encode(value))
+        data = msgspec.msgpack.encode(value)
+        self._saved.write(f"{kind}-{self._name}", data, last_purge=self._last_purge)
 
 
 def _scanned(entry: Entry) -> _Judged:

@@ -94,7 +94,7 @@ def save(
     if not (digest.prompt or digest.outcome or digest.files):
         return
     name = f"{round(digest.at * 1000):015}{ending}"
-    if files.write(name, msgspec.json.encode(digest)):
+    if files.write(name, msgspec.json.encode(digest), last_purge=workspace.last_purge):
         for outdated in set(old_names) - {name}:
             files.discard(outdated)
 

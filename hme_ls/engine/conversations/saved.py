@@ -33,6 +33,7 @@ class Saved(Generic[Value]):
     def __init__(self, workspace: Workspace, name: str, shape: type[Value]) -> None:
         self._files = files_of(workspace, derived.CONVERSATIONS)
         self._name, self._path, self._shape = name, self._files.path(name), shape
+        self._last_purge = workspace.last_purge
 
     def read(self) -> Value:
         data = _unwritten.get(self._path) or self._files.read(self._name)
@@ -51,9 +52,9 @@ class Saved(Generic[Value]):
                 self._write(after)
 
     def _write(self, data: bytes) -> None:
-        if self._files.write(self._name, data):
+        if self._files.write(self._name, data, last_purge=self._last_purge):
             _unwritten.pop(self._path, None)
-        else:
+        elif self._last_purge == self._files.last_purge():
             _unwritten[self._path] = data
 
 

@@ -104,7 +104,7 @@ def start_loading(workspace: Workspace) -> Model:
 
 def word_indexes(workspace: Workspace) -> list["SearchIndex"]:
     return [
-        mount.indexer.words(workspace.state, mount.store.state_folder)
+        mount.indexer.words(workspace.state, mount.store.state_folder, workspace.last_purge)
         for mount in _filled(workspace)
     ]
 

@@ -18,7 +18,8 @@ _MOST_CHANGES = 40
 def keep(workspace: Workspace, revision: str, record: bytes) -> None:
     """Revisions outlive the process, so that a resumed conversation only gets what is new."""
     revisions = _revisions(workspace)
-    if not os.path.exists(revisions.path(revision)) and revisions.write(revision, record):
+    is_new = not os.path.exists(revisions.path(revision))
+    if is_new and revisions.write(revision, record, last_purge=workspace.last_purge):
         names = revisions.names()
         if len(names) > 2 * _KEPT_REVISIONS:
             with suppress(OSError):

@@ -49,14 +49,14 @@ class Indexer:
             if self._vectors and contents.touched:
                 self._vectors.note(contents.touched)
 
-    def words(self, state: State, state_folder: str) -> "SearchIndex":
+    def words(self, state: State, state_folder: str, last_purge: bytes) -> "SearchIndex":
         """The word index, up to date. That of a large store is kept on disk between runs."""
         with self._building:
             with self._noting:
                 contents, behind, self._behind = self._contents, self._behind, set()
             if self._index is None:
                 files = derived.Derived(state, derived.WORD_INDEX, state_folder)
-                self._index = self._built(list(self._searchables(contents)), files)
+                self._index = self._built(list(self._searchables(contents)), files, last_purge)
             elif contents and behind:
                 gone = [id for id in behind if id not in contents.entries]
                 self._index.update(self._searchables(contents, sorted(behind)), gone)
@@ -89,7 +89,9 @@ class Indexer:
         if self._vectors:
             self._vectors.note(())
 
-    def _built(self, entries: list["Searchable"], files: derived.Derived) -> "SearchIndex":
+    def _built(
+        self, entries: list["Searchable"], files: derived.Derived, last_purge: bytes
+    ) -> "SearchIndex":
         from hme_ls.search import saved_index
 
         # Another version of either may cut text into other terms.
@@ -101,8 +103,7 @@ class Indexer:
             parts = saved_index.dumped(index)
             for old in files.names():
                 files.discard(old)
-            if not self._behind:  # What has changed meanwhile may have been purged.
-                files.write(name, *parts)
+            files.write(name, *parts, last_purge=last_purge)
         return index
 
     def _texts_of(self, id: str) -> list[str]:

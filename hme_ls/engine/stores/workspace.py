@@ -45,6 +45,8 @@ class Workspace:
     trackers: Trackers
     clock: Callable[[], float]
     now: float
+    last_purge: bytes
+    """The last one before the stores were read. Writing derived data needs it."""
     open_store: Callable[[Place, str], Mount]
     author: Author
     mounts: Mapping[str, Mount]
