@@ -8,9 +8,7 @@ import logging
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Protocol
-
-import msgspec
+from typing import TYPE_CHECKING, Protocol
 
 import hme_ls.harness
 import hme_ls.hosts.methods  # noqa: F401 (these add their methods to the table)
@@ -19,7 +17,7 @@ from hme_ls.api import METHODS, Client, Service
 from hme_ls.errors import InvalidParams, Refusal
 from hme_ls.server import log, wire
 from hme_ls.server.hello import Initialize
-from hme_ls.server.messages import Message, decode, encode
+from hme_ls.server.messages import Message, as_dict, decode, encode
 from hme_ls.server.outbox import Outbox
 from hme_ls.server.replay import REPLAY_ID
 
@@ -92,6 +90,8 @@ class Connection:
     def _handle(self, message: Message) -> None:
         try:
             reply = encode(id=message.id, **self._try(message))
+        except wire.BadMessage:
+            raise
         except Exception as error:
             _logger.exception("a message could not be handled")
             cause = f"hme-ls failed on this request ({type(error).__name__}). See {log.path()}."
@@ -128,7 +128,7 @@ class Connection:
             self._shut_down = True
             return {"result": None}
         if self._editor is not None:
-            return self._editor.handle(_as_dict(message))
+            return self._editor.handle(as_dict(message))
         return _failure(wire.METHOD_NOT_FOUND, f"Method Not Found: {method}")
 
     def _initialize(self, message: Message) -> Outcome:
@@ -145,7 +145,7 @@ class Connection:
 
                 editor = Editor(client, self._outbox.post)
                 resources.callback(editor.close)
-                request = _as_dict(message)
+                request = as_dict(message)
                 request["params"]["capabilities"] = params.capabilities or {}
                 if "error" in (outcome := editor.handle(request)):
                     return outcome
@@ -170,16 +170,3 @@ def _may_repeat(message: Message) -> bool:
 
 def _failure(code: int, message: str, **more: object) -> Outcome:
     return {"error": {"code": code, "message": message, **more}}
-
-
-def _as_dict(message: Message) -> dict[str, Any]:
-    members: dict[str, Any] = {"jsonrpc": "2.0"}
-    if message.id is not None:
-        members["id"] = message.id
-    if message.method is not None:
-        members |= {"method": message.method, "params": msgspec.json.decode(message.params)}
-    elif message.result:
-        members["result"] = msgspec.json.decode(message.result)
-    else:
-        members["error"] = msgspec.json.decode(message.error)
-    return members

@@ -1,12 +1,14 @@
 """JSON-RPC envelopes: a body becomes a message, and a result or a notification a body."""
 
 import json
+from typing import Any
 
 import msgspec
 
 from hme_ls.server.wire import INVALID_REQUEST, PARSE_ERROR, BadMessage, salvage_id
 
 _NO_PARAMS = msgspec.Raw(b"{}")
+_NOT_UTF_8 = "The message is not UTF-8."
 
 
 class Message(msgspec.Struct, frozen=True):
@@ -27,15 +29,17 @@ _decode = msgspec.json.Decoder(Message).decode
 def decode(body: bytes) -> Message:
     """Raises BadMessage. Params that are absent, null or Neovim's `[]` come out as `{}`."""
     try:
-        text = body.decode()  # msgspec does not check the parts that it leaves raw.
         try:
             message = _decode(body)
         except msgspec.ValidationError:
             raise
         except msgspec.DecodeError:
-            message = _decode(_mend(json.loads(text)))
+            message = _decode(_mend(json.loads(body.decode())))
+        # msgspec does not check the parts that it leaves raw. A whole file is checked by `as_dict`.
+        if message.method != "textDocument/didChange":
+            body.decode()
     except UnicodeDecodeError:
-        raise BadMessage(salvage_id(body), PARSE_ERROR, "The message is not UTF-8.") from None
+        raise BadMessage(salvage_id(body), PARSE_ERROR, _NOT_UTF_8) from None
     except RecursionError:
         raise BadMessage(salvage_id(body), PARSE_ERROR, "The JSON is nested too deeply.") from None
     except msgspec.ValidationError as error:
@@ -48,6 +52,23 @@ def decode(body: bytes) -> Message:
     if len(message.params) <= 4 and bytes(message.params) in (b"null", b"[]"):
         return msgspec.structs.replace(message, params=_NO_PARAMS)
     return message
+
+
+def as_dict(message: Message) -> dict[str, Any]:
+    """The whole message, decoded, as pygls takes it."""
+    members: dict[str, Any] = {"jsonrpc": "2.0"}
+    if message.id is not None:
+        members["id"] = message.id
+    try:
+        if message.method is not None:
+            members |= {"method": message.method, "params": msgspec.json.decode(message.params)}
+        elif message.result:
+            members["result"] = msgspec.json.decode(message.result)
+        else:
+            members["error"] = msgspec.json.decode(message.error)
+    except UnicodeDecodeError:
+        raise BadMessage(message.id, PARSE_ERROR, _NOT_UTF_8) from None
+    return members
 
 
 def encode(**members: object) -> bytes:

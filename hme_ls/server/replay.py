@@ -18,6 +18,9 @@ _RESPONSE = rb'\{"jsonrpc":"2\.0","id":(-?\d+|"(?:[^"\\]|\\.)*"),"(result|error)
 _PUBLISH = "textDocument/publishDiagnostics"
 _SYNC = ("textDocument/didOpen", "textDocument/didChange", "textDocument/didClose")
 _BATCH = 16
+_LONG = 1 << 16
+"""Bytes. Each keystroke sends the whole text. Of a file this long, only the last is decoded."""
+_PEEK = 1024
 
 
 class Request:
@@ -45,6 +48,11 @@ class Replay:
         self.last_ignored: bytes | None = None  # The latest message that `messages` leaves out.
 
     def sent(self, body: bytes) -> None:
+        if len(body) > _LONG and (uri := _typed_in(body)):
+            with self._lock:
+                for from_client, earlier in self._queue.copy():
+                    if from_client and _typed_in(earlier) == uri:
+                        self._queue.remove((True, earlier))
         self._queue.append((True, body))
 
     def received(self, body: bytes) -> None:
@@ -140,3 +148,15 @@ class Replay:
             self.shut_down = False
         elif failed and method == "initialize" and request_id == (self._initialize or {})["id"]:
             self._initialize = None
+
+
+def _typed_in(body: bytes) -> bytes | None:
+    """The file that a `didChange` is about, as either end of the message shows it."""
+    import re
+
+    ends = body[:_PEEK], body[-_PEEK:]
+    if not any(b'"textDocument/didChange"' in end for end in ends):
+        return None
+    # Inside the text, a quotation mark has a backslash before it.
+    found = (re.search(rb'[{,]\s*"uri"\s*:\s*"([^"]+)"', end) for end in ends)
+    return next((match[1] for match in found if match), None)

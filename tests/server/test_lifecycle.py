@@ -6,7 +6,7 @@ import pytest
 
 from hme_ls import __version__
 from hme_ls.server.log import SIZE_LIMIT
-from tests.support import RpcError, hme_ls
+from tests.support import RpcError, frame, hme_ls
 
 both_ways = pytest.mark.parametrize("daemon", [False, True], ids=["alone", "daemon"])
 
@@ -95,6 +95,8 @@ async def test_an_editor_syncs_whole_documents(probe, connect):
         changes = [{"text": f"a\u2028b{n}"}]
         editor.notify("textDocument/didChange", textDocument=version, contentChanges=changes)
     editor.notify("textDocument/didChange", nonsense=True)
+    in_latin_1 = b'{"method":"textDocument/didChange","params":{"text":"caf\xe9"}}'
+    assert await code_of(editor.exchange(frame(in_latin_1), None)) == -32700
     assert await editor.request("probe", show="documents") == {uri: [20, "a\u2028b20"]}
     assert await editor.request("probe", show="futures") == 0
     assert (

@@ -33,6 +33,26 @@ async def test_an_editor_is_restored_unprompted(probe, connect):
     assert await editor.request("probe", show="hello") == hello
 
 
+@pytest.mark.parametrize("text_comes_first", [False, True])
+async def test_each_long_file_is_restored_as_it_was_last_typed(probe, connect, text_comes_first):
+    probe.start_daemon()
+    editor = await connect(daemon=True, editor=True)
+    uris, typed = ["untitled:a", "untitled:b"], {}
+    for uri in uris:
+        document = {"uri": uri, "languageId": "markdown", "version": 0, "text": ""}
+        editor.notify("textDocument/didOpen", textDocument=document)
+    for n, uri in enumerate([*uris, *uris, uris[0]], 1):
+        typed[uri] = [n, '{"uri":"untitled:b"}' + str(n) * 70_000 + ',"uri":"untitled:b"']
+        params = [("textDocument", {"uri": uri, "version": n})]
+        params.insert(0 if text_comes_first else 1, ("contentChanges", [{"text": typed[uri][1]}]))
+        editor.notify("textDocument/didChange", **dict(params))
+    assert await editor.request("probe", show="documents") == typed
+
+    probe.crash_and_replace()
+    await eventually(lambda: probe.events().count("connected") == 2)
+    assert await editor.request("probe", show="documents") == typed
+
+
 async def test_an_editor_catches_up_with_what_changed_between_daemons(connect, workspace):
     put(workspace / ".dsh" / "hme", {"MEMORY.md": "See [[gone]] §\n", "archive.md": "[[lost]] §\n"})
     capabilities = {"textDocument": {"publishDiagnostics": {}}}
