@@ -8,7 +8,6 @@ import msgspec
 from hme_ls.server.wire import INVALID_REQUEST, PARSE_ERROR, BadMessage, salvage_id
 
 _NO_PARAMS = msgspec.Raw(b"{}")
-_NOT_UTF_8 = "The message is not UTF-8."
 
 
 class Message(msgspec.Struct, frozen=True):
@@ -39,7 +38,7 @@ def decode(body: bytes) -> Message:
         if message.method != "textDocument/didChange":
             body.decode()
     except UnicodeDecodeError:
-        raise BadMessage(salvage_id(body), PARSE_ERROR, _NOT_UTF_8) from None
+        raise BadMessage(salvage_id(body), PARSE_ERROR, "The message is not UTF-8.") from None
     except RecursionError:
         raise BadMessage(salvage_id(body), PARSE_ERROR, "The JSON is nested too deeply.") from None
     except msgspec.ValidationError as error:
@@ -66,8 +65,8 @@ def as_dict(message: Message) -> dict[str, Any]:
             members["result"] = msgspec.json.decode(message.result)
         else:
             members["error"] = msgspec.json.decode(message.error)
-    except UnicodeDecodeError:
-        raise BadMessage(message.id, PARSE_ERROR, _NOT_UTF_8) from None
+    except (UnicodeDecodeError, msgspec.DecodeError) as error:
+        raise BadMessage(message.id, PARSE_ERROR, f"Invalid JSON: {error}.") from None
     return members
 
 
