@@ -132,6 +132,6 @@ class Lookup:
         np.add.at(estimates, self._found.slots, scores)
         real = estimates.take(self.real_slots)
         least = real.item(real.argmax()) * _HINTED_SHARE if len(real) else np.inf
-        np.putmask(estimates, estimates < least, 0)
+        estimates *= estimates >= least
         estimates[self.real_slots] = real
         return estimates
