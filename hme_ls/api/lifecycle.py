@@ -184,9 +184,7 @@ def roll_back(client: Client, params: RollbackParams) -> RollbackResult:
 
 
 class RollbackLostParams(Params, kw_only=True):
-    change: Annotated[str | None, doc("One change of the loss. Default: the latest removal.")] = (
-        None
-    )
+    change: Annotated[str | None, doc("One change of the loss. Default: the latest loss.")] = None
 
 
 class RollbackLostResult(Shape, kw_only=True):

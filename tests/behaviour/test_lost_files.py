@@ -1,7 +1,9 @@
 """After a loss, a core, an archive and an index come back whole, and not only their entries."""
 
+import re
 import shutil
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -58,6 +60,20 @@ async def test_lost_files_come_back_byte_for_byte(seen, start):
     later = await lose(seen, start)
     await later.call("memory/rollbackLost")
     assert texts(later) == before
+
+
+@pytest.mark.parametrize("lost", [["memory-meta.json"], ["memory-meta.json", "facts.md"]])
+async def test_so_do_the_records_that_say_what_is_archived(start, lost):
+    memory = await start("layered")
+    await memory.add("kiln", "Fire on Fridays")
+    await memory.act("archive/move", id=(await memory.add("glaze", "Use lead"))["id"])
+    before = {name: read(memory.root / name) for name in lost}
+    for name in lost:
+        (memory.root / name).unlink()
+        await memory.call("memory/check")
+    await memory.call("memory/rollbackLost")
+    assert await memory.texts(tier="archive") == ["Use lead"]
+    assert {name: read(memory.root / name) for name in lost} == before
 
 
 async def test_so_does_a_file_that_is_lost_right_after_a_write(seen):
@@ -122,6 +138,30 @@ async def test_a_deleted_comment_can_be_purged(seen, start, home):
     assert any(b"xyzzy" in data for data in tree(home).values())
     await (await start()).call("memory/purge", entry="xyzzy7")
     assert not any(b"xyzzy" in data for data in tree(home).values())
+
+
+def test_what_was_only_overwritten_comes_back_once(home, workspace):
+    root = workspace / ".dsh" / "hme"
+    ours = {"MEMORY.md": "# Ports\n- The shop is on 8080\n", "notes/kiln.md": "Open the damper\n"}
+    for files in (ours, {"MEMORY.md": "# Ports\n- The shop is on 80\n", "notes/kiln.md": "Old\n"}):
+        put(root, files)
+        hme_ls("list", cwd=workspace)
+        hme_ls("stop")
+    assert "Brought back 2 entries" in hme_ls("rollback", "--lost", cwd=workspace).stdout
+    assert {name: read(root / name) for name in ours} == ours
+    assert "Nothing to bring back" in hme_ls("rollback", "--lost", cwd=workspace).stdout
+
+
+async def test_an_old_deletion_is_not_taken_for_a_later_overwrite(start):
+    memory = await start("notes")
+    deleted, overwritten = [await memory.add(name, f"The {name}") for name in ("kiln", "glaze")]
+    Path(deleted["path"]).unlink()
+    await memory.add("clay", "The clay")
+    put(memory.root, {Path(overwritten["path"]).name: "Other words\n" * 100})
+    refusal = await refused("ambiguous", memory.call("memory/rollbackLost"))
+    change = re.search(r"replace \((\w+)\): glaze", refusal.message)[1]
+    await memory.call("memory/rollbackLost", change=change)
+    assert sorted(await memory.texts(tier="note")) == ["The clay", "The glaze"]
 
 
 def test_a_frame_repeats_no_entry(home, workspace):

@@ -78,10 +78,11 @@ def action_of(loss: Loss) -> Action:
 
 
 def is_removal(old: Entry, new: Entry | None = None) -> bool:
-    """Whether an entry has gone, or the pointer of a note that stays live."""
+    """Whether an entry has gone, or what another file held for it: its pointer or its record."""
     if new is None:
         return True
-    return bool(old.pointer) and new.live and not new.pointer and old.id == new.id
+    has_lost_pointer = bool(old.pointer) and new.live and not new.pointer
+    return old.id == new.id and (has_lost_pointer or (bool(old.meta) and not new.meta))
 
 
 def find_losses(
@@ -125,8 +126,9 @@ def _is_still_written(fact: Entry, contents: Contents) -> bool:
 def _has_lost_text(old: Entry, new: Entry) -> bool:
     if old.name is None:
         return new.text != old.text
-    has_lost_pointer = old.live and old.pointer not in ("", new.pointer)
-    return new.source != old.source or new.id != old.id or has_lost_pointer
+    has_other_pointer = old.live and old.pointer not in ("", new.pointer)
+    is_rewritten = new.source != old.source or new.id != old.id or has_other_pointer
+    return is_rewritten or is_removal(old, new)
 
 
 def _is_typing(old: str, new: str) -> bool:
