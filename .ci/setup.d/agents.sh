@@ -4,13 +4,8 @@ codex_version=0.177.4
 gemini_version=0.72.0
 agents="$HME_LS_CI_CACHE/codex-$codex_version-gemini-$gemini_version"
 
-as_root=$([ "$(id -u)" = 0 ] || echo sudo)
-missing="$(command -v bwrap >/dev/null || echo bubblewrap)$(command -v npm >/dev/null || echo ' npm')"
-if [ -n "$missing" ]; then
-    $as_root apt-get update -qq
-    $as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq -y --no-install-recommends $missing >/dev/null
-fi
+command -v bwrap >/dev/null || install_packages bubblewrap
+command -v npm >/dev/null || install_packages npm
 
 if [ ! -e "$agents/installed" ]; then
     mkdir -p "$agents"

@@ -1,9 +1,6 @@
 # Chromium, code-server with its own Node, and the extension's packages, for tests/vscode.
 if ! command -v chromium >/dev/null; then
-    as_root=$([ "$(id -u)" = 0 ] || echo sudo)
-    $as_root apt-get update -qq
-    $as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq -y --no-install-recommends chromium fonts-dejavu-core >/dev/null
+    install_packages chromium fonts-dejavu-core
 fi
 
 code_server="$HME_LS_CI_CACHE/code-server-4.114"
