@@ -161,7 +161,8 @@ async def test_an_old_deletion_is_not_taken_for_a_later_overwrite(start):
     refusal = await refused("ambiguous", memory.call("memory/rollbackLost"))
     change = re.search(r"replace \((\w+)\): glaze", refusal.message)[1]
     await memory.call("memory/rollbackLost", change=change)
-    assert sorted(await memory.texts(tier="note")) == ["The clay", "The glaze"]
+    notes = {entry["name"]: entry["text"] for entry in await memory.entries() if entry["name"]}
+    assert notes == {"clay": "The clay", "glaze": "The glaze"}
 
 
 def test_a_frame_repeats_no_entry(home, workspace):
