@@ -51,6 +51,12 @@ def is_settled(stamp: Stamp) -> bool:
     return time.time_ns() - changed > (_FINE_GRAIN if changed % 10**7 else _COARSE_GRAIN)
 
 
+def is_in_coarse_tick(stamp: Stamp) -> bool:
+    """Whether a change could still keep this stamp, as on FAT and HFS+, which count in seconds."""
+    changed = max(stamp[:2]) if stamp else 0
+    return not changed % 10**7 and abs(time.time_ns() - changed) <= _COARSE_GRAIN
+
+
 def has(path: str, old: Stamp) -> bool:
     """Whether a stamp still holds. `access` is the quickest way to see that there is no file."""
     return stamp(path) == old if old else not os.access(path, os.F_OK)

@@ -38,6 +38,8 @@ class Scanner:
     def __init__(self, place: Place, cache: Derived, background: Background) -> None:
         self._fence, self._cache, self._background = place.fence, cache, background
         self._stamps: dict[str, files.Stamp] = {}
+        self._doubtful: set[str] = set()
+        """Files that may change and keep their stamps. The next scan reads them in any case."""
         self.listing = Listing([], {}, {})
         """Replaced whenever the folders are listed anew."""
         self._is_listing_settled = False
@@ -70,6 +72,8 @@ class Scanner:
         elif is_watched:
             others = _for_a_moment(others) if len(self._stamps) <= _CHECKED_BRIEFLY else ()
         stale = self._stale(chain(paths, filterfalse(paths.__contains__, others)))
+        stale |= {path: files.stamp(path) for path in self._doubtful}
+        self._doubtful = set()
         if not stale and old_faults == self.listing.faults:
             return Scan(contents, [], [])
         return self._reload(contents, stale, old_faults)
@@ -168,6 +172,8 @@ class Scanner:
     def _set_stamp(self, path: str, stamp: files.Stamp) -> None:
         if stamp:
             self._stamps[path] = stamp
+            if files.is_in_coarse_tick(stamp):
+                self._doubtful.add(path)
         else:
             self._stamps.pop(path, None)
 

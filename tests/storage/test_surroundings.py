@@ -93,6 +93,23 @@ def test_a_lock_that_is_a_link_leaves_its_target_alone():
         assert read(root / "MEMORY.md") == "Kept §\n"
 
 
+def test_an_edit_that_keeps_a_files_size_and_coarse_time_is_seen(monkeypatch):
+    second, stamp = int(time.time()) * 10**9, files.stamp
+
+    def coarse_stamp(path):
+        fine = stamp(path)
+        return fine and (second, second, *fine[2:])
+
+    monkeypatch.setattr(files, "stamp", coarse_stamp)
+    monkeypatch.setattr(time, "time_ns", lambda: second)
+    with scratch("hme") as (root, open_memory):
+        memory = open_memory()
+        memory.call("memory/write", tier="core", content="Port 1")
+        for text in ("Port 2", "Port 3"):
+            put(root, {"MEMORY.md": f"{text} §\n"})
+            assert [entry["text"] for entry in memory.entries()] == [text]
+
+
 async def test_a_polled_folder_reports_a_second_edit_within_the_same_second(tmp_path, monkeypatch):
     monkeypatch.setenv("WATCHFILES_FORCE_POLLING", "1")
     file, watcher, seen = tmp_path / "note.md", Watcher(), []
