@@ -60,6 +60,16 @@ We deleted `src/old.py` and `legacy/`.
 - `src/old.py` (deprecated, removed 2026-01)
 - `src/old.py`, the first parser, was removed in May
 - We migrated away from `src/old.py`
+- This PR deletes `src/old.py`
+- Commit 1a2b3c4 renames `src/old.py` to `src/kept.py`
+- This PR deletes dead code from `‹src/old.py›`
+- The clean script deletes `‹src/old.py›`
+- [x] Delete `src/old.py`
+- [ ] Delete `‹src/old.py›`
+- `src/old.py` is long gone
+- `src/old.py` was rewritten as `src/kept.py`
+- `‹src/old.py›` was rewritten as a class
+- Removed logging throughout `‹src/old.py›`
 - `‹src/old.py›` is deleted on every run
 - `‹src/old.py›` is merged with the defaults
 - ~~Use `src/old.py`. It is quick.~~

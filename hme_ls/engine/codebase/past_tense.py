@@ -15,14 +15,24 @@ _SENTENCE_END = r"[.!?]\s|;\s(?!it |they )|[。！？；]|\n\s*(?:\n|[-*+#>|]|\d
 
 _GONE = (
     r"(?:deleted|removed|dropped|renamed|moved|relocated|replaced|superseded|retired|eliminated"
-    r"|merged|folded|split|consolidated|migrated|axed|scrapped|purged|decommissioned|inlined)"
+    r"|merged|folded|split|consolidated|migrated|axed|scrapped|purged|decommissioned|inlined"
+    r"|absorbed|broken up|taken out|(?:converted|rewritten)(?= (?:as|to|into) \0))"
 )
+_REMOVING = (
+    rf"(?:{_GONE}|replaces|supersedes"
+    r"|(?:pr|commit|patch|pull request)(?: #?\w*\d\w*)? (?:delete|remove|drop|rename|move)s"
+    r"|(?<=\bx )(?:delete|remove|drop|rename|move))"
+)
+"""The present tense reports a removal only of a commit, or after the tick of a finished task."""
 _KIND = r"(?:files?|folders?|director(?:y|ies)|dirs?|modules?|scripts?|packages?|targets?|tests?)"
 _LIST = rf"(?:[\s,、+&/和及与]|{_OTHER}|\band\b|\bor\b|\([^()]*\))*+"
-_ADJECTIVE = r"(?:(?!(?:from|in|into|to|of|on|for|at|by|with|and|see|use)\b)[\w-]+ )"
+_ADJECTIVE = (
+    r"(?:(?!(?:from|in|into|inside|within|across|throughout|under|via|to|of|on|for|at|by|with"
+    r"|and|see|use)\b)[\w-]+ )"
+)
 
 _BEFORE = (
-    rf"(?:\b(?:{_GONE}|replaces|supersedes)(?: {_ADJECTIVE}{{0,3}}?(?:{_KIND}:?)?|:)"
+    rf"(?:\b{_REMOVING}(?: {_ADJECTIVE}{{0,3}}?(?:{_KIND}:?)?|:)"
     rf"|\b(?:{_GONE}|extracted|ported)\b(?: out| over| away)? (?:from|out of)(?: the)?"
     r"|\b(?:(?:removal|deletion|rename|rid) of|(?:after|since) (?:delet|remov|renam)ing)(?: the)?"
     r"|\b(?:formerly|previously|originally|used to \w+|was|were|lived)(?: (?:in|at|called|named))"
@@ -48,7 +58,8 @@ _AFTER = (
     rf"(?::\d[\d:-]*)?\)?{_LIST}(?:{_KIND}\b)?"
     r"(?:[\s,:;—–-]*(?:which|that|it|they) |[\s,]*)(?:"
     r"(?:(?:is|are|was|were) \w+,? (?:and|but) )?"
-    r"(?:is|are|was|were|got|ha(?:s|ve|d)(?: \w+)? been)(?: (?:now|since|later|all|both|\w+ly))?"
+    r"(?:is|are|was|were|got|ha(?:s|ve|d)(?: \w+)? been)"
+    r"(?: (?:now|since|later|just|long|then|also|all|both|\w+ly)){0,2}"
     rf" (?:{_GONE}|gone)\b"
     rf"|[\s(（:：|—–-]*(?:now |since |later )?(?:{_GONE}|gone)"
     r"(?=\s*(?:[^\w\s]|\Z|\d{4}|(?:to|into|in|on|by|with|as|because|after|during|entirely)\b))"
