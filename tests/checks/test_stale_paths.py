@@ -116,7 +116,7 @@ def test_commands(project):
         {
             "package.json": {"scripts": {}},
             "web/package.json": {"scripts": {"build": "x"}},
-            "Makefile": "all:\ntest-%:\n",
+            "Makefile": "ifdef CC\n  all:\nendif\ntest-%:\n",
             "justfile": "lint:\n  echo\n",
         }
     )

@@ -36,7 +36,7 @@ _MANIFESTS = {
     **dict.fromkeys(("Justfile", "justfile", ".just"), "just"),
 }
 _MANIFEST_ENDINGS = tuple(_MANIFESTS)
-_MAKE_RULE = re.compile(r"^([^\s:=#][^:=#\n]*?) *::?(?![:=])", re.MULTILINE)
+_MAKE_RULE = re.compile(r"^ *([^\s:=#][^:=#\n]*?) *::?(?![:=])", re.MULTILINE)
 _JUST_RECIPE = re.compile(r"^(?:alias +([\w-]+) *:=|@?([\w-]+)(?: [^\n]*?)?:(?!=))", re.MULTILINE)
 
 
