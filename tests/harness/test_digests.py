@@ -130,3 +130,19 @@ async def test_a_purge_reaches_digests_records_reminders_and_candidates(start, h
 
     assert files_with(home, "wombat") == files_with(workspace, "wombat") == []
     assert [digest["session"] for digest in await conversations(agent)] == ["unrelated"]
+
+
+async def test_a_purge_reaches_a_conversation_that_was_shown_the_entry(start, home, workspace):
+    agent = await start()
+    await converse(agent, workspace, "earlier")
+    await agent.ask(
+        "memory/write", session="writer", tier="core", content="The gate word is wombat"
+    )
+    assert "wombat" in (await agent.ask("harness/brief", session="reader"))["text"]
+    await agent.ask("harness/observe", session="reader", tool="bash", command="say wombat")
+    await agent.ask("harness/endTurn", session="reader", answer="Say wombat.")
+
+    await agent.ask("memory/purge", oldText="wombat")
+
+    assert files_with(home, "wombat") == []
+    assert [digest["session"] for digest in await conversations(agent)] == ["earlier"]

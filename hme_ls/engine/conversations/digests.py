@@ -4,15 +4,17 @@ A digest's file is named after its time and its session, so the latest is found 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import msgspec
 
-from hme_ls.engine.conversations import paths, saved
+from hme_ls.engine.conversations import paths, records, saved
 from hme_ls.engine.conversations.records import ConversationRecord
 from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.model import Entry
 from hme_ls.storage import derived
+from hme_ls.storage.state import State
 from hme_ls.text import credentials, names
 from hme_ls.text.lines import shorten
 
@@ -113,6 +115,21 @@ def recent(workspace: Workspace) -> Iterator[Digest]:
 def earlier(workspace: Workspace) -> Iterator[Digest]:
     """The digests of all conversations but the one that asks, newest first."""
     return (digest for digest in recent(workspace) if digest.session != workspace.author.session)
+
+
+def sessions_shown(state: State, entries: Sequence[Entry]) -> Iterator[str]:
+    """The conversations, in any project, that have a digest and were shown one of the entries."""
+    fingerprints = set(map(records.fingerprint, entries))
+    for project in state.project_folders():
+        digest_files = derived.Derived(state, derived.DIGESTS, project)
+        record_files = derived.Derived(state, derived.CONVERSATIONS, project)
+        for name in digest_files.names():
+            if digest := saved.decode(digest_files.read(name), Digest):
+                data = record_files.read(records.file_name(digest.session))
+                if (
+                    record := saved.decode(data, ConversationRecord)
+                ) and fingerprints & record.seen:
+                    yield digest.session
 
 
 def are_asked_for(text: str) -> bool:

@@ -120,8 +120,12 @@ def last_reminders(workspace: Workspace, limit: int = 5) -> list[Reminded]:
     return [reminded for reminded in given if workspace.now - reminded.at < LIFETIME][:limit]
 
 
+def file_name(session: str) -> str:
+    return f"record-{digest(session, 10)}.json"
+
+
 def _file(workspace: Workspace, session: str) -> Saved[ConversationRecord]:
-    return Saved(workspace, f"record-{digest(session, 10)}.json", ConversationRecord)
+    return Saved(workspace, file_name(session), ConversationRecord)
 
 
 def _reminders(workspace: Workspace) -> Saved[_Reminders]:

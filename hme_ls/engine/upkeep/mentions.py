@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Iterable
 
 from hme_ls.dialects.contents import stem
+from hme_ls.engine.conversations.records import fingerprint
 from hme_ls.engine.history.lineage import Lineage
 
 _SHORTEST_QUOTATION = 12
@@ -13,15 +15,18 @@ _TELLING_WORD = re.compile(r"\b(?:(?=[^\W\d]*\d)\w{4,}|[A-Z]{5,}|\w{12,})\b")
 
 
 class Mentions:
-    def __init__(self, purged: Lineage) -> None:
+    """`shown_to` are the conversations that saw the text, and may have repeated any part of it."""
+
+    def __init__(self, purged: Lineage, shown_to: Iterable[str]) -> None:
         versions = purged.versions
         lines = {line.strip() for version in versions for line in version.text.splitlines()}
         whole = {version.text for version in versions}
         self._quotations = _spellings({q for q in lines | whole if len(q) >= _SHORTEST_QUOTATION})
-        sessions = {change.author.session for change in purged.changes}
+        sessions = {*shown_to, *(change.author.session for change in purged.changes)}
         sessions |= {version.session for version in versions}
         words = {word for text in whole for word in _TELLING_WORD.findall(text)}
-        self._hints = _spellings(whole | words | {version.id for version in versions})
+        ids = {version.id for version in versions} | set(map(fingerprint, versions))
+        self._hints = _spellings(whole | words | ids)
         self._hints |= {json.dumps(session).encode().lower() for session in sessions if session}
         self._pointers = {version.pointer for version in versions} - {""}
         notes = [version for version in versions if version.name]
@@ -35,7 +40,7 @@ class Mentions:
         return any(quotation in lowered for quotation in self._quotations)
 
     def is_hinted_at_in(self, data: bytes) -> bool:
-        """Whether it has even a telling word, an id, or a conversation that wrote the entry."""
+        """Whether it has even a telling word, an id, or a conversation that knew the entry."""
         lowered = data.lower()
         return self.is_quoted_in(data) or any(hint in lowered for hint in self._hints)
 

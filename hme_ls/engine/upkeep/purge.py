@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.engine.changes.transaction import Transaction, check_writable, transact
-from hme_ls.engine.conversations import candidates
+from hme_ls.engine.conversations import candidates, digests
 from hme_ls.engine.entries import timeline
 from hme_ls.engine.entries.lookup import Target
 from hme_ls.engine.history import lineage
@@ -46,7 +46,8 @@ def purge(workspace: Workspace, target: Target) -> Lineage:
 
     purged = transact(everywhere, plan)
     with refusing_failures():
-        _erase_copies(everywhere.latest(), histories, purged, Mentions(purged))
+        mentions = Mentions(purged, digests.sessions_shown(workspace.state, purged.versions))
+        _erase_copies(everywhere.latest(), histories, purged, mentions)
     for mount in everywhere:
         mount.indexer.save_vectors()
     return purged
