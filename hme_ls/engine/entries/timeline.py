@@ -15,7 +15,7 @@ from hme_ls.model import Author, Change, Entry, Place
 from hme_ls.storage import files
 from hme_ls.storage.history import History
 from hme_ls.storage.history.external_edits import OUTSIDE, change_of
-from hme_ls.storage.history.history import Part
+from hme_ls.storage.history.versions import Part
 from hme_ls.text.names import digest, fold_spacing
 
 

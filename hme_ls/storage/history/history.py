@@ -16,28 +16,13 @@ from hme_ls.model import Change, Entry
 from hme_ls.storage import files
 from hme_ls.storage.history import frames, records, upgrade
 from hme_ls.storage.history.log import Log, LogReader, Provenance
-from hme_ls.storage.history.records import Outcome, Seen, SeenFile, Step, Text, Version, WriteTime
-from hme_ls.storage.history.versions import Packer, Unpacker, relative, untagged
+from hme_ls.storage.history.records import Outcome, Seen, SeenFile, Step, Text
+from hme_ls.storage.history.versions import Packer, Part, Sighting, Unpacker, relative, untagged
 from hme_ls.storage.locks import PATIENCE, FolderLock
 from hme_ls.storage.state import State
 from hme_ls.text.names import fold_name
 
 _OUTLINE_LENGTH = 200
-
-
-class Part(NamedTuple):
-    """One store's part of a change, with the place that each of its entries has in the whole."""
-
-    change: Change
-    before_positions: list[int]
-    after_positions: list[int]
-
-
-class Sighting(NamedTuple):
-    """An entry as its file now holds it, with the file's `bom` and `mode`."""
-
-    entry: Entry
-    written: WriteTime
 
 
 class FileVersion(NamedTuple):
@@ -139,7 +124,7 @@ class History:
             unpacker, steps = self._unpacker(reader), reader.index.steps
             for id in list(steps if ids is None else ids):
                 with suppress(KeyError):
-                    parts.append(_part(reader.line(steps[id], Step), unpacker))
+                    parts.append(unpacker.part(reader.line(steps[id], Step)))
         return parts
 
     def seen_versions(self, ids: Iterable[str] | None = None) -> dict[str, Entry]:
@@ -219,7 +204,7 @@ class History:
             for change in changes:
                 packer.lines.append(self._step(change, packer))
             for sighting in sightings:
-                packer.lines.append(_seen(sighting, packer))
+                packer.lines.append(packer.seen(sighting))
             for last in filter(None, map(known.get, gone)):
                 packer.lines.append(Seen(last.id, "", last.wording, last.written, None))
             self._log.append(packer.lines)
@@ -250,10 +235,10 @@ class History:
             packer, known = Packer(self._root), self.last_seen()
             for part in self.parts():
                 if not is_doomed(part.change):
-                    packer.lines.append(_repacked(part, packer))
+                    packer.lines.append(packer.step(part))
             for id, entry in self.seen_versions().items():
                 if not is_copy(entry):
-                    packer.lines.append(_seen(Sighting(entry, known[id].written), packer))
+                    packer.lines.append(packer.seen(Sighting(entry, known[id].written)))
             earlier, is_telling = "", cache(is_telling)
             for seen, frame in self._frames():
                 if seen.frame:
@@ -299,31 +284,4 @@ class History:
         elsewhere = tuple(sorted(tags.union(change.elsewhere) - own_tags))
         own = replace(change, before=before, after=after, elsewhere=elsewhere)
         part = Part(own, *([at for at, _ in side] for side in sides))
-        return replace(_repacked(part, packer), is_planned=is_planned)
-
-
-def _repacked(part: Part, packer: Packer) -> Step:
-    change = part.change
-
-    def pack(
-        entries: Sequence[Entry], positions: list[int], earlier: Entry | None
-    ) -> list[Version]:
-        return [packer.version(e, earlier, at) for e, at in zip(entries, positions, strict=True)]
-
-    before = pack(change.before, part.before_positions, None)
-    after = pack(change.after, part.after_positions, next(iter(change.before), None))
-    head = change.id, change.sequence, change.at, change.action, change.author
-    return Step(*head, before, after, change.elsewhere)
-
-
-def _part(step: Step, unpacker: Unpacker) -> Part:
-    before, after = (tuple(map(unpacker.entry, side)) for side in (step.before, step.after))
-    head = step.id, step.at, step.action, step.author
-    change = Change(*head, before, after, sequence=step.sequence, elsewhere=step.elsewhere)
-    return Part(change, [v.position for v in step.before], [v.position for v in step.after])
-
-
-def _seen(sighting: Sighting, packer: Packer) -> Seen:
-    entry = sighting.entry
-    version, fingerprint = packer.version(entry), records.fingerprint(entry, entry.bom, entry.mode)
-    return Seen(version.entry.id, fingerprint, records.wording(entry), sighting.written, version)
+        return replace(packer.step(part), is_planned=is_planned)

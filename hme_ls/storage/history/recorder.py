@@ -13,8 +13,9 @@ from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
 from hme_ls.storage.history import frames, records
 from hme_ls.storage.history.external_edits import ExternalEdits, find_losses, is_removal
-from hme_ls.storage.history.history import History, Sighting
+from hme_ls.storage.history.history import History
 from hme_ls.storage.history.records import WriteTime
+from hme_ls.storage.history.versions import Sighting
 
 
 class Recorder:

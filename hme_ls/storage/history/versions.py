@@ -1,20 +1,36 @@
-"""Turning entries into the versions that a history file holds, and back."""
+"""Turning changes and entries into the lines that a history file holds, and back."""
 
 import os
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from itertools import accumulate
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hme_ls.model import Entry
+from hme_ls.model import Change, Entry
 from hme_ls.storage.history import records
-from hme_ls.storage.history.records import Record, Text, Version
+from hme_ls.storage.history.records import Record, Seen, Step, Text, Version, WriteTime
 from hme_ls.text.lines import changed_span, split_lines
 
 _SHORTEST_BASE = 1000
 """From this length, a text's next version is stored as its difference."""
 _SHORTEST_SHARED_LINE = 16
+
+
+class Part(NamedTuple):
+    """One store's part of a change, with the place that each of its entries has in the whole."""
+
+    change: Change
+    before_positions: list[int]
+    after_positions: list[int]
+
+
+class Sighting(NamedTuple):
+    """An entry as its file now holds it, with the file's `bom` and `mode`."""
+
+    entry: Entry
+    written: WriteTime
 
 
 def untagged(id: str) -> str:
@@ -37,6 +53,21 @@ class Packer:
         self._root = root
         self._known = known
         self._added: set[str] = set()
+
+    def step(self, part: Part) -> Step:
+        change = part.change
+        before = self._versions(change.before, part.before_positions, None)
+        after = self._versions(change.after, part.after_positions, next(iter(change.before), None))
+        head = change.id, change.sequence, change.at, change.action, change.author
+        return Step(*head, before, after, change.elsewhere)
+
+    def seen(self, sighting: Sighting) -> Seen:
+        entry, written = sighting
+        version, fingerprint = (
+            self.version(entry),
+            records.fingerprint(entry, entry.bom, entry.mode),
+        )
+        return Seen(version.entry.id, fingerprint, records.wording(entry), written, version)
 
     def version(self, entry: Entry, earlier: Entry | None = None, position: int = 0) -> Version:
         """Adds the lines for the entry's texts, as differences from `earlier` if shorter."""
@@ -61,6 +92,11 @@ class Packer:
             self._added.add(digest)
         return digest
 
+    def _versions(
+        self, entries: Sequence[Entry], positions: list[int], earlier: Entry | None
+    ) -> list[Version]:
+        return [self.version(e, earlier, at) for e, at in zip(entries, positions, strict=True)]
+
     def _has(self, digest: str) -> bool:
         return digest in self._known or digest in self._added
 
@@ -71,6 +107,12 @@ class Unpacker:
     def __init__(self, root: str, tag: str, line_of: Callable[[str], Text]) -> None:
         self._root, self._tag, self._line_of = root, tag, line_of
         self._texts: dict[str, str] = {}
+
+    def part(self, step: Step) -> Part:
+        before, after = (tuple(map(self.entry, side)) for side in (step.before, step.after))
+        head = step.id, step.at, step.action, step.author
+        change = Change(*head, before, after, sequence=step.sequence, elsewhere=step.elsewhere)
+        return Part(change, [v.position for v in step.before], [v.position for v in step.after])
 
     def entry(self, version: Version) -> Entry:
         """Raises KeyError if the line with one of its texts is damaged."""
