@@ -152,6 +152,32 @@ def test_what_was_only_overwritten_comes_back_once(home, workspace):
     assert "Nothing to bring back" in hme_ls("rollback", "--lost", cwd=workspace).stdout
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (
+            {"a.md": "See [[oven]] and [[bowl]] first\n", "oven.md": "Hot\n", "bowl.md": "Round\n"},
+            {"a.md": "See [[kiln]] and [[dish]]\n", "kiln.md": "Hot\n", "dish.md": "Round\n"},
+        ),
+        (
+            {"a.md": "See [[z]] first\n", "b.md": "[[z]]\n", "z.md": "---\nname: oven\n---\nHot\n"},
+            {"a.md": "See [[z]]\n", "b.md": "[[z]]\n", "z.md": "Cold\n"},
+        ),
+    ],
+    ids=["renamed", "without its name"],
+)
+async def test_a_note_that_gets_its_name_back_spoils_no_other(start, ours, theirs):
+    for files in (ours, theirs):
+        memory = await start("notes")
+        await memory.entries()
+        await memory.client.close()
+        shutil.rmtree(memory.root, ignore_errors=True)
+        put(memory.root, files)
+    memory = await start("notes")
+    await memory.call("memory/rollbackLost")
+    assert {path.name: read(path) for path in memory.root.glob("*.md")} == ours
+
+
 async def test_an_old_deletion_is_not_taken_for_a_later_overwrite(start):
     memory = await start("notes")
     deleted, overwritten = [await memory.add(name, f"The {name}") for name in ("kiln", "glaze")]

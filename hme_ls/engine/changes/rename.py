@@ -157,7 +157,7 @@ def _respell(
     transaction: Transaction, backlinks: Backlinks, note: Entry, name: str, path: str
 ) -> None:
     """Draft every change but the move of the file. Links go first, while their spans hold."""
-    workspace = transaction.workspace
+    workspace = transaction.as_drafted()
     _relink(transaction, backlinks.references(workspace, note), note, name, path)
     for mount in (mount for mount in workspace if _may_edit(mount, note)):
         for entry in mount.contents.entries.values():
@@ -174,6 +174,7 @@ def _respell(
 def _relink(
     transaction: Transaction, references: Iterable[Reference], note: Entry, name: str, path: str
 ) -> None:
+    workspace = transaction.as_drafted()
     for document, group in groupby(references, lambda reference: reference.document):
         found = list(group)
         if not _may_edit(found[0].mount, note):
@@ -181,9 +182,7 @@ def _relink(
         parts: list[str] = []
         done = 0
         for reference in found:
-            for (start, end), new in _respellings(
-                transaction.workspace, reference, note, name, path
-            ):
+            for (start, end), new in _respellings(workspace, reference, note, name, path):
                 parts += document.text[done:start], new
                 done = end
         text = "".join(parts) + document.text[done:]

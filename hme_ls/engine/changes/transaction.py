@@ -1,5 +1,6 @@
 """Running an operation: plan it on drafts, then commit it under lock, again if the files moved."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import TypeVar
@@ -47,6 +48,13 @@ class Transaction:
 
     def draft_of(self, entry: Entry) -> Contents:
         return self.draft(self.workspace.mount_of(entry))
+
+    def as_drafted(self) -> Workspace:
+        """The workspace after the steps planned so far. Later ones do not disturb it."""
+        mounts = dict(self.workspace.mounts)
+        for tag, draft in self.drafts.items():
+            mounts[tag] = mounts[tag]._replace(contents=draft.draft(draft.now))
+        return dataclasses.replace(self.workspace, mounts=mounts)
 
     def current(self, entry: Entry) -> Entry:
         """The entry after the steps planned so far, which may have moved it."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hme_ls.dialects.contents import TAG_LENGTH
+from hme_ls.dialects.contents import TAG_LENGTH, stem
 from hme_ls.engine.changes import move, rename
 from hme_ls.engine.changes.transaction import Transaction
 from hme_ls.engine.entries.lookup import Target, label
@@ -11,6 +11,7 @@ from hme_ls.engine.history import lineage, losses, lost_files
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry
+from hme_ls.storage.history.external_edits import OUTSIDE
 from hme_ls.text import credentials
 
 _MOST_LISTED = 10
@@ -128,7 +129,7 @@ def _undo(transaction: Transaction, undoing: _Undoing) -> Entry:
         if current := next(same_store, None):
             unmatched.remove(current)
             undone.append(current)
-        restored.append(_reinstate(transaction, version, current))
+        restored.append(_reinstate(transaction, change, version, current))
     for entry in unmatched:
         if change.action in ("promote", "rollback") and _is_promoted_elsewhere(transaction, entry):
             undone.append(entry)
@@ -146,14 +147,16 @@ def _undo_loss(transaction: Transaction, change: Change) -> Entry:
     drafted = (draft.entries.get(entry.id) for entry in (*outcome, version))
     current = next((e for e in drafted if e and (outcome or e.name == version.name)), None)
     if current is None or current.id != version.id or not draft.has_unchanged(version):
-        current = _reinstate(transaction, version, current)
+        current = _reinstate(transaction, change, version, current)
     transaction.record("rollback", outcome, [current])
     return current
 
 
-def _reinstate(transaction: Transaction, version: Entry, current: Entry | None) -> Entry:
+def _reinstate(
+    transaction: Transaction, change: Change, version: Entry, current: Entry | None
+) -> Entry:
     current = current and transaction.current(current)
-    if current and version.name and (current.name, current.path) != (version.name, version.path):
+    if current and version.name and _needs_renaming(change, version, current):
         taken = transaction.draft_of(version).documents
         is_free = version.path == current.path or version.path not in taken
         path = version.path if is_free else None
@@ -161,6 +164,12 @@ def _reinstate(transaction: Transaction, version: Entry, current: Entry | None) 
     entry = transaction.draft_of(version).reinstate(version, current)
     transaction.recreate_as(version, entry.path)
     return entry
+
+
+def _needs_renaming(change: Change, version: Entry, current: Entry) -> bool:
+    """Not if another program only dropped the note's `name`: links to its file go on holding."""
+    has_lost_name = change.author == OUTSIDE and current.name == stem(current.path)
+    return version.path != current.path or (version.name != current.name and not has_lost_name)
 
 
 def _is_promoted_elsewhere(transaction: Transaction, copy: Entry) -> bool:
