@@ -59,7 +59,7 @@ async def test_a_note_is_one_note_under_any_spelling(notes):
 async def test_a_note_from_another_tool_is_updated_by_its_path_without_evidence(start):
     memory = await start("notes")
     put(memory.root, {"ops/oven.md": "---\nname: oven\ndescription: heat\n---\nPreheat to 180\n"})
-    for name in ("ops/oven", ".dsh/hme/notes/ops/oven.md"):
+    for name in ("ops/oven", ".dsh/hme/notes/ops/oven.md", "notes/ops/Oven.md"):
         await memory.call("memory/write", tier="note", action="save", name=name, content=name)
         assert await memory.texts() == [name]
     assert "description: heat" in read(memory.root / "ops" / "oven.md")

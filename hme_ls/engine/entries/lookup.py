@@ -115,8 +115,10 @@ def is_called(workspace: Workspace, note: Entry, name: str) -> bool:
 def at_path(workspace: Workspace, path: str) -> list[Entry]:
     """The notes whose file `path` could be, as in `.dsh/hme/notes/deploy.md`."""
     file_name = stem(unquote(path).removesuffix(".md") + ".md")
-    namesakes = (note for mount in workspace for note in mount.contents.namesakes(file_name))
-    return [note for note in namesakes if is_at(workspace, note, path)]
+    namesakes = [note for mount in workspace for note in mount.contents.namesakes(file_name)]
+    exact = [note for note in namesakes if is_at(workspace, note, path)]
+    ending = fold_name(os.sep + os.path.normpath(path))
+    return exact or [note for note in namesakes if fold_name(note.path).endswith(ending)]
 
 
 def is_at(workspace: Workspace, note: Entry, path: str) -> bool:
