@@ -88,6 +88,8 @@ def _visibility(page: Page, entry: Entry) -> str:
         return "The agent does not see this until it is saved."
     if not stored.live:
         verdict = "The agent does not see this: it is archived. Recall finds it."
+    elif saved.mount_of(stored).place.policy != "own":
+        verdict = "The snapshot leaves this out: it is another tool's memory. Recall finds it."
     elif entry.id in snapshot.visible_ids(saved):
         verdict = f"The agent sees {'its line in the index' if entry.name else 'this'} now."
     elif _lacks_pointer(saved.mount_of(stored).contents, stored):

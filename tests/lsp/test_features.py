@@ -56,6 +56,12 @@ async def test_hover_says_what_the_agent_misses(edit, store):
     assert "the core is full" in await editor.hover(core, "licence")
 
 
+async def test_hover_says_why_another_tools_note_is_not_in_the_snapshot(edit, workspace):
+    put(folder := workspace / ".claude" / "memory", FILES)
+    editor = await edit()
+    assert "another tool's memory" in await editor.hover(folder / "MEMORY.md", "how")
+
+
 async def test_memory_stays_text_in_a_hover(edit, store):
     markup = (
         "# [run](command:x) ![i](https://example.com/i.png) <img src=x> <command:y> &lt; "

@@ -27,7 +27,7 @@ _MOST_WAITING = 10
 _MOST_CONVERSATIONS = 10
 _TIERS: dict[Tier, tuple[str, str]] = {
     "core": ("Core", "The agent always sees these facts."),
-    "note": ("Notes", "The agent sees one index line for each."),
+    "note": ("Notes", "The agent sees their index lines, or finds them with recall."),
     "archive": ("Archive", "The agent finds these with recall, or is reminded of them."),
 }
 _WORKED = re.compile(r"^- Worked: (.+)", re.MULTILINE)
