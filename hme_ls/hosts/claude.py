@@ -20,8 +20,10 @@ _ACTIONS: dict[str, Action] = {
     "Write": "edit",
 }
 _ADDED_BY_THE_HOST = re.compile(
-    r"<(system-reminder|task-notification|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL
+    r"<(system-reminder|task-notification|ide_\w+)>.*?(?:</\1>|\Z)|</?pasted_content[^<>]*>",
+    re.DOTALL,
 )
+"""Seen in real prompts, as no list is documented. Pasted text stays, without its tags."""
 _AROUND_SUMMARY = re.compile(r"\A\s*<analysis>.*?</analysis>|</?summary>", re.DOTALL)
 
 
@@ -50,6 +52,10 @@ class Claude(HookedHost[JsonFile]):
     def open_settings(self) -> tuple[JsonFile, JsonFile]:
         servers = os.path.join(self.environment.get("CLAUDE_CONFIG_DIR", self.home), ".claude.json")
         return JsonFile(servers), JsonFile(os.path.join(self.folder, "settings.json"))
+
+    def switch_against_hooks(self, servers: JsonFile, hooks: JsonFile) -> str:
+        is_off = hooks.get((), dict).get("disableAllHooks")
+        return f"`disableAllHooks` in {hooks.path}" if is_off else ""
 
     def hook(self, program: str) -> dict[str, object]:
         hook = super().hook(program)

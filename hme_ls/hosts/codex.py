@@ -55,6 +55,10 @@ class Codex(HookedHost[TomlFile]):
         servers, hooks = (os.path.join(self.folder, name) for name in ("config.toml", "hooks.json"))
         return TomlFile(servers), JsonFile(hooks)
 
+    def switch_against_hooks(self, servers: TomlFile, hooks: JsonFile) -> str:
+        is_off = servers.get(("features",), dict).get("hooks") is False
+        return f"`features.hooks` in {servers.path}" if is_off else ""
+
     def add_server(self, file: TomlFile, server: Mapping[str, object]) -> None:
         file.add_default(_WAIT_FOR_SERVERS)
         super().add_server(file, server)

@@ -55,6 +55,10 @@ class Gemini(HookedHost[JsonFile]):
         settings = JsonFile(os.path.join(self.folder, "settings.json"))
         return settings, settings
 
+    def switch_against_hooks(self, servers: JsonFile, hooks: JsonFile) -> str:
+        is_off = hooks.get(("hooksConfig",), dict).get("enabled") is False
+        return f"`hooksConfig.enabled` in {hooks.path}" if is_off else ""
+
     def answer(self, conversation: Conversation, event: Event) -> str:
         match event.hook_event_name:
             case "SessionStart":

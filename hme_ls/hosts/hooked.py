@@ -49,6 +49,10 @@ class HookedHost(Host, Generic[Servers]):
         """The file that lists its MCP servers, and the one that lists its hooks. Can be one."""
 
     @abstractmethod
+    def switch_against_hooks(self, servers: Servers, hooks: JsonFile) -> str:
+        """The setting with which the user has turned all hooks off, if any, for a message."""
+
+    @abstractmethod
     def answer(self, conversation: Conversation, event: Event) -> str:
         """Report an event, and return any text for the model."""
 
@@ -92,13 +96,14 @@ class HookedHost(Host, Generic[Servers]):
         self.add_server(servers, server)
         for event, matcher in self.hooks.items():
             self._add_hook(hooks, event, matcher, self.hook(program))
+        warnings = [f"Warning: {conflict}" for conflict in self._conflicts(servers, hooks)]
         if changed := _save(servers, hooks):
             said = [f"Installed in {changed}.", self.next_steps]
         else:
             said = [f"Already installed in {self.folder}."]
         if self.has_memory_to_share and is_first:  # A repeat must not undo the user's choice.
             said += self._start_sharing()
-        return said + [f"Warning: {old}" for old in self._set_up_by_hand(servers, hooks)]
+        return said + warnings
 
     def uninstall(self) -> list[str]:
         servers, hooks = self.open_settings()
@@ -125,7 +130,7 @@ class HookedHost(Host, Generic[Servers]):
         if server and not shutil.which(server["command"]):
             problems.append(f"The executable {server['command']} is gone. {again}")
         if any(parts):
-            problems += self._set_up_by_hand(servers, hooks)
+            problems += self._conflicts(servers, hooks)
         return any(parts), problems
 
     def _add_hook(
@@ -145,8 +150,8 @@ class HookedHost(Host, Generic[Servers]):
     def _our_hooks(self, file: JsonFile, event: str) -> Iterator[Path]:
         return _hooks_that_run(file, event, rf" hook {self.name}\b")
 
-    def _set_up_by_hand(self, servers: SettingsFile, hooks: JsonFile) -> list[str]:
-        """Lines that a user wrote to the same end, and that would now repeat everything."""
+    def _conflicts(self, servers: Servers, hooks: JsonFile) -> list[str]:
+        """Lines that a user wrote, and that would repeat what ours do, or undo it."""
         found = [
             f"The server `{name}` in {servers.path} is hme-ls too. Remove it."
             for name, server in servers.get((self.servers_key,), dict).items()
@@ -154,6 +159,8 @@ class HookedHost(Host, Generic[Servers]):
         ]
         if any(_hooks_that_run(hooks, "SessionStart", r" snapshot\b")):
             found.append(f"A hook in {hooks.path} gives a second snapshot. Remove it.")
+        if switch := self.switch_against_hooks(servers, hooks):
+            found.append(f"{switch} stops the hooks, which bring reminders and the snapshot.")
         return found
 
     def _start_sharing(self) -> list[str]:

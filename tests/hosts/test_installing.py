@@ -200,6 +200,21 @@ def test_lines_that_were_added_by_hand_are_pointed_out(home):
     assert ("`memory`" in server, "second snapshot" in hook) == (True, True)
 
 
+@pytest.mark.parametrize(
+    ("name", "file", "text"),
+    [
+        ("claude", ".claude/settings.json", '{"disableAllHooks": true}'),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false\n"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'),
+    ],
+)
+def test_a_setting_that_turns_hooks_off_is_pointed_out(home, name, file, text):
+    put(home, {file: text})
+    warning = host(name, home).install()[-1]
+    assert f"{home / file} stops the hooks" in warning
+    assert host(name, home).inspect() == (True, [warning.removeprefix("Warning: ")])
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="links and modes")
 def test_a_linked_private_file_stays_both(home):
     put(home, {"dotfiles/settings.json": '{\n  "a": 1\n}\n'})
