@@ -2,13 +2,11 @@
 
 import importlib.util
 import os
-import re
-import shutil
 
 import pytest
 
-from hme_ls.hosts.dsh.installer import plugin_file
 from hme_ls.server.client import Session
+from tests.dsh import patient_plugin
 
 
 @pytest.fixture
@@ -25,30 +23,21 @@ def bare(home, workspace, tmp_path, require):
 
 @pytest.fixture
 def other(bare):
-    """Another client. It starts the daemon, so that no deadline has to allow for that."""
+    """Another client of the daemon."""
     with Session(bare.workspace, name="other") as session:
         session.call("server/status")
         yield lambda method, **params: session.call(method, params)
 
 
 @pytest.fixture
-def hasty(bare, other):
-    """DSH with the plugin as it ships, for the tests of its deadlines."""
-    bare.hme_ls("install", "dsh", "--no-model")
-    return bare
+def plugin(tmp_path):
+    return patient_plugin.copy_to(tmp_path / "plugin")
 
 
 @pytest.fixture
-def dsh(hasty, tmp_path):
-    """DSH with a copy of the plugin that waits a minute, as the machine may be busy."""
-    shipped, copy = plugin_file().parent, tmp_path / "plugin"
-    shutil.copytree(shipped, copy, ignore=shutil.ignore_patterns("node_modules"))
-    sidecar, patch = copy / "sidecar.js", hasty.home / ".dsh" / "cordis.patch.yml"
-    source, count = re.subn(r"(?<=_DEADLINE = )[\d_]+", "60_000", sidecar.read_text("utf-8"))
-    assert count
-    sidecar.write_text(source, "utf-8")
-    patch.write_text(patch.read_text("utf-8").replace(str(shipped), str(copy)), "utf-8")
-    return hasty
+def dsh(bare, other, plugin):
+    patient_plugin.install(bare, plugin)
+    return bare
 
 
 @pytest.fixture

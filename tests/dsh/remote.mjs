@@ -27,6 +27,10 @@ export function apply(ctx, { portFile }) {
       await sessions.prompt({ sessionId, requestId: randomUUID(), mode: "queue", content }, signal);
       return ended;
     },
+    async useShipped(deadline, isOn) {
+      globalThis.useShipped[deadline](isOn); // See patient_plugin.py.
+      return "done";
+    },
   };
 
   const server = createServer((link) =>

@@ -136,7 +136,7 @@ class Rig:
 
     def command(self, session: str, line: str) -> str:
         """Type a slash command, which the SDK itself would pass to the model."""
-        return self._remote("command", session, line)
+        return self._ask("command", session, line)
 
     @contextmanager
     def web(self) -> Iterator[Callable[..., Turn]]:
@@ -144,7 +144,7 @@ class Rig:
 
         def turn(preset: str, prompt: str, *script: Step) -> Turn:
             self.model.script, first = deque(script), len(self.model.requests)
-            reason = self._remote("prompt", preset, str(self.workspace), prompt)
+            reason = self._ask("prompt", preset, str(self.workspace), prompt)
             return Turn(preset, "", reason, self.model.requests[first:])
 
         self._port_file.unlink(missing_ok=True)
@@ -157,7 +157,6 @@ class Rig:
         with subprocess.Popen(command, cwd=self.workspace, env=env, stdout=subprocess.PIPE) as host:
             try:
                 assert b"http://127.0.0.1" in host.stdout.readline()
-                wait_for(self._port_file.exists)
                 yield turn
             finally:
                 host.terminate()
@@ -173,7 +172,13 @@ class Rig:
     def hme_ls(self, *arguments: str) -> str:
         return self._run(sys.executable, "-P", "-m", "hme_ls", *arguments).stdout
 
-    def _remote(self, *request: str) -> str:
+    def remote(self, *request: object) -> str:
+        """Carry out one of the actions of remote.mjs."""
+        self._running()
+        return self._ask(*request)
+
+    def _ask(self, *request: object) -> str:
+        wait_for(lambda: self._port_file.exists() and self._port_file.read_text())
         address = "127.0.0.1", int(self._port_file.read_text())
         with socket.create_connection(address, _TIMEOUT) as link:
             link.sendall(json.dumps(request).encode())
@@ -199,6 +204,7 @@ class Rig:
 
     def _running(self) -> DeepSeekHarness:
         if self._harness is None:
+            self._port_file.unlink(missing_ok=True)
             self._harness = DeepSeekHarness(
                 model="deepseek-flash",
                 cwd=str(self.workspace),
@@ -206,7 +212,7 @@ class Rig:
                 env=self.env,
                 initialize_timeout_seconds=_TIMEOUT,
                 request_timeout_seconds=_TIMEOUT,
-                shutdown_timeout_seconds=8.0,
+                shutdown_timeout_seconds=_TIMEOUT,
             )
             self._harness.start()
         return self._harness

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.dsh import patient_plugin
 from tests.dsh.model import OVERFLOW, PRESSURE, Reply, call, say, wait_for
 from tests.support.memory import put
 
@@ -35,10 +36,10 @@ def test_an_agent_remembers_in_another_process_and_profile(dsh):
     assert "> The kettle trips the fuse" in second.tool_results[0][0]
 
 
-def test_the_first_request_is_small_and_its_contract_constant(bare, other):
+def test_the_first_request_is_small_and_its_contract_constant(bare, other, plugin):
     without = bare.turn("hello").requests[0]
     bare.stop()
-    bare.hme_ls("install", "dsh", "--no-model")
+    patient_plugin.install(bare, plugin)
 
     empty = bare.turn("hello").requests[0]
     assert not (bare.workspace / ".dsh").exists()

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import psutil
@@ -10,6 +11,7 @@ import pytest
 
 from hme_ls.hosts.dsh.installer import executable
 from tests.dsh.model import bash, call, say, wait_for
+from tests.dsh.patient_plugin import as_shipped
 from tests.support.memory import put
 
 pytestmark = pytest.mark.slow
@@ -39,12 +41,19 @@ class Command:
 
 
 @pytest.fixture
-def command(hasty, tmp_path):
-    return Command(hasty, tmp_path / "sidecar")
+def command(dsh, tmp_path):
+    return Command(dsh, tmp_path / "sidecar")
 
 
 def notices(turn):
     return [text for text in turn.requests[-1].user_texts if "Memory is unavailable" in text]
+
+
+def after_one_turn(dsh):
+    """A session whose requests have all been answered, so that no lock is still held."""
+    session = dsh.turn("one").session
+    dsh.command(session, "/memory")
+    return session
 
 
 def until_back(dsh, session):
@@ -64,18 +73,19 @@ def until_back(dsh, session):
     ],
     ids=["missing", "dying", "babbling", "hung"],
 )
-def test_a_broken_executable_costs_one_notice_until_it_is_mended(hasty, command, script, cause):
+def test_a_broken_executable_costs_one_notice_until_it_is_mended(dsh, command, script, cause):
     if script:
         command.does(script)
 
-    first = hasty.turn("one", bash("true"), say("done"))
-    second = hasty.turn("two", say("done"), session=first.session)
+    with as_shipped(dsh, "START_DEADLINE") if "within" in cause else nullcontext():
+        first = dsh.turn("one", bash("true"), say("done"))
+        second = dsh.turn("two", say("done"), session=first.session)
 
     assert (first.text, second.text, second.finish_reason) == ("done", "done", "completed")
     assert [cause in notice for notice in notices(second)] == [True]
     command.works()
-    until_back(hasty, first.session)
-    last = hasty.turn("three", REMEMBER, session=first.session)
+    until_back(dsh, first.session)
+    last = dsh.turn("three", REMEMBER, session=first.session)
     assert last.results[0].startswith("Saved")
     assert sum(text.startswith("# Memory\n") for text in last.requests[0].user_texts) == 1
     assert len(notices(last)) == 1
@@ -118,22 +128,22 @@ def test_a_tool_call_waits_through_the_death_of_either_process(dsh, command, oth
     assert len(other("memory/list")["entries"]) == 2
 
 
-def test_a_sidecar_that_freezes_is_replaced(hasty, command):
+def test_a_sidecar_that_freezes_is_replaced(dsh, command):
     command.works()
-    session = hasty.turn("one").session
+    session = after_one_turn(dsh)
     os.kill(command.pid, signal.SIGSTOP)
 
-    frozen = hasty.turn("two", bash("true"), REMEMBER, say("done"), session=session)
+    with as_shipped(dsh, "HOOK_DEADLINE"):
+        frozen = dsh.turn("two", bash("true"), REMEMBER, say("done"), session=session)
 
     assert frozen.text == "done"
     assert ["within 2 s" in notice for notice in notices(frozen)] == [True]
     assert frozen.results[-1].startswith("Saved")
-    until_back(hasty, session)
+    until_back(dsh, session)
 
 
-def test_a_reminder_that_is_late_is_dropped_without_a_notice(hasty, command, other, tmp_path):
+def test_a_reminder_that_is_late_is_dropped_without_a_notice(dsh, command, other, tmp_path):
     other("memory/write", tier="archive", content="Never edit files under vendor/ by hand")
-    other("recall", query="warm", peek=True)
     gate = Path(__file__).with_name("hold_first_prompt.py")
     command.does(f"'{sys.executable}' '{gate}' '{tmp_path}/go' | '{executable()}' \"$@\"")
 
@@ -141,23 +151,24 @@ def test_a_reminder_that_is_late_is_dropped_without_a_notice(hasty, command, oth
         (tmp_path / "go").touch()
         return say("done")
 
-    late = hasty.turn("Edit vendor/a.ts", release)
-    again = hasty.turn("Edit vendor/a.ts", session=late.session)
+    with as_shipped(dsh, "REMINDER_DEADLINE"):
+        late = dsh.turn("Edit vendor/a.ts", release)
+    again = dsh.turn("Edit vendor/a.ts", session=late.session)
 
     assert (late.text, "by hand" in str(late.requests[0].body)) == ("done", False)
     assert "by hand" in again.requests[0].user_texts[-1]
     assert notices(again) == []
 
 
-def test_a_daemon_that_freezes_is_worked_around(hasty, other):
-    session, daemon = hasty.turn("one").session, other("server/status")["pid"]
-    hasty.command(session, "/memory")  # Answered after the turn's end, so no lock is still held.
+def test_a_daemon_that_freezes_is_worked_around(dsh, other):
+    session, daemon = after_one_turn(dsh), other("server/status")["pid"]
     os.kill(daemon, signal.SIGSTOP)
     try:
-        frozen = hasty.turn("two", say("done"), session=session)
+        with as_shipped(dsh, "HOOK_DEADLINE"):
+            frozen = dsh.turn("two", say("done"), session=session)
         assert (frozen.text, len(notices(frozen))) == ("done", 1)
-        until_back(hasty, session)
-        assert hasty.turn("three", REMEMBER, session=session).results[0].startswith("Saved")
+        until_back(dsh, session)
+        assert dsh.turn("three", REMEMBER, session=session).results[0].startswith("Saved")
     finally:
         os.kill(daemon, signal.SIGCONT)
 

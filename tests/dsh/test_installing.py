@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from hme_ls.hosts.dsh.installer import plugin_file
 from hme_ls.hosts.host import executable
+from tests.dsh import patient_plugin
 from tests.dsh.model import call
 from tests.support.memory import put
 
@@ -17,11 +17,11 @@ def has_memory(rig):
     return "recall" in rig.model.requests[-1].tool_names
 
 
-def test_install_and_uninstall_keep_the_other_rows_working(bare, other):
+def test_install_and_uninstall_keep_the_other_rows_working(bare, other, plugin):
     patch = "# Mine\n- id: tool-todo\n  disabled: !!js true\n"
     put(bare.home / ".dsh", {"cordis.patch.yml": patch})
 
-    bare.hme_ls("install", "dsh", "--no-model")
+    patient_plugin.install(bare, plugin)
     assert has_memory(bare)
     assert "todo_write" not in bare.model.requests[-1].tool_names
     bare.hme_ls("uninstall", "dsh")
@@ -36,12 +36,12 @@ def test_dsh_starts_when_only_comments_are_left(bare):
     assert not has_memory(bare)
 
 
-def test_the_folder_is_a_bundle(bare, other, require):
+def test_the_folder_is_a_bundle(bare, other, plugin, require):
     require("pnpm")
     bare.env["PATH"] = f"{executable().parent}{os.pathsep}{os.environ['PATH']}"
     bare.env |= {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
 
-    bare.dsh("plugin", "--profile", "headless", "add", f"file:{plugin_file().parent}")
+    bare.dsh("plugin", "--profile", "headless", "add", f"file:{plugin}")
 
     assert has_memory(bare)
 

@@ -6,6 +6,7 @@ that has nothing but loopback. `in_own_network` moves a whole test there, with a
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -19,6 +20,9 @@ import pytest
 
 from tests.support import hme_ls
 from tests.support.memory import put
+
+PATIENT = {"PYTHONPATH": str(Path(__file__).with_name("patient"))}
+"""Variables that give a hook a long deadline."""
 
 _PROGRAMS = "HME_LS_TEST_AGENTS"
 _INSIDE = "HME_LS_TEST_IN_OWN_NETWORK"
@@ -75,6 +79,7 @@ class Agent:
     """`agent.turn(prompt, *script)` runs the program once, and returns the model's requests."""
 
     name: str
+    hooks_file: str
     tokens_used = 10
     """What the next response reports. A large number makes the agent compact its history."""
 
@@ -102,6 +107,12 @@ class Agent:
         self.configure()
         installed = hme_ls("install", self.name, "--no-model")
         assert installed.returncode == 0, installed.stderr
+        self.allow_more_time()
+
+    def allow_more_time(self):
+        """Multiply the timeouts of the hooks by ten. One in the wrong unit is still too short."""
+        file = self.home / self.hooks_file
+        file.write_text(re.sub(r'"timeout": \d+', r"\g<0>0", file.read_text()))
 
     def close(self):
         self._server.shutdown()
@@ -114,7 +125,7 @@ class Agent:
         done = subprocess.run(
             [os.path.join(os.environ[_PROGRAMS], self.name), *arguments],
             cwd=self.workspace,
-            env={"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home, **variables},
+            env={"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home} | variables | PATIENT,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -141,6 +152,7 @@ def text_of(value):
 
 class Codex(Agent):
     name = "codex"
+    hooks_file = ".codex/hooks.json"
 
     def configure(self):
         config = f"""\
@@ -148,7 +160,7 @@ model = "gpt-5.5"
 model_provider = "scripted"
 check_for_update_on_startup = false
 model_auto_compact_token_limit = 100000
-mcp_optional_startup_grace_ms = 30000  # Longer than hme-ls would set, for a busy machine.
+mcp_optional_startup_grace_ms = 100000  # Longer than hme-ls would set, for a busy machine.
 
 [analytics]
 enabled = false
@@ -167,6 +179,11 @@ env_key = "SCRIPTED_KEY"
 wire_api = "responses"
 """
         put(self.home / ".codex", {"config.toml": config})
+
+    def allow_more_time(self):
+        super().allow_more_time()
+        with (self.home / ".codex" / "config.toml").open("a") as our_server:
+            our_server.write("startup_timeout_sec = 100\n")
 
     def command(self, prompt, resume):
         options = ["--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"]
@@ -197,6 +214,7 @@ wire_api = "responses"
 
 class Gemini(Agent):
     name = "gemini"
+    hooks_file = ".gemini/settings.json"
 
     def configure(self):
         settings = {

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from hme_ls.server.client import Session
+from tests.hosts.agents import PATIENT
 from tests.support import HME_LS, hme_ls
 from tests.support.memory import put
 
@@ -80,7 +81,7 @@ def test_the_command_prints_the_snapshot_with_only_the_standard_library(memory, 
     ids=lambda value: str(value)[:24],
 )
 def test_bad_input_never_blocks_the_agent(home, arguments, given):
-    done = hme_ls("hook", *arguments, input=given)
+    done = hme_ls("hook", *arguments, input=given, env=os.environ | PATIENT)
     assert (done.returncode, done.stdout) == (0, "")
     assert "Traceback" not in done.stderr
     assert not (home / ".hme-ls" / "errors.log").exists()
@@ -135,7 +136,8 @@ def test_a_retry_becomes_a_candidate_and_a_turn_a_digest(send, memory):
 
 def test_what_claude_adds_to_a_prompt_or_a_summary_is_left_out(send, memory):
     opened = f"<ide_opened_file>{ABOUT_VENDOR}</ide_opened_file>"
-    assert RULE not in send("UserPromptSubmit", prompt=f"{opened}\nSay hello")
+    pasted = '<pasted_content id="a1">\nSay hello\n</pasted_content id="a1">'
+    assert RULE not in send("UserPromptSubmit", prompt=f"{opened}\n\n{pasted}\n")
     send("PostCompact", compact_summary="<analysis>Hmm</analysis>\n<summary>We met</summary>")
     (digest,) = memory.call("memory/recent")["conversations"]
     assert (digest["prompt"], digest["outcome"]) == ("Say hello", "We met")

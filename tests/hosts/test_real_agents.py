@@ -22,15 +22,18 @@ FAILING = "echo 'Error: connect ECONNREFUSED on port 5432 (postgres)'; exit 3"
 
 @contextmanager
 def project(workspace):
-    """Some memory, and a daemon that is warm, so that no deadline depends on the machine's load."""
     git(workspace, "init")
     put(workspace, {"src/billing.py": "total = 1\n"})
     with Session(workspace) as session:
         session.call("memory/write", {"tier": "core", "content": CORE})
         for fact in (RULE, CURE, PATH):
             session.call("memory/write", {"tier": "archive", "content": fact})
-        session.call("recall", {"query": "warm"})
         yield session
+
+
+def exec_command(command):
+    """By default Codex would go on without a command that takes ten seconds."""
+    return call("exec_command", cmd=command, yield_time_ms=30_000)
 
 
 def first_with(text, requests):
@@ -73,8 +76,8 @@ def test_a_conversation_in_codex(home, workspace):
         check_a_conversation(
             codex,
             session,
-            run=lambda command: call("exec_command", cmd=command),
-            read_source=call("exec_command", cmd="sed -n '1,80p' src/billing.py"),
+            run=exec_command,
+            read_source=exec_command("sed -n '1,80p' src/billing.py"),
             break_memory=call("apply_patch", input=patch),
         )
 
@@ -100,7 +103,7 @@ def test_codex_gets_a_whole_snapshot_at_the_start_and_after_compaction(home, wor
     put(workspace / ".dsh" / "hme" / "notes", {"MEMORY.md": index, **notes})
     with project(workspace), closing(Codex(home, workspace)) as codex:
         codex.tokens_used = 200_000
-        first, _, last = codex.turn("Hello", call("exec_command", cmd="true"), "A summary", "Bye")
+        first, _, last = codex.turn("Hello", exec_command("true"), "A summary", "Bye")
     for request in (first, last):
         (snapshot,) = [text_of(item) for item in request["input"] if CORE in text_of(item)]
         assert "部署之前" in snapshot
@@ -138,7 +141,7 @@ def test_gemini_gets_the_snapshot_again_after_compaction(home, workspace):
 def test_a_fact_is_saved_in_dsh_reminded_in_codex_and_corrected_in_gemini(
     home, workspace, tmp_path
 ):
-    from tests.dsh import model
+    from tests.dsh import model, patient_plugin
     from tests.dsh.rig import Rig
 
     old = "Release builds are signed with the key on the build-7 machine"
@@ -150,7 +153,7 @@ def test_a_fact_is_saved_in_dsh_reminded_in_codex_and_corrected_in_gemini(
         closing(Codex(home, workspace)) as codex,
         closing(Gemini(home, workspace)) as gemini,
     ):
-        dsh.hme_ls("install", "dsh", "--no-model")
+        patient_plugin.install(dsh, patient_plugin.copy_to(tmp_path / "plugin"))
         dsh.turn(
             "Remember this", model.call("archive", action="add", category="facts", content=old)
         )

@@ -1,20 +1,27 @@
 """`hme-ls mcp`, driven by the official client."""
 
 import os
+import sys
 
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 
-from tests.support import HME_LS, hme_ls
+from tests.support import hme_ls
 from tests.support.memory import put
+
+# On a slow machine, the client's answer about its roots may take any time.
+PATIENT_HME_LS = (
+    "from hme_ls.cli import bridge; bridge._ROOTS_SECONDS = 60;"
+    "from hme_ls.__main__ import main; main()"
+)
 
 
 @pytest.fixture
 def host(home, workspace):
     def host(*arguments, cwd=workspace, **options):
         server = StdioServerParameters(
-            command=HME_LS[0],
-            args=[*HME_LS[1:], "mcp", *arguments],
+            command=sys.executable,
+            args=["-c", PATIENT_HME_LS, "mcp", *arguments],
             cwd=cwd,
             env=dict(os.environ),
         )

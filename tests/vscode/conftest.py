@@ -130,6 +130,15 @@ def is_watched(code_server, folder):
     return False
 
 
+def is_attached(code_server):
+    """Whether a window's `hme-ls serve` still runs. As it closes, it can start a daemon."""
+    for process in psutil.Process(code_server.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            if process.cmdline()[-1:] == ["serve"]:
+                return True
+    return False
+
+
 @pytest.fixture
 def home(code_server, monkeypatch):
     """The home folder of code-server, without the memory of earlier tests."""
@@ -172,3 +181,4 @@ async def launch(code_server, home, workspace, tmp_path):
 
     async with AsyncExitStack() as stack:
         yield launch
+    await eventually(lambda: not is_attached(code_server), PATIENCE)

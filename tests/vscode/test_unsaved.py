@@ -65,6 +65,7 @@ async def test_an_agents_entry_is_taken_into_unsaved_text(launch, agent):
     window = await launch()
     await window.open(core)
     await window.type_before("Tests run", "Unit ")
+    await window.hover(window.line("Unit Tests run"), "until it is saved")  # The server has it.
 
     await agent.write("Backups run nightly")
     await expect(window.messages).to_contain_text('"Backups run nightly" was written to MEMORY.md')

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from tests.support import hme_ls
+from tests.support import becomes, hme_ls
 from tests.support.memory import put
 from tests.vscode.agent import until
+from tests.vscode.window import PATIENCE
 
 pytestmark = pytest.mark.slow
 
@@ -53,6 +54,7 @@ async def test_following_the_agent(launch, agent):
     await agent.facts("Tests run with pnpm")
     window = await launch()
     await window.row("Tests run").click()
+    await expect(window.line("Tests run")).to_be_visible()
     await agent.write("Backups follow [[backup-plan]]")
     await expect(window.line("Backups follow")).to_be_visible()
     await expect(window.row("Backups follow")).to_be_visible()
@@ -68,6 +70,11 @@ async def test_following_the_agent(launch, agent):
 
 
 async def test_outliving_the_daemon(launch, agent, home):
+    async def has_stayed_stopped():
+        """A redraw that is under way starts the daemon again, as any request does."""
+        is_told = "hme-ls was stopped" in await window.view.inner_text()
+        return hme_ls("stop", check=True).stdout.startswith("No daemon") and is_told
+
     await agent.facts("Written before")
     window = await launch()
     await expect(window.row("Written before")).to_be_visible()
@@ -76,12 +83,11 @@ async def test_outliving_the_daemon(launch, agent, home):
     await agent.write("Written after a crash")
     await expect(window.row("Written after a crash")).to_be_visible()
 
-    hme_ls("stop", check=True)
-    await expect(window.view).to_contain_text("hme-ls was stopped")
+    await becomes(has_stayed_stopped, True, PATIENCE)
     await agent.write("Written after a stop")
     await expect(window.row("Written after a stop")).to_be_visible()
 
-    hme_ls("stop", check=True)
+    await becomes(has_stayed_stopped, True, PATIENCE)
     await window.button("Reconnect", window.view).click()
     await expect(window.row("Written after a stop")).to_be_visible()
     put(home, {".hme-ls/config.toml": "userCharLimt = 1\n"})
