@@ -104,7 +104,7 @@ def edit(run: Invocation) -> None:
 
 @COMMANDS("archive", ENTRY, CATEGORY, *SCOPE, JSON, examples=['"pytest -q" --category methods'])
 def archive(run: Invocation) -> None:
-    """Move an entry to the archive, where only recall finds it."""
+    """Move an entry to the archive, where recall and reminders still find it."""
     report(run, run.call_on_entry("archive/move", category=run.options.category), "Moved to")
 
 
