@@ -163,8 +163,12 @@ def test_what_was_only_overwritten_comes_back_once(home, workspace):
             {"a.md": "See [[z]] first\n", "b.md": "[[z]]\n", "z.md": "---\nname: oven\n---\nHot\n"},
             {"a.md": "See [[z]]\n", "b.md": "[[z]]\n", "z.md": "Cold\n"},
         ),
+        (
+            {"a.md": "[[user_oven]] too\n", "user_oven.md": "---\nname: oven\n---\nHot\n"},
+            {"a.md": "[[user_oven]]\n", "moved.md": "---\nname: oven\n---\nHot\n"},
+        ),
     ],
-    ids=["renamed", "without its name"],
+    ids=["renamed", "without its name", "moved"],
 )
 async def test_a_note_that_gets_its_name_back_spoils_no_other(start, ours, theirs):
     for files in (ours, theirs):

@@ -203,7 +203,8 @@ def _respellings(
             name_key(note.name or ""),
             name_key(stem(note.path)),
         }
-        return [] if is_shared or is_alias else [(link.target_span, name)]
+        names_new_file = path != note.path and link.target == stem(path) != name
+        return [] if is_shared or is_alias or names_new_file else [(link.target_span, name)]
     respellings = []
     # The agent takes a pointer's label for the name. An archived note holds its own pointer.
     if document.path in (mount.contents.index, note.path) and link.label == note.name:
