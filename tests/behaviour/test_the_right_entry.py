@@ -141,3 +141,13 @@ async def test_a_rename_follows_reference_style_links(start):
     put(memory.root, {"MEMORY.md": text.format("eps")})
     await memory.call("memory/rename", name="eps", to="zeta")
     assert read(memory.root / "a.md") == read(memory.root / "MEMORY.md") == text.format("zeta")
+
+
+async def test_an_unreadable_notes_name_is_not_tried_as_text(start):
+    memory = await start("notes")
+    put(
+        memory.root,
+        {"MEMORY.md": "- Never deploy on Fridays\n", "deploy.md": "Go".encode("utf-16")},
+    )
+    await refused("unreadable", memory.call("archive/move", entry="deploy"))
+    assert read(memory.root / "MEMORY.md") == "- Never deploy on Fridays\n"

@@ -181,7 +181,9 @@ def label(entry: Entry) -> str:
 def _is_name(workspace: Workspace, asked: str) -> bool:
     if _NOTE_REFERENCE.fullmatch(asked) or _by_name(workspace, asked, lambda entry: True):
         return True
-    return any(mount.store.history.knows_name(asked) for mount in workspace)
+    unread = (stem(path) for mount in workspace for path in mount.contents.faults)
+    is_unread = fold_name(asked) in map(fold_name, unread)
+    return is_unread or any(mount.store.history.knows_name(asked) for mount in workspace)
 
 
 def _matches(
