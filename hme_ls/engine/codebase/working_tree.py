@@ -41,6 +41,8 @@ class WorkingTree:
         self._exclude_file = exclude_file
         self._folders: dict[str, _Folder] = {}
         self._closed: tuple[str, ...] = ()
+        self._answers: dict[str, bool] = {}
+        """Those of `has` that no listing shows. A file may come and go between two listings."""
         self._rules: IgnoreFilterManager | None = None
         self._rule_stamps = {exclude_file: files.stamp(exclude_file)} if exclude_file else {}
 
@@ -61,7 +63,11 @@ class WorkingTree:
 
     def has(self, path: str) -> bool:
         """Asks the disk, so it is never behind. What we may not look at counts as there."""
-        return self.is_closed(path) or os.path.lexists(self.absolute(path))
+        is_there = self.is_closed(path) or os.path.lexists(self.absolute(path))
+        folder = path[: path.rfind("/", 0, -1) + 1]
+        if is_there != (path in self.children(folder)):
+            self._answers[path] = is_there
+        return is_there
 
     def is_closed(self, path: str) -> bool:
         """Whether a path leads through a symbolic link, or into another repository."""
@@ -98,7 +104,8 @@ class WorkingTree:
             changed |= self._folders[path].paths
         self._folders = folders
         self._closed = tuple(f"{path}/" for folder in folders.values() for path in folder.closed)
-        return changed
+        answers, self._answers = self._answers, {}
+        return changed | {path for path, old in answers.copy().items() if self.has(path) != old}
 
     def _list(self, folder: str, stamp: files.Stamp, is_tracked: Callable[[str], bool]) -> _Folder:
         paths, subfolders, closed = set(), [], set()
