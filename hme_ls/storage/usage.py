@@ -24,10 +24,12 @@ class _UsageFile:
         self.saved: dict[str, Any] = {}
         self.unsaved: dict[str, Use] = {}
         self.fault: str | None = None
+        self.is_being_saved = False
+        """Meanwhile the file may already hold reads that are still in `unsaved`."""
         self._stamp: files.Stamp = None
 
     def refresh(self) -> bool:
-        if files.has(self.path, self._stamp):
+        if self.is_being_saved or files.has(self.path, self._stamp):
             return False
         stamp = files.stamp(self.path)
         try:
@@ -56,7 +58,7 @@ class Usage:
             self._files.append(_UsageFile(*contents.usage_file, contents.place))
         self._former_ids = contents.former_ids
         self._mutex = threading.Lock()
-        """Held to change `version` or the counts of any file."""
+        """Guards `version` and the counts of every file."""
         self._saving = threading.Lock()
         """Held while counts are saved, or two threads would add the same reads twice."""
         self.version = 0
@@ -77,9 +79,10 @@ class Usage:
 
     def of(self, entry: Entry) -> Use:
         file, key = self._slot(entry)
-        use = file.get(key)
-        if use is _UNUSED and entry.name is None and self._own.saved:
-            return max(map(self._own.get, self._former_ids(entry)), key=_COUNT, default=use)
+        with self._mutex:
+            use = file.get(key)
+            if use is _UNUSED and entry.name is None and self._own.saved:
+                return max(map(self._own.get, self._former_ids(entry)), key=_COUNT, default=use)
         return use
 
     def inherit(self, old: Entry, new: Entry) -> None:
@@ -116,7 +119,7 @@ class Usage:
 
     def _save(self, file: _UsageFile, contents: Contents, dropped: Iterable[str] = ()) -> None:
         with self._mutex:
-            unsaved = dict(file.unsaved)
+            unsaved, file.is_being_saved = dict(file.unsaved), True
 
         def updated(document: Document | None) -> str:
             table = json_files.decode(document)
@@ -141,7 +144,8 @@ class Usage:
                     now = file.unsaved.pop(key, use)
                     if now.count > use.count:
                         file.unsaved[key] = Use(now.count - use.count, now.last)
-            self.refresh()
+                file.is_being_saved = False
+                self.version += file.refresh()
 
     def _slot(self, entry: Entry) -> tuple[_UsageFile, str]:
         key = self._key(entry)
