@@ -174,6 +174,11 @@ async def launch(code_server, home, workspace, tmp_path):
         await page.goto(
             f"{code_server.address}?{'folder' if path.is_dir() else 'workspace'}={path}"
         )
+        if not path.is_dir():
+            try:
+                await eventually(lambda: is_watched(code_server, folder))
+            except AssertionError:  # Now and then, VS Code opens such a file with no folders.
+                await page.reload()
         window = Window(page)
         await window.show_view()
         await eventually(lambda: is_watched(code_server, folder), PATIENCE)
