@@ -11,6 +11,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from hme_ls.real_paths import real_path
+
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Path = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
@@ -104,4 +106,4 @@ def unknown_keys(table: Mapping[str, Any]) -> list[str]:
 
 
 def comparable(folder: str) -> str:
-    return os.path.normcase(os.path.realpath(os.path.expanduser(folder)))
+    return os.path.normcase(real_path(os.path.expanduser(folder)))

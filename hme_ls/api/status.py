@@ -15,6 +15,7 @@ from hme_ls.engine.stores import offers
 from hme_ls.engine.stores.workspace import Mount, Workspace, gauges
 from hme_ls.errors import InvalidParams
 from hme_ls.model import Dialect, Gauge, Policy, Scope
+from hme_ls.real_paths import real_path
 from hme_ls.settings import Settings
 
 
@@ -108,7 +109,7 @@ def use(client: Client, params: UseParams) -> Used:
         root, warnings = offers.use(before, params.folder)
     client.forget_workspaces()
     after = client.workspace(params)
-    mounts = [mount for mount in after if os.path.realpath(mount.place.root) == root]
+    mounts = [mount for mount in after if real_path(mount.place.root) == root]
     return Used(
         root=root,
         takes_notes=after.notes("project") in mounts,

@@ -1,6 +1,5 @@
 """The MCP bridge: the harness's tools and the snapshot, for any MCP host. It holds no logic."""
 
-import os
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from mcp.server.stdio import stdio_server
 
 from hme_ls import __version__, hosts, private_folder
 from hme_ls.cli import other_tools
+from hme_ls.real_paths import real_path
 from hme_ls.server.client import CallError, Session
 from hme_ls.uris import path_of
 
@@ -193,4 +193,4 @@ async def _roots(context: Context) -> list[str]:
 
 
 def _is_in(folder: str, root: str) -> bool:
-    return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(root))
+    return Path(real_path(folder)).is_relative_to(real_path(root))

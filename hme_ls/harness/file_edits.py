@@ -8,6 +8,7 @@ from hme_ls.engine.entries.heat import count_reads
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.harness import replies
 from hme_ls.model import Entry
+from hme_ls.real_paths import real_path
 
 _MOST_PROBLEMS = 10
 
@@ -49,7 +50,7 @@ def _as_mounted(workspace: Workspace, path: str) -> str:
     if workspace.owner(path):
         return path
     for mount in workspace:
-        real = os.path.join(os.path.realpath(mount.place.root), "")
+        real = os.path.join(real_path(mount.place.root), "")
         if path.startswith(real):
             return os.path.join(mount.place.root, path.removeprefix(real))
     return path

@@ -6,6 +6,8 @@ file, so it uses only the standard library.
 
 import os
 
+from hme_ls.real_paths import real_path
+
 HOSTS = {
     "dsh": ("DSH_HOME", "DSH_HIRAME_MEMORY_ROOT"),
     "claude": ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PROJECT_DIR_NAME", "CLAUDE_PROJECT_DIR"),
@@ -35,5 +37,5 @@ def may_be_project(folder: str, home: str) -> bool:
     """A host with no project starts in the home folder or in `/`. All would share that memory."""
     if not (os.path.isabs(folder) and os.path.isdir(folder)):
         return False
-    real = os.path.realpath(folder)
-    return real not in (os.path.realpath(home), os.path.dirname(real))
+    real = real_path(folder)
+    return real not in (real_path(home), os.path.dirname(real))

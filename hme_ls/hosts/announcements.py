@@ -4,10 +4,11 @@ An MCP call does not say which conversation makes it. The hook that runs just be
 """
 
 import json
-import os
 import threading
 from collections import deque
 from typing import NamedTuple
+
+from hme_ls.real_paths import real_path
 
 
 class _Announcement(NamedTuple):
@@ -40,4 +41,4 @@ def take(project: str | None, tool: str, arguments: object) -> str | None:
 
 def _subject(project: str | None, arguments: object) -> tuple[str | None, str]:
     """The project and the arguments, spelled alike for a hook and for an MCP call."""
-    return project and os.path.realpath(project), json.dumps(arguments or {}, sort_keys=True)
+    return project and real_path(project), json.dumps(arguments or {}, sort_keys=True)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeVar
 from hme_ls.dialects.contents import unreadable
 from hme_ls.hosts import json_edits
 from hme_ls.hosts.json_edits import Path
+from hme_ls.real_paths import real_path
 from hme_ls.storage import files
 from hme_ls.storage.locks import refusing_failures
 from hme_ls.text.document import Document
@@ -22,7 +23,7 @@ def rewrite(path: str, old: Document | None, text: str, *, is_empty: bool) -> No
     if is_empty and not os.path.islink(path):
         files.discard(path)
     else:
-        files.write(os.path.realpath(path), ((old.bom if old else "") + text).encode())
+        files.write(real_path(path), ((old.bom if old else "") + text).encode())
 
 
 class SettingsFile(ABC):

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterable
 
+from hme_ls.real_paths import real_path
+
 
 def distinct(folders: Iterable[str]) -> list[str]:
     """The folders, without those that only spell an earlier one in another way."""
     by_real_path: dict[str, str] = {}
     for folder in folders:
-        by_real_path.setdefault(os.path.realpath(folder), folder)
+        by_real_path.setdefault(real_path(folder), folder)
     return list(by_real_path.values())
 
 
@@ -21,9 +23,9 @@ def through(folders: Iterable[str], path: str) -> str:
     if path.startswith(tuple(prefixes)):
         return path
     parent, name = os.path.split(path)
-    real = os.path.join(os.path.realpath(parent), name)
+    real = os.path.join(real_path(parent), name)
     for prefix in prefixes:
-        real_prefix = os.path.join(os.path.realpath(prefix), "")
+        real_prefix = os.path.join(real_path(prefix), "")
         if real.startswith(real_prefix):
             return prefix + real.removeprefix(real_prefix)
     return path

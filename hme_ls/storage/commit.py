@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hme_ls.dialects.contents import Edit, unreadable
 from hme_ls.errors import Refusal
 from hme_ls.model import MAX_FILE_BYTES
+from hme_ls.real_paths import real_path
 from hme_ls.storage import files
 from hme_ls.storage.journal import Journal, Step
 from hme_ls.text.document import saved_text
@@ -88,7 +89,7 @@ def _stage(edit: Edit, fence: str | None, mode: int = 0) -> _Staged:
     if edit.after is None:
         # Deleting a linked note removes the link, and leaves the file that it leads to.
         folder, name = os.path.split(edit.path)
-        return _Staged(edit, os.path.join(os.path.realpath(folder), name), before, None)
+        return _Staged(edit, os.path.join(real_path(folder), name), before, None)
     after = edit.after.data
     if len(after) > MAX_FILE_BYTES:
         message = (

@@ -12,6 +12,7 @@ import msgspec
 from hme_ls.background import Background
 from hme_ls.dialects.contents import Contents
 from hme_ls.model import Entry
+from hme_ls.real_paths import real_path
 from hme_ls.storage import derived, files, git
 from hme_ls.storage.history import records
 from hme_ls.storage.state import State
@@ -118,7 +119,7 @@ def _find_dates(
     """Walk back from HEAD. An entry dates from the last commit before one that lacks its text."""
     from dulwich.diff_tree import tree_changes
 
-    folder = os.path.relpath(os.path.realpath(root), os.path.realpath(repository.checkout.root))
+    folder = os.path.relpath(real_path(root), real_path(repository.checkout.root))
     waiting: dict[bytes, list[Entry]] = {}
     for entry in entries:
         if entry.path.startswith(root + os.sep):

@@ -12,6 +12,7 @@ from itertools import starmap
 
 from hme_ls.dialects.contents import TOO_LARGE
 from hme_ls.model import MAX_FILE_BYTES
+from hme_ls.real_paths import real_path
 from hme_ls.text.document import Document
 
 OWN_PREFIX = ".hme-ls"
@@ -68,10 +69,10 @@ def are_unchanged(stamps: Mapping[str, Stamp]) -> bool:
 
 def resolve(path: str, fence: str | None) -> str:
     """The file that `path` really is. Inside a fence, a link may only lead to more of the same."""
-    real = os.path.realpath(path)
+    real = real_path(path)
     # A path outside the fence was chosen by the user's settings, and not by the repository.
     if fence is not None and os.path.join(path, "").startswith(os.path.join(fence, "")):
-        inner = real.removeprefix(os.path.realpath(fence).rstrip(os.sep))
+        inner = real.removeprefix(real_path(fence).rstrip(os.sep))
         if inner == real or inner[:1] not in ("", os.sep):
             raise Unreadable(f"a symbolic link leads outside {fence}")
         same_kind = os.path.splitext(real)[1].lower() == os.path.splitext(path)[1].lower()

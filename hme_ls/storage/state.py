@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from hme_ls import private_folder
 from hme_ls.dialects.contents import Edit, unreadable
 from hme_ls.model import Place
+from hme_ls.real_paths import real_path
 from hme_ls.storage import files, git, write_lock
 from hme_ls.storage.commit import Conflict, commit
 from hme_ls.storage.journal import Journal
@@ -19,7 +20,7 @@ class State:
         self.home = home
         self.root = private_folder.path(home)
         self.journal = Journal(self.path("journal"))
-        self._real_home = os.path.realpath(home)
+        self._real_home = real_path(home)
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
@@ -36,7 +37,7 @@ class State:
 
         `/home/me/code/shop` is `code/shop`, and `/srv/shop` is `../../srv/shop`.
         """
-        real = os.path.realpath(path)
+        real = real_path(path)
         with suppress(ValueError):  # On Windows, no such path leads to another drive.
             real = os.path.relpath(real, self._real_home)
         return real.replace(os.sep, "/")

@@ -10,6 +10,7 @@ from hme_ls.dialects.contents import TAG_LENGTH, Contents
 from hme_ls.dialects.table import DIALECTS
 from hme_ls.errors import Refusal
 from hme_ls.model import Change, Entry, Place
+from hme_ls.real_paths import real_path
 from hme_ls.storage import derived, files
 from hme_ls.storage.commit_dates import CommitDates
 from hme_ls.storage.history import History
@@ -193,7 +194,7 @@ class Store:
             return
         self._may_have_litter = False
         if any(map(files.staged_files, self._writable_folders())):
-            root = os.path.realpath(self.place.root)
+            root = real_path(self.place.root)
             try:
                 with suppress(OSError), self._state.journal.locked([root], patience=0):
                     self.clear_litter()

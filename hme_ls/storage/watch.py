@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from hme_ls.real_paths import real_path
 from hme_ls.storage import files
 
 SECOND_LOOK = 1.5
@@ -64,7 +65,7 @@ class Watcher:
         until = time.monotonic() + SECOND_LOOK
         for path, stamp in stamps.items():
             folder, name = os.path.split(path)
-            self._recent[os.path.join(os.path.realpath(folder), name)] = stamp, until
+            self._recent[os.path.join(real_path(folder), name)] = stamp, until
 
     def close(self) -> None:
         with self._changed:
@@ -98,7 +99,7 @@ class Watcher:
         spellings: dict[str, list[tuple[Hashable, str]]] = defaultdict(list)
         for key, listener in wanted.items():
             for folder in filter(os.path.isdir, listener.folders):
-                spellings[os.path.realpath(folder)].append((key, folder))
+                spellings[real_path(folder)].append((key, folder))
         old, self._spellings = self._stream, spellings
         self._stream = self._open(spellings) if spellings else None
         if self._stream:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from hme_ls.storage import files
 from tests.support import eventually
 from tests.support.memory import Memory, options, refused, tree
 
@@ -83,3 +84,16 @@ async def test_an_editor_hears_of_a_file_under_the_uri_that_it_opened(connect, w
             == [("dead-pointer", 1)]
         ),
     )
+
+
+def test_a_store_is_inside_its_project_while_another_writer_creates_it(workspace, monkeypatch):
+    store, resolve_at_once = workspace / ".dsh" / "hme", os.path._getfinalpathname
+
+    def resolve_and_create(path):
+        try:
+            return resolve_at_once(path)
+        finally:
+            store.parent.mkdir(exist_ok=True)
+
+    monkeypatch.setattr(os.path, "_getfinalpathname", resolve_and_create)
+    assert files.resolve(str(store), str(workspace)) == str(store)

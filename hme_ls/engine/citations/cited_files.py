@@ -16,6 +16,7 @@ from hme_ls.engine.codebase.scanning import Citation
 from hme_ls.engine.entries.spans import Span
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.model import Entry
+from hme_ls.real_paths import real_path
 from hme_ls.text.document import Document
 
 Way = Literal["path", "name", "folder"]
@@ -105,7 +106,7 @@ def citing(workspace: Workspace, path: str, *, include_archive: bool = False) ->
 def _relative(path: str, root: str) -> str | None:
     path = os.path.normpath(path)
     if not path.startswith(os.path.join(root, "")):
-        root = os.path.realpath(root)  # A host may have resolved the links in its path.
+        root = real_path(root)  # A host may have resolved the links in its path.
     is_inside = path.startswith(os.path.join(root, ""))
     return os.path.relpath(path, root).replace(os.sep, "/") if is_inside else None
 

@@ -3,6 +3,7 @@
 import os
 
 from hme_ls.engine.stores.workspace import Workspace
+from hme_ls.real_paths import real_path
 
 
 def absolute(workspace: Workspace, path: str) -> str:
@@ -15,7 +16,7 @@ def relative(workspace: Workspace, path: str) -> str | None:
     if workspace.project is None:
         return None
     folder = workspace.project.workspace
-    for root in (folder, os.path.realpath(folder)):  # A host may have resolved the links.
+    for root in (folder, real_path(folder)):  # A host may have resolved the links.
         if path.startswith(prefix := os.path.join(root, "")):
             return path.removeprefix(prefix).replace(os.sep, "/")
     return None

@@ -11,6 +11,7 @@ from hme_ls.dialects.table import is_other_layer
 from hme_ls.engine.stores.workspace import Mount, Workspace
 from hme_ls.errors import InvalidParams, Reason, Refusal
 from hme_ls.model import Entry, EntryType, Scope, Tier, in_context
+from hme_ls.real_paths import real_path
 from hme_ls.text import credentials
 from hme_ls.text.markdown import file_links, wiki_links
 from hme_ls.text.names import bare_name, fold_name, fold_spacing
@@ -226,7 +227,7 @@ def _is_same_file(workspace: Workspace, note: Entry, path: str) -> bool:
     folder = workspace.project.workspace if workspace.project else workspace.state.home
     whole = os.path.join(folder, os.path.expanduser(path))
     try:
-        return os.path.realpath(whole) == os.path.realpath(note.path)
+        return real_path(whole) == real_path(note.path)
     except (OSError, ValueError):  # No file can have that name: it holds NUL, or is `CON`.
         return False
 

@@ -1,6 +1,5 @@
 """Applying the table of sources: which stores a workspace has, and where its new entries go."""
 
-import os
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from hme_ls.engine.stores.project import is_within
 from hme_ls.engine.stores.sources import SOURCES, Source
 from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings
 from hme_ls.model import Dialect, Place, Policy, Scope
+from hme_ls.real_paths import real_path
 
 
 class Layout(NamedTuple):
@@ -39,7 +39,7 @@ class _Row(NamedTuple):
     @property
     def store(self) -> tuple[Dialect, str]:
         """Equal for two rows that have found one store, however its path is spelled."""
-        return self.found.place.dialect, os.path.realpath(self.found.place.root)
+        return self.found.place.dialect, real_path(self.found.place.root)
 
 
 def lay_out(surroundings: Surroundings, key: Callable[[Place], str]) -> Layout:

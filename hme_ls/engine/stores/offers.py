@@ -14,6 +14,7 @@ from hme_ls.engine.stores.sources.chosen import used_folder, used_spelling
 from hme_ls.engine.stores.sources.surroundings import absolute
 from hme_ls.engine.stores.workspace import Workspace
 from hme_ls.errors import InvalidParams, NoProject, Refusal
+from hme_ls.real_paths import real_path
 from hme_ls.storage.state import State
 
 _MOST_FOLDERS_COUNTED = 200
@@ -45,15 +46,15 @@ def offers(workspace: Workspace) -> list[Offer]:
                     folders.setdefault(folder, f"notes of {whose}")
 
     locator.records.update(locator.as_project(workspace.project, add_stranded))
-    mounted = {os.path.realpath(mount.place.root) for mount in workspace}
+    mounted = {real_path(mount.place.root) for mount in workspace}
     counted = [Offer(root, why, _count_files(root)) for root, why in folders.items()]
-    return [o for o in counted if o.entries and os.path.realpath(o.root) not in mounted] + projects
+    return [o for o in counted if o.entries and real_path(o.root) not in mounted] + projects
 
 
 def use(workspace: Workspace, folder: str) -> tuple[str, list[str]]:
     """Take a folder of notes, or a stranded project. Returns its real path, and any warnings."""
     project, state, locator = _project(workspace), workspace.state, workspace.site.locator
-    real = os.path.realpath(absolute(folder, project.root))
+    real = real_path(absolute(folder, project.root))
 
     def take(identity: Identity) -> tuple[str, list[str]]:
         record = identity.record
@@ -78,12 +79,12 @@ def use(workspace: Workspace, folder: str) -> tuple[str, list[str]]:
 def stop_using(workspace: Workspace, folder: str) -> str:
     """Undo `use` for a folder or, if it is empty, for the one taken last. Returns its path."""
     project, state, locator = _project(workspace), workspace.state, workspace.site.locator
-    real = os.path.realpath(absolute(folder, project.root))
+    real = real_path(absolute(folder, project.root))
 
     def release(identity: Identity) -> str:
         for record in identity.own:
             for spelling in record.used:
-                path = os.path.realpath(used_folder(spelling, project, state))
+                path = real_path(used_folder(spelling, project, state))
                 if path == real or not folder:
                     record.used.remove(spelling)
                     return path
@@ -111,14 +112,14 @@ def _check_usable(workspace: Workspace, project: Project, folder: str) -> None:
     if not os.path.isdir(folder):
         raise InvalidParams(f"{folder} is not a folder. `hme-ls use` lists what is offered.")
     state = workspace.state
-    if any(is_within(os.path.realpath(top), folder) for top in (project.root, state.home)):
+    if any(is_within(real_path(top), folder) for top in (project.root, state.home)):
         raise InvalidParams(
             f"{folder} holds more than memory: every Markdown file in it would become a note. "
             "Give the folder that holds only the notes."
         )
     global_roots = [mount.place.root for mount in workspace if mount.place.scope == "global"]
-    is_state = is_within(folder, os.path.realpath(state.root))
-    if is_state or folder in map(os.path.realpath, global_roots):
+    is_state = is_within(folder, real_path(state.root))
+    if is_state or folder in map(real_path, global_roots):
         raise InvalidParams(f"{folder} serves every project, so one project cannot take it.")
 
 
@@ -151,7 +152,7 @@ def _paths_naming(id: str, record: ProjectRecord, state: State) -> set[str]:
     root = state.absolute(record.location)
     paths = [state.project_folder(id), root, os.path.join(root, HME_FOLDER)]
     paths += [state.path("stores", key) for key in record.stores.values()]
-    return set(map(os.path.realpath, paths))
+    return set(map(real_path, paths))
 
 
 def _folders_outside(record: ProjectRecord, state: State) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from hme_ls.real_paths import real_path
 from hme_ls.storage import files
 from hme_ls.storage.git import reftable
 from hme_ls.storage.path_cache import PathCache
@@ -97,7 +98,7 @@ def find_checkout(folder: str, home: str, path_cache: PathCache | None = None) -
 
 def exclude_own_files(folder: str, home: str) -> None:
     """Keep our lock and usage counts out of `git status`, without adding a file to the project."""
-    checkout = find_checkout(os.path.realpath(folder), os.path.realpath(home))
+    checkout = find_checkout(real_path(folder), real_path(home))
     if checkout and os.path.isdir(os.path.join(checkout.common_folder, "objects")):
         with suppress(OSError, files.Unreadable):
             add_info_lines(checkout, "exclude", _EXCLUDED)
@@ -116,7 +117,7 @@ def add_info_lines(checkout: Checkout, name: str, lines: Iterable[str]) -> None:
 
 def _checkout(root: str, path_cache: PathCache) -> Checkout:
     """A `.git` file can name any folder, so one that names another checkout's is not believed."""
-    real_root = os.path.realpath(root)
+    real_root = real_path(root)
     if git_folder := _named_git_folder(root, path_cache):
         common, listing = os.path.split(os.path.dirname(git_folder))
         if backlink := _text(path_cache, git_folder, "gitdir"):
@@ -145,7 +146,7 @@ def _named_git_folder(root: str, path_cache: PathCache) -> str | None:
 
 
 def _real(base: str, path: str) -> str:
-    return os.path.realpath(os.path.join(base, path))
+    return real_path(os.path.join(base, path))
 
 
 def _text(path_cache: PathCache, *parts: str) -> str:

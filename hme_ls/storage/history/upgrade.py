@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from hme_ls.dialects.contents import TAG_LENGTH
 from hme_ls.model import Change, Entry
+from hme_ls.real_paths import real_path
 from hme_ls.storage import files
 from hme_ls.storage.history.records import WriteTime
 from hme_ls.text.names import digest
@@ -61,6 +62,6 @@ def _relocated(entry: Entry, key: str, root: str) -> Entry:
     if not entry.id.startswith(key[:TAG_LENGTH]):
         return entry
     for folder in map(str, PurePath(entry.path).parents):
-        if key == digest(f"{entry.dialect}:{os.path.normcase(os.path.realpath(folder))}", 8):
+        if key == digest(f"{entry.dialect}:{os.path.normcase(real_path(folder))}", 8):
             return replace(entry, path=os.path.join(root, os.path.relpath(entry.path, folder)))
     return entry

@@ -9,6 +9,7 @@ from hme_ls.engine.stores.identity.recognition import has_left
 from hme_ls.engine.stores.identity.records import Keys, ProjectRecord, Records, path_key, unused
 from hme_ls.engine.stores.project import Project, is_within
 from hme_ls.model import Dialect, Place
+from hme_ls.real_paths import real_path
 from hme_ls.storage.state import State
 
 
@@ -92,11 +93,11 @@ class Identity:
         if place.fence is None:
             return None
         project, checkout = self.project, self.project.checkout
-        real, root = os.path.realpath(place.root), os.path.realpath(project.root)
+        real, root = real_path(place.root), real_path(project.root)
         worktree = ""
         if checkout and checkout.worktree_name and is_within(place.root, checkout.root):
             worktree = checkout.worktree_name
-            root = root if project.root != project.main_root else os.path.realpath(checkout.root)
+            root = root if project.root != project.main_root else real_path(checkout.root)
         if not is_within(real, root):
             return None
         return worktree, f"{place.dialect}:{os.path.relpath(real, root).replace(os.sep, '/')}"

@@ -12,6 +12,7 @@ from hme_ls.dialects.contents import unreadable
 from hme_ls.engine.stores.identity.marks import Marks
 from hme_ls.errors import Refusal
 from hme_ls.model import Place
+from hme_ls.real_paths import real_path
 from hme_ls.storage import files
 from hme_ls.storage.locks import locked, refusing_failures
 from hme_ls.storage.state import State
@@ -61,14 +62,14 @@ class Records(msgspec.Struct):
 
     def add(self, record: ProjectRecord, root: str) -> str:
         """File a new project, under an id that every process would choose alike."""
-        id = unused(digest(os.path.realpath(root), 8), set(self.projects))
+        id = unused(digest(real_path(root), 8), set(self.projects))
         self.projects[id] = record
         return id
 
 
 def path_key(place: Place) -> str:
     """The key that a store gets at its first path, if no other has had it. 0.1 used only this."""
-    return digest(f"{place.dialect}:{os.path.normcase(os.path.realpath(place.root))}", 8)
+    return digest(f"{place.dialect}:{os.path.normcase(real_path(place.root))}", 8)
 
 
 def unused(key: str, taken: set[str]) -> str:
@@ -132,7 +133,7 @@ class RecordFile:
     def _locked(self) -> Iterator[str]:
         with refusing_failures():
             self._state.prepare()
-            with locked([os.path.realpath(self._state.root)]):
+            with locked([real_path(self._state.root)]):
                 text = self._read()
                 if self.fault:
                     raise unreadable(self.path, self.fault)

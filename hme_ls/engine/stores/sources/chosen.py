@@ -7,6 +7,7 @@ from hme_ls.engine.stores.project import HME_FOLDER, Project, is_within
 from hme_ls.engine.stores.sources.in_repository import with_index_beside
 from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings, absolute
 from hme_ls.model import Place
+from hme_ls.real_paths import real_path
 from hme_ls.storage.state import State
 
 
@@ -22,7 +23,7 @@ def used_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
 
 def used_spelling(folder: str, project: Project, state: State) -> str:
     """How a used folder is recorded. One inside the project moves with it."""
-    real, top = os.path.realpath(folder), os.path.realpath(project.code_root)
+    real, top = real_path(folder), real_path(project.code_root)
     if is_within(real, top) and project.code_root != state.home:
         return "./" + os.path.relpath(real, top).replace(os.sep, "/")
     return state.relative(folder)

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings, absolute
 from hme_ls.model import Place
+from hme_ls.real_paths import real_path
 from hme_ls.storage import files, git
 
 _WHY = "Claude Code's memory for this project"
@@ -30,7 +31,7 @@ def memory_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
         checkout = git.find_checkout(path, surroundings.home)
         root = checkout.root if checkout else path
         names = []
-        for key in dict.fromkeys(map(_dashed, (root, os.path.realpath(root)))):
+        for key in dict.fromkeys(map(_dashed, (root, real_path(root)))):
             if len(key) <= _LONGEST_NAME:
                 names.append(key)
             else:

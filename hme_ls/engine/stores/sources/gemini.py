@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings, absolute
 from hme_ls.model import Place
+from hme_ls.real_paths import real_path
 
 
 def config_folder(home: str, environment: Mapping[str, str]) -> str:
@@ -18,7 +19,7 @@ def memory_folders(surroundings: Surroundings) -> Iterator[FoundStore]:
     slugs = listed if isinstance(listed, dict) else {}
 
     def name(path: str) -> list[str]:
-        spellings = map(os.path.normcase, (path, os.path.realpath(path)))
+        spellings = map(os.path.normcase, (path, real_path(path)))
         found = (slug for slug in map(slugs.get, spellings) if isinstance(slug, str))
         return [os.path.join(config, "tmp", slug, "memory") for slug in found]
 

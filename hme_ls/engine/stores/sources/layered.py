@@ -12,6 +12,7 @@ from typing import NamedTuple
 from hme_ls.engine.stores.identity.records import ProjectRecord
 from hme_ls.engine.stores.namespaces import DEFAULT, RESERVED, normal_name
 from hme_ls.engine.stores.sources.surroundings import FoundStore, Surroundings
+from hme_ls.real_paths import real_path
 from hme_ls.storage import git
 
 _WHY = "the project's layered namespace"
@@ -45,7 +46,7 @@ def _named_by_path(surroundings: Surroundings) -> Iterator[FoundStore]:
     namespaces = surroundings.namespaces
 
     def name(folder: str) -> list[str]:
-        path = os.path.normcase(os.path.realpath(folder))
+        path = os.path.normcase(real_path(folder))
         spellings = path, os.path.normcase(folder)
         hash = hashlib.sha512(os.fsencode(path)).hexdigest()[:12]
         automatic = f"{normal_name(os.path.basename(path))[:40]}-{hash}"
